@@ -1,0 +1,98 @@
+//! Why a call gave no result.
+
+use serde_json::{Map, Value};
+
+/// The class of a failure, which tells a caller whether a retry is safe.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The tool ran and failed.
+    Failed,
+    /// Wrong arguments, or a request that policy refuses.
+    Usage,
+    /// Wrong configuration.
+    Config,
+    /// No such tool, toolset, server or element.
+    NotFound,
+    /// What does the work cannot be started, reached or understood. The call did not run.
+    Connection,
+    /// Sign-in is needed or was refused.
+    Auth,
+    /// The call was sent and no usable answer came. It may have run.
+    OutcomeUnknown,
+    /// A deadline passed. The call may have run.
+    Timeout,
+    /// The caller cancelled.
+    Interrupted,
+}
+
+impl ErrorKind {
+    /// The name used in JSON, such as `not_found`.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Usage => "usage",
+            Self::Config => "config",
+            Self::NotFound => "not_found",
+            Self::Connection => "connection",
+            Self::Auth => "auth",
+            Self::OutcomeUnknown => "outcome_unknown",
+            Self::Timeout => "timeout",
+            Self::Interrupted => "interrupted",
+        }
+    }
+}
+
+/// A failure with its cause and, where there is one, the way out. Whoever makes it redacts it.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct ToolError {
+    kind: ErrorKind,
+    message: String,
+    hint: Option<String>,
+    details: Vec<(String, Value)>,
+}
+
+impl ToolError {
+    /// An error without a hint.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), hint: None, details: Vec::new() }
+    }
+
+    /// Adds the way out.
+    #[must_use]
+    pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    /// Adds a field to the JSON form.
+    #[must_use]
+    pub fn with_detail(mut self, key: impl Into<String>, value: Value) -> Self {
+        self.details.push((key.into(), value));
+        self
+    }
+
+    /// The class of the failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The way out.
+    pub fn hint(&self) -> Option<&str> {
+        self.hint.as_deref()
+    }
+
+    /// `{"success": false, "error", "code", "hint"}` and the details.
+    pub fn to_json(&self) -> Value {
+        let mut fields = Map::new();
+        fields.insert("success".into(), false.into());
+        fields.insert("error".into(), self.message.as_str().into());
+        fields.insert("code".into(), self.kind.code().into());
+        if let Some(hint) = self.hint() {
+            fields.insert("hint".into(), hint.into());
+        }
+        fields.extend(self.details.iter().cloned());
+        Value::Object(fields)
+    }
+}

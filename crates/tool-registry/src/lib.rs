@@ -1,0 +1,30 @@
+#![doc = include_str!("../README.md")]
+
+mod attachments;
+#[cfg(feature = "blocking")]
+mod blocking;
+mod content;
+mod context;
+mod dispatch;
+mod error;
+mod index;
+mod names;
+mod output;
+mod registry;
+mod schema;
+mod search;
+mod tool;
+
+pub use async_trait::async_trait;
+pub use attachments::Attachments;
+#[cfg(feature = "blocking")]
+pub use blocking::BlockingRegistry;
+pub use content::Content;
+pub use context::{CallContext, Cancellation, Event, Progress};
+pub use error::{ErrorKind, ToolError};
+pub use index::Entry;
+pub use names::{closest_name, portable_name, with_hash};
+pub use output::ToolOutput;
+pub use registry::{Changes, Registry};
+pub use schema::{Dialect, Schema};
+pub use tool::{Arguments, Tool, ToolSpec};

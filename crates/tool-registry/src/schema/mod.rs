@@ -1,0 +1,52 @@
+//! A tool's JSON Schema: reading it, following it, and translating it.
+
+#[cfg(feature = "check")]
+mod check;
+mod coerce;
+mod dialect;
+mod gemini;
+mod shape;
+mod signature;
+
+use serde_json::{Value, json};
+
+pub use dialect::Dialect;
+use shape::Shape;
+
+/// The JSON Schema of a tool's arguments. Any value is accepted: what cannot be understood allows
+/// everything. A `$ref` to another document is never fetched.
+#[derive(Debug, Clone)]
+pub struct Schema {
+    root: Value,
+    #[cfg(feature = "check")]
+    validator: std::sync::OnceLock<Option<std::sync::Arc<jsonschema::Validator>>>,
+}
+
+impl Schema {
+    /// Wraps `schema`. Anything but an object stands for "any arguments".
+    pub fn new(schema: Value) -> Self {
+        Self {
+            root: if schema.is_object() {
+                schema
+            } else {
+                json!({"type": "object", "properties": {}})
+            },
+            #[cfg(feature = "check")]
+            validator: std::sync::OnceLock::new(),
+        }
+    }
+
+    /// The schema as it was given.
+    pub fn as_json(&self) -> &Value {
+        &self.root
+    }
+
+    /// The name and schema of each parameter, including those behind `$ref` and in unions.
+    pub fn parameters(&self) -> Vec<(&str, &Value)> {
+        self.shape().properties()
+    }
+
+    fn shape(&self) -> Shape<'_> {
+        Shape::new(&self.root, [&self.root])
+    }
+}
