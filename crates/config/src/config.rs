@@ -1,0 +1,122 @@
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::node::Node;
+use crate::vars::Vars;
+use crate::{Redactor, Section, ServerEntry, home, server};
+
+/// What a value needs in order to be understood.
+#[derive(Clone)]
+pub(crate) struct Context {
+    pub(crate) home: PathBuf,
+    pub(crate) path: PathBuf,
+    pub(crate) vars: Vars,
+    pub(crate) redactor: Redactor,
+}
+
+impl Context {
+    /// Expands `~`, and starts a relative path at the configuration's folder.
+    pub(crate) fn resolve(&self, path: &str) -> PathBuf {
+        self.path.parent().unwrap_or(Path::new("")).join(self.vars.expand_tilde(path))
+    }
+
+    /// Tells the redactor of every secret in `node`, whether or not its section is ours.
+    fn learn_secrets(&self, key: &str, node: &Node) {
+        match node {
+            Node::Scalar { text, .. } => self.redactor.add_setting(key, &self.vars.expand(text).0),
+            Node::Map(entries) => {
+                entries.iter().for_each(|(key, node)| self.learn_secrets(key, node))
+            }
+            Node::List(items) => items.iter().for_each(|item| self.learn_secrets("", item)),
+        }
+    }
+}
+
+/// A user's configuration, made by a [`Loader`](crate::Loader).
+#[derive(Clone)]
+pub struct Config {
+    root: Node,
+    pub(crate) context: Context,
+    servers: Vec<ServerEntry>,
+    warnings: Vec<String>,
+}
+
+impl Config {
+    pub(crate) fn new(root: Node, context: Context, mut warnings: Vec<String>) -> Self {
+        for (name, value) in &context.vars.0 {
+            context.redactor.add_setting(name, value);
+        }
+        context.learn_secrets("", &root);
+        let servers = server::read_all(&Section::root(&root, &context), &mut warnings);
+        Self { root, context, servers, warnings }
+    }
+
+    /// The home of the chosen profile.
+    pub fn home(&self) -> &Path {
+        &self.context.home
+    }
+
+    /// The home of the default profile, which is [`home`](Self::home) unless another is chosen.
+    pub fn root_home(&self) -> &Path {
+        home::root(self.home())
+    }
+
+    /// The folder for our own state. It may not exist yet.
+    pub fn state_dir(&self) -> PathBuf {
+        self.home().join("hermes-tools")
+    }
+
+    /// The configuration file. It may not exist.
+    pub fn path(&self) -> &Path {
+        &self.context.path
+    }
+
+    /// A variable from `.env`, or else from the environment.
+    pub fn var(&self, name: &str) -> Option<&str> {
+        self.context.vars.get(name)
+    }
+
+    /// The environment with `.env` laid over it.
+    pub fn vars(&self) -> &BTreeMap<String, String> {
+        &self.context.vars.0
+    }
+
+    /// What is wrong with the files as a whole. Each server has [its own](ServerEntry::warnings).
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// A redactor that knows the secrets of the configuration, `.env` and the environment.
+    pub fn redactor(&self) -> &Redactor {
+        &self.context.redactor
+    }
+
+    /// Every MCP server in the order of the file, disabled and broken ones too.
+    pub fn servers(&self) -> &[ServerEntry] {
+        &self.servers
+    }
+
+    /// The MCP server with exactly this name.
+    pub fn server(&self, name: &str) -> Option<&ServerEntry> {
+        self.servers.iter().find(|entry| entry.name() == name)
+    }
+
+    /// A top-level section, such as `browser`. One that is missing reads as empty.
+    pub fn section(&self, name: &str) -> Section<'_> {
+        self.root().section(name)
+    }
+
+    pub(crate) fn root(&self) -> Section<'_> {
+        Section::root(&self.root, &self.context)
+    }
+}
+
+impl fmt::Debug for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Config")
+            .field("path", &self.path())
+            .field("servers", &self.servers)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,23 @@
+#![doc = include_str!("../README.md")]
+
+mod config;
+mod dotenv;
+mod error;
+mod file;
+mod home;
+mod loader;
+mod node;
+mod section;
+mod server;
+mod vars;
+mod yaml;
+
+pub use config::Config;
+pub use error::Error;
+pub use hermes_redact::{Redactor, Secret};
+pub use loader::Loader;
+pub use section::Section;
+pub use server::{
+    Auth, ElicitationConfig, Endpoint, HttpTransport, Limits, OAuthConfig, Protocol, RemoteServer,
+    SamplingConfig, ServerConfig, ServerEntry, SslVerify, StdioServer, ToolFilter,
+};

@@ -1,0 +1,113 @@
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::config::{Config, Context};
+use crate::node::NULL;
+use crate::vars::Vars;
+use crate::{Error, Redactor, dotenv, file, home, yaml};
+
+/// Says which configuration to read, and reads it.
+#[derive(Clone)]
+pub struct Loader {
+    env: Vars,
+    current_dir: PathBuf,
+    profile: Option<String>,
+    file: Option<PathBuf>,
+}
+
+impl Loader {
+    /// A loader that sees `env` as the whole environment.
+    pub fn new(env: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+        let env = Vars(env.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
+        Self { env, current_dir: PathBuf::new(), profile: None, file: None }
+    }
+
+    /// A loader with this process's environment and current folder.
+    pub fn from_env() -> Self {
+        let env = std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        Self::new(env).current_dir(std::env::current_dir().unwrap_or_default())
+    }
+
+    /// The folder from which a relative [`file`](Self::file) or `HERMES_HOME` starts.
+    #[must_use]
+    pub fn current_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.current_dir = folder.into();
+        self
+    }
+
+    /// Reads this profile instead of the active one.
+    #[must_use]
+    pub fn profile(mut self, name: impl Into<String>) -> Self {
+        self.profile = Some(name.into());
+        self
+    }
+
+    /// Reads this file, which must exist, instead of the home's `config.yaml`.
+    #[must_use]
+    pub fn file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.file = Some(path.into());
+        self
+    }
+
+    /// The home of the chosen profile, without reading its configuration.
+    pub fn home(&self) -> Result<PathBuf, Error> {
+        home::find(&self.env, &self.current_dir, self.profile.as_deref())
+    }
+
+    /// Reads `config.yaml` and `.env`. Neither has to exist.
+    ///
+    /// Only what spoils a whole file is an error here. A bad server entry fails in
+    /// [`ServerEntry::config`](crate::ServerEntry::config).
+    pub fn load(self) -> Result<Config, Error> {
+        let home = self.home()?;
+        let path = self.path_in(&home);
+        let mut root = match file::read(&path)? {
+            Some(text) => yaml::parse(&text, &path)?,
+            None if self.file.is_none() => NULL.clone(),
+            None => return Err(Error::Read { path, reason: "there is no such file".into() }),
+        };
+        // An administrator's files win over the user's.
+        let managed = PathBuf::from(self.env.filled("HERMES_MANAGED_DIR").unwrap_or("/etc/hermes"));
+        let (mut vars, mut warnings) = (self.env, Vec::new());
+        let managed_path = managed.join("config.yaml");
+        if let Some(text) = read_or_warn(&managed_path, &mut warnings) {
+            root.overlay(yaml::parse(&text, &managed_path)?);
+        }
+        let redactor = Redactor::new();
+        for path in [home.join(".env"), managed.join(".env")] {
+            let text = read_or_warn(&path, &mut warnings).unwrap_or_default();
+            dotenv::apply(&text, &path, &mut vars, &redactor, &mut warnings);
+        }
+        Ok(Config::new(root, Context { home, path, vars, redactor }, warnings))
+    }
+
+    /// Takes `yaml` as the text of `config.yaml`, with no `.env`. Needs no home.
+    pub fn parse(self, yaml: &str) -> Result<Config, Error> {
+        let home = self.home().unwrap_or_default();
+        let path = self.path_in(&home);
+        let root = yaml::parse(yaml, &path)?;
+        let context = Context { home, path, vars: self.env, redactor: Redactor::new() };
+        Ok(Config::new(root, context, Vec::new()))
+    }
+
+    fn path_in(&self, home: &Path) -> PathBuf {
+        self.file
+            .as_ref()
+            .map_or_else(|| home.join("config.yaml"), |file| self.current_dir.join(file))
+    }
+}
+
+fn read_or_warn(path: &Path, warnings: &mut Vec<String>) -> Option<String> {
+    file::read(path).map_err(|error| warnings.push(error.to_string())).ok().flatten()
+}
+
+impl fmt::Debug for Loader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Loader")
+            .field("profile", &self.profile)
+            .field("file", &self.file)
+            .finish_non_exhaustive()
+    }
+}

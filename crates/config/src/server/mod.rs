@@ -1,0 +1,91 @@
+//! The entries of `mcp_servers`.
+
+mod endpoint;
+mod options;
+mod read;
+mod read_endpoint;
+
+use std::time::Duration;
+
+pub use endpoint::{
+    Auth, Endpoint, HttpTransport, OAuthConfig, RemoteServer, SslVerify, StdioServer,
+};
+pub use options::{ElicitationConfig, Limits, Protocol, SamplingConfig, ToolFilter};
+pub(crate) use read::read_all;
+
+use crate::Error;
+
+/// One entry of `mcp_servers`, usable or not.
+#[derive(Clone, Debug)]
+pub struct ServerEntry {
+    name: String,
+    enabled: bool,
+    warnings: Vec<String>,
+    config: Result<ServerConfig, Error>,
+}
+
+impl ServerEntry {
+    /// The server's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// False if the user has switched the server off.
+    pub fn enabled(&self) -> bool {
+        self.enabled
+    }
+
+    /// What is odd about the entry without making it unusable, such as a misspelt key.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The server's settings, or why they cannot be used.
+    pub fn config(&self) -> Result<&ServerConfig, Error> {
+        self.config.as_ref().map_err(Clone::clone)
+    }
+}
+
+/// The settings of one MCP server, with variables expanded. `Debug` shows no secret.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct ServerConfig {
+    /// The server's name.
+    pub name: String,
+    /// How to reach it.
+    pub endpoint: Endpoint,
+    /// The time that one call may take: 300 s unless set.
+    pub timeout: Duration,
+    /// The time that starting and connecting may take: 60 s unless set.
+    pub connect_timeout: Duration,
+    /// Which of its tools to offer.
+    pub tools: ToolFilter,
+    /// Which protocol to speak.
+    pub protocol: Protocol,
+    /// The folders to offer as roots, as `file://` URIs.
+    pub roots: Vec<String>,
+    /// Bounds on what it sends.
+    pub limits: Limits,
+    /// Whether it may ask the user.
+    pub elicitation: ElicitationConfig,
+    /// Whether and how much it may use the user's model.
+    pub sampling: SamplingConfig,
+}
+
+impl ServerConfig {
+    /// A server with every other setting at its default.
+    pub fn new(name: impl Into<String>, endpoint: Endpoint) -> Self {
+        Self {
+            name: name.into(),
+            endpoint,
+            timeout: Duration::from_secs(300),
+            connect_timeout: Duration::from_secs(60),
+            tools: ToolFilter::default(),
+            protocol: Protocol::default(),
+            roots: Vec::new(),
+            limits: Limits::default(),
+            elicitation: ElicitationConfig::default(),
+            sampling: SamplingConfig::default(),
+        }
+    }
+}
