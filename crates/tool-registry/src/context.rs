@@ -14,6 +14,7 @@ pub struct CallContext {
     task: Option<Arc<str>>,
     deadline: Option<Instant>,
     remote: bool,
+    logs: bool,
     cancellation: Cancellation,
     listener: Option<Arc<dyn Fn(Event) + Send + Sync>>,
     extensions: Vec<Arc<dyn Any + Send + Sync>>,
@@ -50,6 +51,13 @@ impl CallContext {
     #[must_use]
     pub fn with_remote_caller(mut self) -> Self {
         self.remote = true;
+        self
+    }
+
+    /// Asks for [`Event::Log`], which tools need not produce otherwise.
+    #[must_use]
+    pub fn with_logs(mut self) -> Self {
+        self.logs = true;
         self
     }
 
@@ -92,6 +100,11 @@ impl CallContext {
     /// Whether the caller must not name files on this machine.
     pub fn is_remote(&self) -> bool {
         self.remote
+    }
+
+    /// Whether the listener wants [`Event::Log`].
+    pub fn wants_logs(&self) -> bool {
+        self.logs
     }
 
     /// The signal that the caller has given up.

@@ -50,11 +50,15 @@ pub struct ToolSpec {
 impl ToolSpec {
     /// `parameters` is a JSON Schema. The registry may list the tool under a variant of `name`; see
     /// [`Entry::name`](crate::Entry::name).
-    pub fn new(name: impl Into<String>, description: impl Into<String>, parameters: Value) -> Self {
+    pub fn new(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        parameters: impl Into<Schema>,
+    ) -> Self {
         Self {
             name: name.into(),
             description: description.into(),
-            parameters: Schema::new(parameters),
+            parameters: parameters.into(),
             aliases: Vec::new(),
             metadata: Map::new(),
         }

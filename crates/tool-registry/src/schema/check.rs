@@ -1,7 +1,5 @@
 //! Refusing wrong arguments before a tool sees them.
 
-use std::sync::Arc;
-
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{PatternOptions, ValidationError, Validator};
 use serde_json::Value;
@@ -55,7 +53,7 @@ impl Schema {
     }
 
     fn errors<'a>(&'a self, value: &'a Value) -> Vec<ValidationError<'a>> {
-        match self.validator.get_or_init(|| compile(&self.root).map(Arc::new)) {
+        match self.validator.get_or_init(|| compile(&self.root)) {
             Some(validator) if !validator.is_valid(value) => {
                 validator.iter_errors(value).take(MAX_PROBLEMS).collect()
             }

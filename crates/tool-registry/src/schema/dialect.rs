@@ -50,7 +50,7 @@ impl Schema {
     /// express is left out, so the result may allow more than the original.
     pub fn to_dialect(&self, dialect: Dialect) -> Value {
         if dialect == Dialect::Mcp {
-            let mut schema = self.root.clone();
+            let mut schema = Value::clone(&self.root);
             schema["type"] = "object".into();
             return schema;
         }

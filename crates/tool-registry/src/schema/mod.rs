@@ -8,31 +8,31 @@ mod gemini;
 mod shape;
 mod signature;
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 
 pub use dialect::Dialect;
 use shape::Shape;
 
 /// The JSON Schema of a tool's arguments. Any value is accepted: what cannot be understood allows
-/// everything. A `$ref` to another document is never fetched.
+/// everything. A `$ref` to another document is never fetched. Cheap to clone.
 #[derive(Debug, Clone)]
 pub struct Schema {
-    root: Value,
+    root: Arc<Value>,
     #[cfg(feature = "check")]
-    validator: std::sync::OnceLock<Option<std::sync::Arc<jsonschema::Validator>>>,
+    validator: Arc<std::sync::OnceLock<Option<jsonschema::Validator>>>,
 }
 
 impl Schema {
     /// Wraps `schema`. Anything but an object stands for "any arguments".
     pub fn new(schema: Value) -> Self {
+        let schema =
+            if schema.is_object() { schema } else { json!({"type": "object", "properties": {}}) };
         Self {
-            root: if schema.is_object() {
-                schema
-            } else {
-                json!({"type": "object", "properties": {}})
-            },
+            root: Arc::new(schema),
             #[cfg(feature = "check")]
-            validator: std::sync::OnceLock::new(),
+            validator: Arc::default(),
         }
     }
 
@@ -47,6 +47,12 @@ impl Schema {
     }
 
     fn shape(&self) -> Shape<'_> {
-        Shape::new(&self.root, [&self.root])
+        Shape::new(&self.root, [&*self.root])
+    }
+}
+
+impl From<Value> for Schema {
+    fn from(schema: Value) -> Self {
+        Self::new(schema)
     }
 }

@@ -1,0 +1,373 @@
+//! The handle that callers hold.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use hermes_tool_registry::closest_name;
+use serde_json::{Value, json};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::time::{Instant, sleep_until};
+
+use crate::call::{Call, Failure};
+use crate::catalog::{self, Freshness};
+use crate::connection::Connection;
+use crate::fault::Fault;
+use crate::shared::{Shared, lock};
+use crate::supervisor::{self, Request};
+use crate::{
+    Arguments, CallContext, ErrorKind, Server, ServerInfo, Status, ToolDefinition, ToolError,
+};
+
+/// How often a request that provably did not run is offered to a new connection.
+const MAX_RESENDS: usize = 2;
+
+/// A server, connected on first use. Clones share the connection, and any number of calls may be in
+/// flight. Dropping the last clone stops the server in the background; [`shutdown`](Self::shutdown)
+/// waits for that.
+///
+/// Every method ends at the context's deadline or cancellation, and then cancels its request on
+/// the server, as dropping its future does.
+#[derive(Clone)]
+pub struct Client(Arc<Handle>);
+
+struct Handle {
+    shared: Arc<Shared>,
+    /// Set when the supervisor is started.
+    requests: OnceLock<mpsc::Sender<Request>>,
+    stop: watch::Sender<bool>,
+}
+
+/// Runs `$body` with a `Call`, and again on a new connection if it provably did not get through.
+/// A macro, because futures from async closures cannot be shown to be `Send`.
+macro_rules! operate {
+    ($client:expr, $context:expr, $subject:expr, |$call:ident| $body:expr) => {{
+        let _seat = $client.0.shared.join($context);
+        let mut resends = 0;
+        loop {
+            let connection = $client.connection($context).await?;
+            let $call = Call {
+                connection: &connection,
+                context: $context,
+                deadline: $client.deadline($context),
+            };
+            let outcome =
+                $client.within(Some($call.deadline), $context, &$subject, async { $body }).await?;
+            match outcome {
+                Err(Failure::Opening(_, fault))
+                    if fault.needs_new_connection() && resends < MAX_RESENDS =>
+                {
+                    resends += 1;
+                    if let Fault::Wire(reason) = fault {
+                        connection.peer.retire(reason);
+                    }
+                }
+                outcome => break outcome.map_err(|failure| $client.explain(failure, &$subject())),
+            }
+        }
+    }};
+}
+
+impl Client {
+    /// A client that has not connected yet. This costs nothing, and needs no runtime.
+    pub fn new(server: Server) -> Self {
+        Self(Arc::new(Handle {
+            shared: Arc::new(Shared::new(server)),
+            requests: OnceLock::new(),
+            stop: watch::Sender::new(false),
+        }))
+    }
+
+    /// The name that the server was defined with.
+    pub fn name(&self) -> &str {
+        self.0.shared.name()
+    }
+
+    /// The state and counters, without waiting.
+    pub fn status(&self) -> Status {
+        let sampling = self
+            .0
+            .shared
+            .server
+            .sampling
+            .as_ref()
+            .map(|handler| handler.counters())
+            .unwrap_or_default();
+        Status { sampling, ..lock(&self.0.shared.status).clone() }
+    }
+
+    /// Connects, unless already connected, and says what the server is.
+    pub async fn connect(&self, context: &CallContext) -> Result<ServerInfo, ToolError> {
+        let _seat = self.0.shared.join(context);
+        Ok(self.connection(context).await?.info.clone())
+    }
+
+    /// The tools. The list is kept until the server announces a change or its cache hint runs out.
+    /// What had to be left out is told to `context` as warnings.
+    pub async fn tools(&self, context: &CallContext) -> Result<Vec<ToolDefinition>, ToolError> {
+        let asked = Instant::now();
+        let catalog = operate!(self, context, || "listing the tools".to_owned(), |call| call
+            .catalog(Freshness::Hinted(asked))
+            .await)?;
+        catalog.warnings.iter().for_each(|warning| context.warn(warning));
+        Ok(catalog.tools.clone())
+    }
+
+    /// One tool's definition; `None`, with a warning, if the list is too broken to tell whether
+    /// there is such a tool. The error for an unknown name suggests a similar one.
+    pub async fn tool(
+        &self,
+        name: &str,
+        context: &CallContext,
+    ) -> Result<Option<ToolDefinition>, ToolError> {
+        self.check_offered(name)?;
+        let asked = Instant::now();
+        let catalog = operate!(self, context, || "listing the tools".to_owned(), |call| {
+            match call.catalog(Freshness::Hinted(asked)).await {
+                Err(Failure::Opening(_, fault))
+                    if !fault.needs_new_connection()
+                        && !matches!(fault.status(), Some(401 | 403 | 429)) =>
+                {
+                    context.warn(
+                        self.0.shared.warning(&format!("cannot list its tools: {}", fault.cause())),
+                    );
+                    Ok(None)
+                }
+                outcome => outcome.map(Some),
+            }
+        })?;
+        let Some(catalog) = catalog else { return Ok(None) };
+        if let Some(definition) = catalog.get(name) {
+            return Ok(Some(definition.clone()));
+        }
+        catalog.warnings.iter().for_each(|warning| context.warn(warning));
+        let closest = closest_name(name, catalog.tools.iter().map(ToolDefinition::name));
+        if !catalog.is_whole && closest.is_none() {
+            return Ok(None);
+        }
+        let error = self.no_such_tool(name);
+        Err(match closest {
+            Some(closest) => error.with_hint(format!("did you mean '{closest}'?")),
+            None => error,
+        })
+    }
+
+    /// Calls a tool with `arguments` as they are, and gives the server's `CallToolResult`. A result
+    /// with `isError` is not an `Err`, but it is redacted.
+    pub async fn call_tool(
+        &self,
+        name: &str,
+        arguments: Arguments,
+        context: &CallContext,
+    ) -> Result<Value, ToolError> {
+        self.check_offered(name)?;
+        lock(&self.0.shared.status).calls += 1;
+        let mut params = json!({"name": name});
+        params["arguments"] = Value::Object(arguments);
+        let mut result = operate!(self, context, || format!("the call to '{name}'"), |call| call
+            .tool(&mut params)
+            .await)?;
+        if result["isError"] == true || result["isError"] == "true" {
+            self.0.shared.server.redactor.redact_json(&mut result);
+        }
+        Ok(result)
+    }
+
+    /// The resources, as the server describes them. Empty if it has none.
+    pub async fn resources(&self, context: &CallContext) -> Result<Vec<Value>, ToolError> {
+        self.list("resources", "resources/list", "resources", context).await
+    }
+
+    /// The resource templates, as the server describes them. Empty if it has none.
+    pub async fn resource_templates(&self, context: &CallContext) -> Result<Vec<Value>, ToolError> {
+        self.list("resources", "resources/templates/list", "resourceTemplates", context).await
+    }
+
+    /// The prompts, as the server describes them. Empty if it has none.
+    pub async fn prompts(&self, context: &CallContext) -> Result<Vec<Value>, ToolError> {
+        self.list("prompts", "prompts/list", "prompts", context).await
+    }
+
+    /// The server's `ReadResourceResult`.
+    pub async fn read_resource(
+        &self,
+        uri: &str,
+        context: &CallContext,
+    ) -> Result<Value, ToolError> {
+        self.fetch(
+            "resources",
+            "resources/read",
+            json!({"uri": uri}),
+            format!("reading '{uri}'"),
+            context,
+        )
+        .await
+    }
+
+    /// The server's `GetPromptResult`. Arguments that are not text are sent as their JSON.
+    pub async fn get_prompt(
+        &self,
+        name: &str,
+        mut arguments: Arguments,
+        context: &CallContext,
+    ) -> Result<Value, ToolError> {
+        arguments
+            .values_mut()
+            .filter(|value| !value.is_string())
+            .for_each(|value| *value = value.to_string().into());
+        let params = json!({"name": name, "arguments": arguments});
+        self.fetch(
+            "prompts",
+            "prompts/get",
+            params,
+            format!("getting the prompt '{name}'"),
+            context,
+        )
+        .await
+    }
+
+    /// Stops the server for good, for all clones, and waits until nothing of it is left.
+    pub async fn shutdown(&self) {
+        self.0.stop.send_replace(true);
+        self.0.stop.closed().await;
+    }
+
+    pub(crate) fn shared(&self) -> &Arc<Shared> {
+        &self.0.shared
+    }
+
+    pub(crate) fn has_clones(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
+    async fn list(
+        &self,
+        capability: &str,
+        method: &'static str,
+        field: &str,
+        context: &CallContext,
+    ) -> Result<Vec<Value>, ToolError> {
+        let listing = operate!(self, context, || format!("listing the {capability}"), |call| {
+            if !call.connection.info.may_have(capability) {
+                return Ok(catalog::Listing::default());
+            }
+            catalog::list(call.connection, method, field, call.extras())
+                .await
+                .map_err(|fault| Failure::Opening(method, fault))
+        })?;
+        let (items, flawed): (Vec<_>, Vec<_>) =
+            listing.items.into_iter().partition(Value::is_object);
+        let flaw = (!flawed.is_empty())
+            .then(|| format!("left out {} item(s) of {method} that are not objects", flawed.len()));
+        listing
+            .gap
+            .into_iter()
+            .chain(flaw)
+            .for_each(|problem| context.warn(self.0.shared.warning(&problem)));
+        Ok(items)
+    }
+
+    async fn fetch(
+        &self,
+        capability: &str,
+        method: &'static str,
+        mut params: Value,
+        subject: String,
+        context: &CallContext,
+    ) -> Result<Value, ToolError> {
+        operate!(self, context, || subject.clone(), |call| {
+            if !call.connection.info.may_have(capability) {
+                let message = format!("MCP server '{}' has no {capability}", self.name());
+                return Err(Failure::Other(self.0.shared.error(ErrorKind::NotFound, &message)));
+            }
+            call.complete(method, &mut params, &[]).await
+        })
+    }
+
+    async fn connection(&self, context: &CallContext) -> Result<Arc<Connection>, ToolError> {
+        let shared = &self.0.shared;
+        if let Some(connection) =
+            lock(&shared.connection).clone().filter(|connection| !connection.peer.is_closed())
+        {
+            return Ok(connection);
+        }
+        let requests = self.0.requests.get_or_init(|| {
+            let (requests, received) = mpsc::channel(1024);
+            tokio::spawn(supervisor::run(shared.clone(), received, self.0.stop.subscribe()));
+            requests
+        });
+        let deadline = context.deadline().map(Instant::from_std);
+        let ask = async {
+            let (reply, replied) = oneshot::channel();
+            requests.send(Request { reply, deadline }).await.ok()?;
+            replied.await.ok()
+        };
+        let outcome = self.within(deadline, context, &|| "connecting".to_owned(), ask).await?;
+        outcome.unwrap_or_else(|| {
+            Err(shared.error(
+                ErrorKind::Connection,
+                &format!("MCP server '{}' has been shut down", self.name()),
+            ))
+        })
+    }
+
+    fn deadline(&self, context: &CallContext) -> Instant {
+        context
+            .deadline()
+            .map_or_else(|| Instant::now() + self.0.shared.settings().timeout, Instant::from_std)
+    }
+
+    async fn within<T>(
+        &self,
+        deadline: Option<Instant>,
+        context: &CallContext,
+        subject: &(dyn Fn() -> String + Sync),
+        work: impl Future<Output = T>,
+    ) -> Result<T, ToolError> {
+        let (kind, what) = tokio::select! {
+            biased;
+            () = context.cancellation().cancelled() => (ErrorKind::Interrupted, "was cancelled"),
+            result = work => return Ok(result),
+            () = sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => (ErrorKind::Timeout, "timed out"),
+        };
+        let error = self
+            .0
+            .shared
+            .error(kind, &format!("MCP server '{}': {} {what}", self.name(), subject()));
+        Err(if kind == ErrorKind::Timeout {
+            error.with_hint("a longer timeout may help; a call that was sent may have run")
+        } else {
+            error
+        })
+    }
+
+    fn explain(&self, failure: Failure, subject: &str) -> ToolError {
+        match failure {
+            Failure::Opening(method, fault) | Failure::Midway(method, fault) => {
+                fault.during(method, subject, &self.0.shared)
+            }
+            Failure::Other(error) => error,
+        }
+    }
+
+    fn check_offered(&self, name: &str) -> Result<(), ToolError> {
+        match self.0.shared.settings().offers(name) {
+            true => Ok(()),
+            false => Err(self
+                .no_such_tool(name)
+                .with_hint("tools.include or tools.exclude in the server's entry leaves it out")),
+        }
+    }
+
+    fn no_such_tool(&self, name: &str) -> ToolError {
+        self.0.shared.error(
+            ErrorKind::NotFound,
+            &format!("MCP server '{}' has no tool '{name}'", self.name()),
+        )
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Client").field(&self.0.shared.server).finish()
+    }
+}

@@ -1,0 +1,147 @@
+//! A peer whose era is known: requests are dressed as that era wants them.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use hermes_mcp_transport::Outgoing;
+use hermes_tool_registry::Cancellation;
+use serde_json::{Value, json};
+use tokio::sync::{Mutex, OnceCell, OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock};
+
+use crate::catalog::Catalog;
+use crate::fault::Fault;
+use crate::peer::Peer;
+use crate::protocol::MODERN;
+use crate::shared::lock;
+use crate::{CallContext, Elicitor, Era, ServerInfo, Wire, headers, input};
+
+pub(crate) struct Connection {
+    pub(crate) peer: Arc<Peer>,
+    pub(crate) info: ServerInfo,
+    /// Locked while the list is fetched, so that callers share one fetch.
+    pub(crate) catalog: Mutex<Option<Arc<Catalog>>>,
+    meta: Value,
+    turns: Arc<RwLock<()>>,
+    logs_requested: OnceCell<()>,
+}
+
+/// What goes with a request besides its parameters.
+#[derive(Default, Clone, Copy)]
+pub(crate) struct Extras<'a> {
+    pub(crate) context: Option<&'a CallContext>,
+    pub(crate) headers: &'a [(String, String)],
+    pub(crate) deadline: Option<Instant>,
+}
+
+pub(crate) fn client_info() -> Value {
+    json!({"name": "hermes-tools", "version": env!("CARGO_PKG_VERSION")})
+}
+
+/// The `_meta` of every modern request.
+pub(crate) fn modern_meta(peer: &Peer, plain: bool) -> Value {
+    let mut capabilities = input::capabilities(&peer.shared, plain);
+    capabilities["extensions"] = json!({"io.modelcontextprotocol/tasks": {}});
+    json!({
+        "io.modelcontextprotocol/protocolVersion": MODERN,
+        "io.modelcontextprotocol/clientCapabilities": capabilities,
+        "io.modelcontextprotocol/clientInfo": client_info(),
+    })
+}
+
+pub(crate) fn with_modern_headers(message: Outgoing, method: &str, params: &Value) -> Outgoing {
+    let message =
+        message.with_header("mcp-protocol-version", MODERN).with_header("mcp-method", method);
+    match ["name", "uri", "taskId"].into_iter().find_map(|key| params[key].as_str()) {
+        Some(name) => message.with_header("mcp-name", headers::encode(name)),
+        None => message,
+    }
+}
+
+impl Connection {
+    pub(crate) fn new(peer: Arc<Peer>, info: ServerInfo, plain: bool) -> Self {
+        let meta = if info.era == Era::Modern { modern_meta(&peer, plain) } else { Value::Null };
+        Self {
+            peer,
+            info,
+            meta,
+            catalog: Mutex::default(),
+            turns: Arc::default(),
+            logs_requested: OnceCell::new(),
+        }
+    }
+
+    /// Sends one request. `params` is an object, which is left as it was found.
+    pub(crate) async fn request(
+        &self,
+        method: &'static str,
+        params: &mut Value,
+        extras: Extras<'_>,
+    ) -> Result<Value, Fault> {
+        let is_modern = self.info.era == Era::Modern;
+        let wants_logs = extras.context.is_some_and(CallContext::wants_logs);
+        if wants_logs && !is_modern && self.info.declares("logging") {
+            self.logs_requested.get_or_init(|| self.request_logs()).await;
+        }
+        let id = self.peer.next_id();
+        let mut meta = self.meta.clone();
+        if matches!(method, "tools/call" | "resources/read" | "prompts/get") {
+            meta["progressToken"] = id.into();
+        }
+        if wants_logs && is_modern {
+            meta["io.modelcontextprotocol/logLevel"] = "debug".into();
+        }
+        if !meta.is_null() {
+            params["_meta"] = meta;
+        }
+        let mut message = Outgoing::request(id, method, params);
+        params.as_object_mut().map(|params| params.remove("_meta"));
+        if is_modern && self.peer.wire != Wire::Stdio {
+            message = with_modern_headers(message, method, params);
+            message = extras
+                .headers
+                .iter()
+                .fold(message, |message, (name, value)| message.with_header(name, value));
+        }
+        if let Some(deadline) = extras.deadline {
+            message = message.with_deadline(deadline);
+        }
+        self.peer.request(id, method, message, extras.context).await
+    }
+
+    /// Asks for logs without waiting for the answer, since `-v` must not change an outcome.
+    async fn request_logs(&self) {
+        let message =
+            Outgoing::request(self.peer.next_id(), "logging/setLevel", &json!({"level": "debug"}));
+        let _ =
+            tokio::time::timeout(std::time::Duration::from_secs(2), self.peer.send(message)).await;
+    }
+
+    /// Waits until this caller may have a call in flight. See [`Elicitor`].
+    pub(crate) async fn take_turn(&self, context: &CallContext) -> Turn {
+        if self.info.era == Era::Modern || self.peer.shared.settings().elicitation.is_none() {
+            return Turn::Free;
+        }
+        if context.extension::<Elicitor>().is_none() {
+            return Turn::Among { _turn: self.turns.clone().read_owned().await };
+        }
+        let _turn = self.turns.clone().write_owned().await;
+        *lock(&self.peer.inquiries.sole_caller) = Some((context.clone(), Cancellation::new()));
+        Turn::Alone { peer: self.peer.clone(), _turn }
+    }
+}
+
+pub(crate) enum Turn {
+    Free,
+    Among { _turn: OwnedRwLockReadGuard<()> },
+    Alone { peer: Arc<Peer>, _turn: OwnedRwLockWriteGuard<()> },
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        if let Self::Alone { peer, .. } = self
+            && let Some((_, ended)) = lock(&peer.inquiries.sole_caller).take()
+        {
+            ended.cancel();
+        }
+    }
+}

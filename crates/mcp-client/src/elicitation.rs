@@ -1,0 +1,172 @@
+//! A server's questions to the user.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use hermes_tool_registry::{Schema, async_trait};
+use serde_json::{Map, Value, json};
+
+use crate::{CallContext, InputHandler, RpcError};
+
+/// Who answers the questions of one call. Attach it with [`CallContext::with_extension`].
+///
+/// A legacy server does not say which call a question belongs to, so a call that has an elicitor
+/// runs alone there. Without one, a form is answered from its defaults or declined.
+#[derive(Clone)]
+pub struct Elicitor(pub(crate) Arc<dyn InputHandler>);
+
+impl Elicitor {
+    /// Has `handler` answer `elicitation/create`.
+    pub fn new(handler: impl InputHandler + 'static) -> Self {
+        Self(Arc::new(handler))
+    }
+}
+
+impl fmt::Debug for Elicitor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Elicitor").finish_non_exhaustive()
+    }
+}
+
+/// One field of a form.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Field {
+    /// The key in the answer.
+    pub name: String,
+    /// The field's schema, with its `type`, `description` and `default`.
+    pub schema: Value,
+    /// Whether the form needs it.
+    pub required: bool,
+}
+
+impl Field {
+    /// The fields of an `elicitation/create` request.
+    pub fn all_of(params: &Value) -> Vec<Self> {
+        let form = &params["requestedSchema"];
+        let is_required = |name: &str| {
+            form["required"]
+                .as_array()
+                .is_some_and(|names| names.iter().any(|listed| listed == name))
+        };
+        (form["properties"].as_object().into_iter().flatten())
+            .map(|(name, schema)| Self {
+                name: name.clone(),
+                schema: schema.clone(),
+                required: is_required(name),
+            })
+            .collect()
+    }
+
+    /// The values to choose from, or none if the field is free.
+    pub fn choices(&self) -> Vec<&Value> {
+        let schema = self.schema.get("items").unwrap_or(&self.schema);
+        let list = |key| schema[key].as_array().into_iter().flatten();
+        list("enum")
+            .chain(list("oneOf").chain(list("anyOf")).filter_map(|option| option.get("const")))
+            .collect()
+    }
+
+    /// The value that `text` stands for, or what was expected. A list is JSON or separated by commas.
+    pub fn parse(&self, text: &str) -> Result<Value, String> {
+        let kind = self.schema["type"].as_str().unwrap_or("string");
+        let value = match kind {
+            "string" => text.into(),
+            "array" if !text.starts_with('[') => {
+                text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect()
+            }
+            "boolean" if matches!(text, "y" | "n") => (text == "y").into(),
+            _ => Schema::new(json!({"properties": {"value": self.schema}}))
+                .parse_argument("value", text),
+        };
+        let fits = match kind {
+            "boolean" => value.is_boolean(),
+            "integer" => value.is_i64() || value.is_u64(),
+            "number" => value.is_number(),
+            "array" => value.is_array(),
+            _ => true,
+        };
+        let bound = |key| self.schema[key].as_f64().zip(value.as_f64());
+        let choices = self.choices();
+        let given = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
+        if !fits {
+            Err(format!("'{}' must be of type {kind}", self.name))
+        } else if bound("minimum").is_some_and(|(least, it)| it < least)
+            || bound("maximum").is_some_and(|(most, it)| it > most)
+        {
+            Err(format!("'{}' is out of range", self.name))
+        } else if !choices.is_empty() && !given.iter().all(|item| choices.contains(&item)) {
+            Err(format!("'{}' must be one of {}", self.name, json!(choices)))
+        } else {
+            Ok(value)
+        }
+    }
+}
+
+/// Answers that are given in advance, as a script does.
+///
+/// A form is accepted when these and its defaults fill every required field and at least one field.
+/// A question without fields, or a request to visit a URL, is accepted only by `accept=true`.
+/// Anything else is declined, with a warning.
+#[derive(Clone, Default)]
+pub struct Answers(BTreeMap<String, String>);
+
+impl Answers {
+    /// Field names with the text of their values.
+    pub fn new(answers: impl IntoIterator<Item = (String, String)>) -> Self {
+        Self(answers.into_iter().collect())
+    }
+
+    fn fill(&self, params: &Value) -> Result<Map<String, Value>, String> {
+        let fields = Field::all_of(params);
+        let mut content = Map::new();
+        for field in &fields {
+            let value = match self.0.get(&field.name) {
+                Some(text) => field.parse(text)?,
+                None if !field.schema["default"].is_null() => field.schema["default"].clone(),
+                None if field.required => {
+                    return Err(format!("no answer was given for '{}'", field.name));
+                }
+                None => continue,
+            };
+            content.insert(field.name.clone(), value);
+        }
+        if content.is_empty()
+            && !self.0.get("accept").is_some_and(|word| ["true", "yes"].contains(&word.as_str()))
+        {
+            let name = fields.first().map_or("accept", |field| &field.name);
+            return Err(format!("no answer was given for '{name}'"));
+        }
+        Ok(content)
+    }
+}
+
+#[async_trait]
+impl InputHandler for Answers {
+    async fn answer(
+        &self,
+        server: &str,
+        params: Value,
+        context: &CallContext,
+    ) -> Result<Value, RpcError> {
+        Ok(match self.fill(&params) {
+            Ok(_) if params["mode"] == "url" => json!({"action": "accept"}),
+            Ok(content) => json!({"action": "accept", "content": content}),
+            Err(reason) => {
+                let question = params["message"].as_str().unwrap_or_default();
+                let place =
+                    params["url"].as_str().map(|url| format!(" at {url}")).unwrap_or_default();
+                context.warn(format!("declined the question of MCP server '{server}' (\"{question}\"{place}): {reason}"));
+                json!({"action": "decline"})
+            }
+        })
+    }
+}
+
+/// The values are left out, since they may be private.
+impl fmt::Debug for Answers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.0.keys()).finish()
+    }
+}

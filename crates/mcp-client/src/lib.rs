@@ -1,0 +1,36 @@
+#![doc = include_str!("../README.md")]
+
+mod call;
+mod catalog;
+mod client;
+mod connection;
+mod elicitation;
+mod fault;
+mod handshake;
+mod headers;
+mod input;
+mod memory;
+mod peer;
+mod pool;
+mod protocol;
+mod registration;
+mod server;
+mod shared;
+mod status;
+mod supervisor;
+mod tasks;
+mod utilities;
+
+pub use catalog::ToolDefinition;
+pub use client::Client;
+pub use elicitation::{Answers, Elicitor, Field};
+pub use hermes_mcp_transport::{Authorizer, Command, Limits, Redactor, Remote, RpcError};
+pub use hermes_tool_registry::{
+    Arguments, CallContext, ErrorKind, Registry, ToolError, ToolOutput, async_trait,
+};
+pub use input::InputHandler;
+pub use pool::Pool;
+pub use protocol::{Era, Protocol, Wire};
+pub use registration::{Registration, Toolset};
+pub use server::Server;
+pub use status::{ServerInfo, State, Status};

@@ -1,0 +1,218 @@
+//! A server's tools in a registry.
+
+use std::sync::Arc;
+
+use hermes_tool_registry::{Tool, ToolSpec, async_trait, portable_name, with_hash};
+use tokio::task::AbortHandle;
+
+use crate::shared::lock;
+use crate::utilities::{Utility, UtilityTool};
+use crate::{
+    Arguments, CallContext, Client, Registry, State, ToolDefinition, ToolError, ToolOutput,
+};
+
+/// What a server's tools are called in a registry, and which utility tools join them.
+#[derive(Debug, Clone)]
+pub struct Toolset {
+    server: String,
+    name: String,
+    resources: bool,
+    prompts: bool,
+}
+
+impl Toolset {
+    /// The toolset `mcp_{server}`, with tools named `mcp_{server}_{tool}`. `others` are the names of
+    /// all servers that may share the registry: if one is spelt the same here, as `a-b` and `a.b`
+    /// are, each toolset gets a hash and `mcp_{server}` includes them all.
+    pub fn new<'a>(server: &str, others: impl IntoIterator<Item = &'a str>) -> Self {
+        let plain = format!("mcp_{}", portable_name(server));
+        let collides = others.into_iter().any(|other| {
+            other != server
+                && other.chars().count() == plain.len() - 4
+                && portable_name(other) == plain[4..]
+        });
+        let name = if collides { with_hash(&plain, server) } else { plain };
+        Self { server: server.to_owned(), name, resources: true, prompts: true }
+    }
+
+    /// Chooses whether the tools that list and read resources, and those for prompts, are offered
+    /// for a server that has such things. Both are by default.
+    #[must_use]
+    pub fn with_utilities(mut self, resources: bool, prompts: bool) -> Self {
+        (self.resources, self.prompts) = (resources, prompts);
+        self
+    }
+
+    /// The toolset's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether `name` is this toolset's, in any of the accepted spellings.
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name == name || self.aliases().iter().any(|alias| alias == name)
+    }
+
+    /// Whether a tool called `name` could be in this toolset, going by its prefix.
+    pub fn may_hold(&self, name: &str) -> bool {
+        let server = portable_name(&self.server);
+        let prefix = format!("mcp_{server}_");
+        let name = portable_name(name);
+        // A long name is cut to make room for its hash.
+        let is_cut_prefix = name.len() == 64 && prefix.starts_with(&name[..55]);
+        name.starts_with(&prefix) || name.starts_with(&format!("mcp__{server}__")) || is_cut_prefix
+    }
+
+    /// Makes the toolset and its aliases known to `registry`, without any tools.
+    pub fn declare(&self, registry: &Registry) {
+        registry.replace_toolset(&self.name, []);
+        for alias in self.aliases() {
+            registry.alias(&alias, &self.name);
+        }
+    }
+
+    fn aliases(&self) -> [String; 3] {
+        [
+            format!("mcp_{}", portable_name(&self.server)),
+            format!("mcp-{}", self.server),
+            self.server.clone(),
+        ]
+    }
+
+    /// The name holds the server's and the tool's own spelling, which tells colliding tools apart.
+    fn spec(
+        &self,
+        tool: &str,
+        description: &str,
+        parameters: impl Into<hermes_tool_registry::Schema>,
+    ) -> ToolSpec {
+        ToolSpec::new(format!("mcp_{}_{tool}", self.server), description, parameters)
+            .with_alias(portable_name(&format!("mcp__{}__{tool}", self.server)))
+    }
+
+    fn tools(&self, client: &Client, definitions: &[ToolDefinition]) -> Vec<Arc<dyn Tool>> {
+        let mut tools: Vec<Arc<dyn Tool>> = Vec::new();
+        for definition in definitions {
+            let stock = format!("The tool {} of the MCP server {}", definition.name(), self.server);
+            let description =
+                Some(definition.description()).filter(|text| !text.is_empty()).unwrap_or(&stock);
+            let mut spec =
+                self.spec(definition.name(), description, definition.parameters().clone());
+            // Not `execution`: a task is followed here, so to our callers it is a plain call.
+            for key in ["title", "annotations", "outputSchema", "icons", "_meta"] {
+                if let Some(value) = definition.as_json().get(key).filter(|value| !value.is_null())
+                {
+                    spec = spec.with_metadata(key, value.clone());
+                }
+            }
+            tools.push(Arc::new(ServerTool {
+                spec,
+                name: definition.name().to_owned(),
+                client: client.clone(),
+            }));
+        }
+        let connection = lock(&client.shared().connection).clone();
+        for utility in Utility::ALL {
+            let is_wanted =
+                if utility.capability() == "prompts" { self.prompts } else { self.resources };
+            if is_wanted
+                && connection
+                    .as_ref()
+                    .is_some_and(|connection| connection.info.declares(utility.capability()))
+            {
+                // The server's own tool of that name keeps it.
+                let is_taken = definitions
+                    .iter()
+                    .any(|definition| portable_name(definition.name()) == utility.name());
+                let name = if is_taken {
+                    with_hash(utility.name(), "utility")
+                } else {
+                    utility.name().to_owned()
+                };
+                let spec =
+                    self.spec(&name, &utility.description(&self.server), utility.parameters());
+                tools.push(Arc::new(UtilityTool { spec, utility, client: client.clone() }));
+            }
+        }
+        tools
+    }
+}
+
+/// Keeps a toolset in step with its server until it is dropped. The tools stay registered.
+#[derive(Debug)]
+#[must_use = "the toolset follows the server's changes only while this is kept"]
+pub struct Registration(AbortHandle);
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}
+
+impl Client {
+    /// Connects, and makes the server's tools the content of `toolset`. Each later list, after a
+    /// change or a reconnection, replaces it in one step.
+    pub async fn register(
+        &self,
+        registry: &Registry,
+        toolset: &Toolset,
+        context: &CallContext,
+    ) -> Result<Registration, ToolError> {
+        let mut catalogs = self.shared().catalog.subscribe();
+        self.tools(context).await?;
+        let (client, registry, toolset) = (self.clone(), registry.clone(), toolset.clone());
+        let mut shown = catalogs.borrow_and_update().clone();
+        let definitions = |catalog: &Option<Arc<crate::catalog::Catalog>>| {
+            catalog.as_ref().map(|catalog| catalog.tools.clone()).unwrap_or_default()
+        };
+        registry.replace_toolset(&toolset.name, toolset.tools(&client, &definitions(&shown)));
+        for alias in toolset.aliases() {
+            registry.alias(&alias, &toolset.name);
+        }
+        let follower = tokio::spawn(async move {
+            while catalogs.changed().await.is_ok() {
+                let latest = catalogs.borrow_and_update().clone();
+                let (old, new) = (definitions(&shown), definitions(&latest));
+                if !old
+                    .iter()
+                    .map(ToolDefinition::as_json)
+                    .eq(new.iter().map(ToolDefinition::as_json))
+                {
+                    registry.replace_toolset(&toolset.name, toolset.tools(&client, &new));
+                }
+                shown = latest;
+            }
+        });
+        Ok(Registration(follower.abort_handle()))
+    }
+
+    pub(crate) fn availability(&self) -> Result<(), ToolError> {
+        let status = lock(&self.shared().status);
+        status.error.clone().filter(|_| status.state != State::Connected).map_or(Ok(()), Err)
+    }
+}
+
+struct ServerTool {
+    spec: ToolSpec,
+    name: String,
+    client: Client,
+}
+
+#[async_trait]
+impl Tool for ServerTool {
+    fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    async fn call(
+        &self,
+        arguments: Arguments,
+        context: &CallContext,
+    ) -> Result<ToolOutput, ToolError> {
+        self.client.call_tool(&self.name, arguments, context).await.map(ToolOutput::from_mcp)
+    }
+
+    fn availability(&self) -> Result<(), ToolError> {
+        self.client.availability()
+    }
+}

@@ -1,0 +1,204 @@
+//! The definition of a server.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hermes_mcp_transport::{Authorizer, Command, Limits, Redactor, Remote};
+
+use crate::{InputHandler, Protocol, Wire};
+
+/// Where a server is, what it may ask of us, and the limits that it is held to.
+#[derive(Clone)]
+pub struct Server {
+    pub(crate) settings: Settings,
+    pub(crate) redactor: Redactor,
+    pub(crate) sampling: Option<Arc<dyn InputHandler>>,
+    pub(crate) authorizer: Option<Arc<dyn Authorizer>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Address {
+    Command(Command),
+    Remote(Remote),
+}
+
+/// The part of a definition that can be compared.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Settings {
+    pub(crate) name: String,
+    pub(crate) address: Address,
+    pub(crate) wire: Option<Wire>,
+    pub(crate) protocol: Option<Protocol>,
+    pub(crate) timeout: Duration,
+    pub(crate) connect_timeout: Option<Duration>,
+    pub(crate) limits: Limits,
+    pub(crate) max_pages: usize,
+    pub(crate) max_input_rounds: usize,
+    pub(crate) include: Vec<String>,
+    pub(crate) exclude: Vec<String>,
+    pub(crate) roots: Vec<String>,
+    /// How long a question may wait for its answer; `None` if the server may not ask.
+    pub(crate) elicitation: Option<Duration>,
+    pub(crate) memory: Option<PathBuf>,
+    pub(crate) config_key: Option<String>,
+    tags: Vec<String>,
+}
+
+/// Keeps `Instant + timeout` from overflowing.
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+
+impl Server {
+    /// A server that runs as a child process. `name` appears in errors and tool names.
+    pub fn stdio(name: impl Into<String>, command: Command) -> Self {
+        Self::new(name.into(), Address::Command(command))
+    }
+
+    /// A server behind a URL. `name` appears in errors and tool names.
+    pub fn remote(name: impl Into<String>, remote: Remote) -> Self {
+        Self::new(name.into(), Address::Remote(remote))
+    }
+
+    fn new(name: String, address: Address) -> Self {
+        let settings = Settings {
+            name,
+            address,
+            wire: None,
+            protocol: None,
+            timeout: Duration::from_secs(300),
+            connect_timeout: None,
+            limits: Limits::default(),
+            max_pages: 1000,
+            max_input_rounds: 16,
+            include: Vec::new(),
+            exclude: Vec::new(),
+            roots: Vec::new(),
+            elicitation: Some(Duration::from_secs(300)),
+            memory: None,
+            config_key: None,
+            tags: Vec::new(),
+        };
+        Self { settings, redactor: Redactor::new(), sampling: None, authorizer: None }
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {
+        change(&mut self.settings);
+        self
+    }
+
+    /// Uses this HTTP transport instead of detecting one.
+    #[must_use]
+    pub fn with_wire(self, wire: Wire) -> Self {
+        self.with(|settings| settings.wire = Some(wire))
+    }
+
+    /// Speaks this revision instead of detecting one.
+    #[must_use]
+    pub fn with_protocol(self, protocol: Protocol) -> Self {
+        self.with(|settings| settings.protocol = Some(protocol))
+    }
+
+    /// Bounds each call whose context has no deadline. The default is 300 s.
+    #[must_use]
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        self.with(|settings| settings.timeout = timeout.min(LONGEST_TIMEOUT))
+    }
+
+    /// Bounds starting and the handshake. The default is 60 s, or the caller's deadline if later.
+    #[must_use]
+    pub fn with_connect_timeout(self, timeout: Duration) -> Self {
+        self.with(|settings| settings.connect_timeout = Some(timeout.min(LONGEST_TIMEOUT)))
+    }
+
+    /// Bounds the size and depth of one message.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        self.with(|settings| settings.limits = limits)
+    }
+
+    /// Bounds the pages of one list. The default is 1,000.
+    #[must_use]
+    pub fn with_max_pages(self, pages: usize) -> Self {
+        self.with(|settings| settings.max_pages = pages.max(1))
+    }
+
+    /// Bounds how often one call may come back asking for input. The default is 16.
+    #[must_use]
+    pub fn with_max_input_rounds(self, rounds: usize) -> Self {
+        self.with(|settings| settings.max_input_rounds = rounds)
+    }
+
+    /// Offers only the tools in `include` or, if that is empty, all but those in `exclude`.
+    #[must_use]
+    pub fn with_tool_filter(self, include: Vec<String>, exclude: Vec<String>) -> Self {
+        self.with(|settings| (settings.include, settings.exclude) = (include, exclude))
+    }
+
+    /// Tells the server, if it asks, that it should work within these `file://` URIs.
+    #[must_use]
+    pub fn with_roots(self, uris: Vec<String>) -> Self {
+        self.with(|settings| settings.roots = uris)
+    }
+
+    /// Sets how long a question to the user may wait (300 s), or with `None` forbids questions.
+    #[must_use]
+    pub fn with_elicitation(self, timeout: Option<Duration>) -> Self {
+        self.with(|settings| {
+            settings.elicitation = timeout.map(|timeout| timeout.min(LONGEST_TIMEOUT))
+        })
+    }
+
+    /// Remembers the server's era in a file in `folder`, which spares later runs the probe.
+    #[must_use]
+    pub fn with_memory(self, folder: impl Into<PathBuf>) -> Self {
+        self.with(|settings| settings.memory = Some(folder.into()))
+    }
+
+    /// Names the place where users define this server, such as `mcp_servers.files`, for hints.
+    #[must_use]
+    pub fn with_config_key(self, key: impl Into<String>) -> Self {
+        self.with(|settings| settings.config_key = Some(key.into()))
+    }
+
+    /// Adds text that a [`Pool`](crate::Pool) compares too. Handlers cannot be compared, so describe
+    /// here whatever makes this server's differ from another's.
+    #[must_use]
+    pub fn with_tag(self, tag: impl Into<String>) -> Self {
+        self.with(|settings| settings.tags.push(tag.into()))
+    }
+
+    /// Redacts errors and logs with `redactor`, which should know the server's secrets.
+    #[must_use]
+    pub fn with_redactor(mut self, redactor: Redactor) -> Self {
+        self.redactor = redactor;
+        self
+    }
+
+    /// Declares sampling, and has `handler` answer `sampling/createMessage`.
+    #[must_use]
+    pub fn with_sampling(mut self, handler: Arc<dyn InputHandler>) -> Self {
+        self.sampling = Some(handler);
+        self
+    }
+
+    /// Takes the access token of a remote server from `authorizer`.
+    #[must_use]
+    pub fn with_authorizer(mut self, authorizer: Arc<dyn Authorizer>) -> Self {
+        self.authorizer = Some(authorizer);
+        self
+    }
+}
+
+impl Settings {
+    pub(crate) fn offers(&self, tool: &str) -> bool {
+        let is_in = |names: &[String]| names.iter().any(|name| name == tool);
+        if self.include.is_empty() { !is_in(&self.exclude) } else { is_in(&self.include) }
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("address", &self.settings.address).finish_non_exhaustive()
+    }
+}

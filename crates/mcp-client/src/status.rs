@@ -1,0 +1,82 @@
+//! What is known about a server.
+
+use serde_json::Value;
+
+use crate::{Era, ToolError, Wire};
+
+/// What a server said about itself when we connected.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ServerInfo {
+    /// The family of the revision.
+    pub era: Era,
+    /// The revision spoken, such as `2025-11-25`.
+    pub revision: String,
+    /// The transport in use.
+    pub wire: Wire,
+    /// The server's `name` and `version`, as it sent them.
+    pub implementation: Value,
+    /// The server's capabilities, as it sent them.
+    pub capabilities: Value,
+}
+
+impl ServerInfo {
+    pub(crate) fn declares(&self, capability: &str) -> bool {
+        !matches!(self.capabilities[capability], Value::Null | Value::Bool(false))
+    }
+
+    /// Like `declares`, but a server that declares nothing at all is given the benefit of the doubt.
+    pub(crate) fn may_have(&self, capability: &str) -> bool {
+        self.declares(capability)
+            || !["tools", "resources", "prompts"].iter().any(|any| self.declares(any))
+    }
+}
+
+/// Where a client stands with its server.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum State {
+    /// Nothing has needed the server yet.
+    #[default]
+    Idle,
+    /// Starting, or in the handshake.
+    Connecting,
+    /// Ready for calls.
+    Connected,
+    /// The connection was lost, and the next attempt is due.
+    Reconnecting,
+    /// Given up for now. The next call tries afresh.
+    Failed,
+    /// Shut down for good.
+    Closed,
+}
+
+impl State {
+    /// The name in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Idle => "idle",
+            Self::Connecting => "connecting",
+            Self::Connected => "connected",
+            Self::Reconnecting => "reconnecting",
+            Self::Failed => "failed",
+            Self::Closed => "closed",
+        }
+    }
+}
+
+/// A client's state and counters at one moment.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Status {
+    /// Where the client stands.
+    pub state: State,
+    /// Why the last connection or attempt ended, unless there is a connection now.
+    pub error: Option<ToolError>,
+    /// Connections made after the first.
+    pub restarts: u64,
+    /// Tool calls begun.
+    pub calls: u64,
+    /// What the sampling handler has counted, or null.
+    pub sampling: Value,
+}

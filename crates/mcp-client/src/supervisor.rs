@@ -1,0 +1,237 @@
+//! The one task that owns a server's connection: it connects, follows changes, and reconnects.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::time::{Instant, sleep, timeout};
+
+use crate::catalog::{Catalog, Freshness};
+use crate::connection::{Connection, Extras};
+use crate::peer::Peer;
+use crate::shared::{Shared, lock};
+use crate::{Era, ErrorKind, State, ToolError, handshake};
+
+const MAX_RETRIES: u32 = 5;
+const FIRST_BACKOFF: Duration = Duration::from_secs(1);
+const MAX_BACKOFF: Duration = Duration::from_secs(60);
+/// A connection that dies younger than this counts as a failed retry.
+const PROVEN_AFTER: Duration = Duration::from_secs(30);
+const DEFAULT_CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
+/// Notices within this time cause one refresh. A one-shot command is over before the first.
+const SETTLE_TIME: Duration = Duration::from_millis(100);
+
+/// A caller who needs the connection.
+pub(crate) struct Request {
+    pub(crate) reply: oneshot::Sender<Result<Arc<Connection>, ToolError>>,
+    pub(crate) deadline: Option<Instant>,
+}
+
+struct Supervisor {
+    shared: Arc<Shared>,
+    requests: mpsc::Receiver<Request>,
+    peer: Option<Arc<Peer>>,
+}
+
+/// Runs until `stop` is set or dropped, and holds `stop` until nothing of the server is left.
+pub(crate) async fn run(
+    shared: Arc<Shared>,
+    requests: mpsc::Receiver<Request>,
+    mut stop: watch::Receiver<bool>,
+) {
+    let mut supervisor = Supervisor { shared, requests, peer: None };
+    tokio::select! {
+        biased;
+        _ = stop.wait_for(|stop| *stop) => {}
+        () = supervisor.supervise() => {}
+    }
+    supervisor.set_state(State::Closed, None);
+    lock(&supervisor.shared.connection).take();
+    drop(supervisor.requests);
+    if let Some(peer) = supervisor.peer {
+        peer.close().await;
+    }
+}
+
+/// The wait before retry number `retry`, counted from 0: it doubles, and is up to a quarter shorter.
+fn backoff(retry: u32) -> Duration {
+    FIRST_BACKOFF
+        .saturating_mul(1 << retry.min(16))
+        .min(MAX_BACKOFF)
+        .mul_f64(1.0 - fastrand::f64() / 4.0)
+}
+
+impl Supervisor {
+    async fn supervise(&mut self) {
+        // Retries spent since a connection was lost; `None` when none are due.
+        let mut retries: Option<u32> = None;
+        let mut waiting = Vec::new();
+        let mut has_connected = false;
+        loop {
+            // A caller never sits through a backoff: its arrival is the next attempt.
+            if waiting.is_empty() {
+                tokio::select! {
+                    request = self.requests.recv() => match request {
+                        Some(request) => waiting.push(request),
+                        None => return,
+                    },
+                    () = sleep(backoff(retries.unwrap_or_default())), if retries.is_some() => {}
+                }
+            }
+            let was_asked = !waiting.is_empty();
+            let outcome = self.connect(waiting.first().and_then(|request| request.deadline)).await;
+            while let Ok(request) = self.requests.try_recv() {
+                waiting.push(request);
+            }
+            if let Ok(connection) = &outcome {
+                *lock(&self.shared.connection) = Some(connection.clone());
+                lock(&self.shared.status).restarts +=
+                    u64::from(std::mem::replace(&mut has_connected, true));
+            }
+            self.set_state(
+                if outcome.is_ok() { State::Connected } else { State::Failed },
+                outcome.clone().err(),
+            );
+            waiting.drain(..).for_each(|request| drop(request.reply.send(outcome.clone())));
+
+            let spent = retries.map(|spent| spent + u32::from(!was_asked));
+            let error = match outcome {
+                Ok(connection) => {
+                    let since = Instant::now();
+                    let error = self.attend(&connection, &mut waiting).await;
+                    retries =
+                        if was_asked || since.elapsed() >= PROVEN_AFTER { Some(0) } else { spent };
+                    error
+                }
+                Err(error) => {
+                    retries = spent.filter(|_| error.kind() == ErrorKind::Connection);
+                    error
+                }
+            };
+            retries = retries.filter(|spent| *spent < MAX_RETRIES);
+            self.set_state(
+                if retries.is_some() { State::Reconnecting } else { State::Failed },
+                Some(error),
+            );
+            // Reaped before the next start, so that two never run at once.
+            if let Some(peer) = &self.peer {
+                peer.close().await;
+            }
+            self.peer = None;
+        }
+    }
+
+    async fn connect(&mut self, deadline: Option<Instant>) -> Result<Arc<Connection>, ToolError> {
+        lock(&self.shared.status).state = State::Connecting;
+        let shared = &self.shared;
+        let wanted = deadline
+            .map(|deadline| deadline.saturating_duration_since(Instant::now()))
+            .unwrap_or_default();
+        let limit =
+            shared.settings().connect_timeout.unwrap_or(DEFAULT_CONNECT_TIMEOUT.max(wanted));
+        match timeout(limit, handshake::connect(shared, &mut self.peer)).await {
+            Ok(outcome) => outcome.map(Arc::new).map_err(|fault| fault.while_connecting(shared)),
+            Err(_) => {
+                let message = format!(
+                    "MCP server '{}' did not answer the handshake within {limit:.0?}",
+                    shared.name()
+                );
+                let hint = "run again with -v to see what it prints; if it is only slow, raise connect_timeout";
+                Err(shared.error(ErrorKind::Connection, &message).with_hint(hint))
+            }
+        }
+    }
+
+    /// Looks after a live connection until it is lost, and says why it was.
+    async fn attend(
+        &mut self,
+        connection: &Arc<Connection>,
+        waiting: &mut Vec<Request>,
+    ) -> ToolError {
+        let hand_out = async {
+            while let Some(request) = self.requests.recv().await {
+                match connection.peer.is_closed() {
+                    true => waiting.push(request),
+                    false => drop(request.reply.send(Ok(connection.clone()))),
+                }
+            }
+            std::future::pending().await
+        };
+        let reason = tokio::select! {
+            reason = connection.peer.closed() => reason,
+            never = hand_out => never,
+            never = refresh_tools(connection) => match never {},
+            never = subscribe(connection) => match never {},
+        };
+        lock(&self.shared.connection).take();
+        self.shared.error(
+            ErrorKind::Connection,
+            &format!("lost MCP server '{}': {reason}", self.shared.name()),
+        )
+    }
+
+    fn set_state(&self, state: State, error: Option<ToolError>) {
+        let mut status = lock(&self.shared.status);
+        (status.state, status.error) = (state, error);
+    }
+}
+
+/// Lists the tools again after a reconnection and after each burst of notices.
+async fn refresh_tools(connection: &Connection) -> std::convert::Infallible {
+    let shared = &connection.peer.shared;
+    let mut changes = connection.peer.changes.subscribe();
+    loop {
+        sleep(SETTLE_TIME).await;
+        changes.mark_unchanged();
+        if shared.catalog.borrow().is_some() {
+            let _ = timeout(
+                shared.settings().timeout,
+                Catalog::of(connection, Freshness::Known, Extras::default()),
+            )
+            .await;
+        }
+        // Cannot fail: the peer holds the sender.
+        let _ = changes.changed().await;
+    }
+}
+
+/// A modern server announces changes only to those who ask.
+async fn subscribe(connection: &Connection) -> std::convert::Infallible {
+    if connection.info.era == Era::Modern
+        && connection.info.capabilities["tools"]["listChanged"] == true
+    {
+        sleep(SETTLE_TIME).await;
+        let mut params = json!({"notifications": {"toolsListChanged": true}});
+        let mut quick_ends = 0;
+        loop {
+            let since = Instant::now();
+            match connection.request("subscriptions/listen", &mut params, Extras::default()).await {
+                Err(crate::fault::Fault::Wire(error))
+                    if error.kind() == hermes_mcp_transport::ErrorKind::Unreachable =>
+                {
+                    connection.peer.retire(error);
+                }
+                Err(fault) if fault.rpc().is_some() => break,
+                _ => {}
+            }
+            quick_ends = if since.elapsed() < PROVEN_AFTER { quick_ends + 1 } else { 1 };
+            sleep(backoff(quick_ends - 1)).await;
+        }
+    }
+    std::future::pending().await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn backoff_doubles_with_jitter_up_to_a_minute() {
+        for (retry, full) in [(0, 1.0), (1, 2.0), (4, 16.0), (6, 60.0), (u32::MAX, 60.0)] {
+            let waits: Vec<_> = (0..20).map(|_| backoff(retry).as_secs_f64()).collect();
+            assert!(waits.iter().all(|wait| (full * 0.75..=full).contains(wait)), "{waits:?}");
+            assert!(waits.iter().any(|wait| *wait != waits[0]), "no jitter in {waits:?}");
+        }
+    }
+}

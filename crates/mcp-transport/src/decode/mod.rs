@@ -1,0 +1,54 @@
+//! From bytes to messages.
+
+mod events;
+mod frames;
+mod repair;
+mod scan;
+
+pub use events::{EventDecoder, StreamEvent};
+pub use frames::Decoder;
+
+/// Values are dropped and printed by recursion, so no setting may allow more than this.
+const DEEPEST_ALLOWED: usize = 1000;
+
+/// Bounds on one message. Past one, that message is refused and the connection goes on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Limits {
+    max_bytes: usize,
+    max_depth: usize,
+}
+
+impl Default for Limits {
+    /// 64 MiB and 256 levels.
+    fn default() -> Self {
+        Self { max_bytes: 64 << 20, max_depth: 256 }
+    }
+}
+
+impl Limits {
+    /// Sets the size of the largest message.
+    #[must_use]
+    pub fn with_max_bytes(mut self, bytes: usize) -> Self {
+        self.max_bytes = bytes;
+        self
+    }
+
+    /// Sets how deeply arrays and objects may nest, up to 1,000.
+    #[must_use]
+    pub fn with_max_depth(mut self, levels: usize) -> Self {
+        self.max_depth = levels.min(DEEPEST_ALLOWED);
+        self
+    }
+
+    /// The size of the largest message.
+    pub fn max_bytes(self) -> usize {
+        self.max_bytes
+    }
+
+    pub(crate) fn too_large(self) -> String {
+        format!(
+            "it is larger than the limit of {} bytes (limits.max_message_bytes)",
+            self.max_bytes
+        )
+    }
+}

@@ -1,0 +1,29 @@
+//! The hook for access tokens.
+
+use async_trait::async_trait;
+use hermes_redact::Secret;
+
+use crate::Error;
+
+/// Supplies the bearer token of an HTTP transport, and gets a new one when it is refused.
+#[async_trait]
+pub trait Authorizer: Send + Sync {
+    /// The token for the next request, if there is one. Called before every request.
+    async fn token(&self) -> Result<Option<Secret>, Error>;
+
+    /// Answers a 401 or 403. `Ok(true)` sends the request again, up to three times; `Ok(false)`
+    /// lets the refusal stand.
+    async fn renew(&self, challenge: &Challenge) -> Result<bool, Error>;
+}
+
+/// A server's refusal of our credentials.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Challenge {
+    /// 401 or 403.
+    pub status: u16,
+    /// The `WWW-Authenticate` headers, joined by commas.
+    pub www_authenticate: String,
+    /// The token that was refused.
+    pub token: Option<Secret>,
+}

@@ -1,0 +1,259 @@
+//! One HTTP exchange, through redirects, rate limits and sign-in.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use bytes::Bytes;
+use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Method, Response, StatusCode};
+use url::Url;
+
+use super::{Authorizer, Challenge};
+use crate::error::shorten;
+use crate::{Decoder, Error, ErrorKind, Inbox, Incoming, Message, Outgoing};
+
+const MAX_REDIRECTS: u32 = 5;
+const MAX_RENEWALS: u32 = 3;
+const MAX_ERROR_BODY: usize = 64 << 10;
+const ERROR_BODY_TIME: Duration = Duration::from_secs(1);
+/// For messages that name no deadline of their own.
+const DEFAULT_PATIENCE: Duration = Duration::from_secs(30);
+
+pub(super) struct Endpoint {
+    client: reqwest::Client,
+    pub(super) url: Url,
+    headers: HeaderMap,
+    authorizer: Option<Arc<dyn Authorizer>>,
+    pub(super) inbox: Inbox,
+}
+
+/// A request before the endpoint's own headers are added.
+pub(super) struct Exchange {
+    pub(super) method: Method,
+    pub(super) url: Url,
+    pub(super) headers: HeaderMap,
+    body: Option<Bytes>,
+    deadline: Option<Instant>,
+}
+
+impl Exchange {
+    pub(super) fn new(method: Method, url: &Url, mut headers: HeaderMap) -> Self {
+        headers.insert(header::ACCEPT, HeaderValue::from_static("text/event-stream"));
+        Self { method, url: url.clone(), headers, body: None, deadline: None }
+    }
+
+    pub(super) fn post(url: &Url, message: Outgoing) -> Result<Self, Error> {
+        let mut headers = HeaderMap::with_capacity(12);
+        headers.insert(
+            header::ACCEPT,
+            HeaderValue::from_static("application/json, text/event-stream"),
+        );
+        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        for (name, value) in message.headers {
+            let (Ok(key), Ok(value)) = (HeaderName::try_from(&name), HeaderValue::try_from(value))
+            else {
+                return Err(Error::new(
+                    ErrorKind::Config,
+                    format!("the header '{name}' is invalid"),
+                ));
+            };
+            headers.insert(key, value);
+        }
+        Ok(Self {
+            method: Method::POST,
+            url: url.clone(),
+            headers,
+            body: Some(message.body.into()),
+            deadline: message.deadline,
+        })
+    }
+}
+
+impl Endpoint {
+    pub(super) fn new(
+        client: reqwest::Client,
+        url: Url,
+        headers: HeaderMap,
+        authorizer: Option<Arc<dyn Authorizer>>,
+        inbox: Inbox,
+    ) -> Self {
+        Self { client, url, headers, authorizer, inbox }
+    }
+
+    /// Gives a successful response. The request is repeated only after the server has refused it.
+    pub(super) async fn exchange(&self, mut exchange: Exchange) -> Result<Response, Error> {
+        let (mut redirects, mut renewals, mut waits) = (0, 0, 0);
+        let deadline = exchange.deadline.unwrap_or_else(|| Instant::now() + DEFAULT_PATIENCE);
+        loop {
+            let token = match &self.authorizer {
+                Some(authorizer) => authorizer.token().await?,
+                None => None,
+            };
+            let response =
+                self.attempt(&exchange, token.as_ref().map(|token| token.expose())).await?;
+            match response.status().as_u16() {
+                200..=299 => return Ok(response),
+                301 | 302 | 307 | 308 if redirects < MAX_REDIRECTS => {
+                    redirects += 1;
+                    exchange.url =
+                        self.same_origin(&exchange.url, header_text(&response, "location"))?;
+                    continue;
+                }
+                status @ (401 | 403) if renewals < MAX_RENEWALS => {
+                    renewals += 1;
+                    let challenges = response.headers().get_all(header::WWW_AUTHENTICATE).iter();
+                    let www_authenticate = challenges
+                        .filter_map(|value| value.to_str().ok())
+                        .collect::<Vec<_>>()
+                        .join(", ");
+                    if let Some(authorizer) = &self.authorizer
+                        && authorizer.renew(&Challenge { status, www_authenticate, token }).await?
+                    {
+                        continue;
+                    }
+                }
+                429 => {
+                    let pause = retry_after(&response)
+                        .unwrap_or_default()
+                        .max(Duration::from_millis(250 << waits.min(5)));
+                    if pause < deadline.saturating_duration_since(Instant::now()) {
+                        waits += 1;
+                        tokio::time::sleep(pause).await;
+                        continue;
+                    }
+                    let hint = format!(
+                        "try again in {} s, or allow a longer timeout",
+                        pause.as_secs().max(1)
+                    );
+                    return Err(self.refusal(response, &exchange).await.with_hint(hint));
+                }
+                _ => {}
+            }
+            return Err(self.refusal(response, &exchange).await);
+        }
+    }
+
+    async fn attempt(&self, exchange: &Exchange, token: Option<&str>) -> Result<Response, Error> {
+        let mut headers = self.headers.clone();
+        // The protocol's own headers win over configured ones.
+        headers.extend(exchange.headers.iter().map(|(name, value)| (name.clone(), value.clone())));
+        if let Some(token) = token {
+            self.inbox.redactor.add_secret(token);
+            let mut value = HeaderValue::try_from(format!("Bearer {token}")).map_err(|_| {
+                Error::new(ErrorKind::Unauthorized, "the access token cannot be sent in a header")
+            })?;
+            value.set_sensitive(true);
+            headers.insert(header::AUTHORIZATION, value);
+        }
+        let mut request =
+            self.client.request(exchange.method.clone(), exchange.url.clone()).headers(headers);
+        if let Some(body) = &exchange.body {
+            request = request.body(body.clone());
+        }
+        request.send().await.map_err(|error| {
+            let origin = self.url.origin().ascii_serialization();
+            let kind = if error.is_connect() || error.is_builder() {
+                ErrorKind::Unreachable
+            } else {
+                ErrorKind::Lost
+            };
+            let cause = causes(error);
+            match kind {
+                ErrorKind::Lost => {
+                    Error::new(kind, format!("the connection to {origin} broke: {cause}"))
+                }
+                _ => Error::new(kind, format!("cannot reach {origin}: {cause}")).with_hint(
+                    if cause.contains("certificate") {
+                        "for a private certificate authority, set ssl_verify to its PEM file"
+                    } else {
+                        "check the URL, and that the server is running"
+                    },
+                ),
+            }
+        })
+    }
+
+    /// Resolves `location`, and refuses it if our headers would leave the server's origin.
+    pub(super) fn same_origin(&self, base: &Url, location: &str) -> Result<Url, Error> {
+        let refused = |message| Error::new(ErrorKind::Unreachable, message);
+        let mut url = base
+            .join(location.trim())
+            .map_err(|_| refused("it points to an invalid address".to_owned()))?;
+        if url.origin() != self.url.origin() {
+            let target = format!("{}{}", url.origin().ascii_serialization(), url.path());
+            return Err(refused(format!("it points to {target}, which is another origin"))
+                .with_hint("credentials are never sent there unasked; if you trust that address, use it as the URL"));
+        }
+        let _ = url.set_username(self.url.username());
+        let _ = url.set_password(self.url.password());
+        Ok(url)
+    }
+
+    async fn refusal(&self, mut response: Response, exchange: &Exchange) -> Error {
+        let status = response.status();
+        let is_page = header_text(&response, "content-type").starts_with("text/html");
+        let mut body = Vec::new();
+        let _ = tokio::time::timeout(ERROR_BODY_TIME, async {
+            while body.len() < MAX_ERROR_BODY
+                && let Ok(Some(chunk)) = response.chunk().await
+            {
+                body.extend_from_slice(&chunk);
+            }
+        })
+        .await;
+        let mut rpc = None;
+        let mut keep_error = |incoming| {
+            if let Incoming::Message(Message::Response { outcome: Err(error), .. }) = incoming {
+                rpc = Some(error);
+            }
+        };
+        let mut decoder = Decoder::new(self.inbox.limits);
+        decoder.push(&body, &mut keep_error);
+        decoder.finish(&mut keep_error);
+
+        let text = rpc
+            .as_ref()
+            .map_or_else(|| String::from_utf8_lossy(&body), |rpc| rpc.message.as_str().into());
+        let text =
+            self.inbox.redactor.redact(&text).split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut message = format!("it answered HTTP {status}");
+        if !text.is_empty() && !is_page {
+            message = format!("{message}: {}", shorten(&text, 300));
+        }
+        let kind = classify(status, exchange.headers.contains_key("mcp-session-id"), &text);
+        Error::new(kind, message).with_reply(status.as_u16(), rpc)
+    }
+}
+
+fn classify(status: StatusCode, has_session: bool, body: &str) -> ErrorKind {
+    // The standard says 404, but servers built on the TypeScript SDK's examples answer 400.
+    let blames_session = || {
+        ["session", "not initialized"].iter().any(|word| body.to_ascii_lowercase().contains(word))
+    };
+    match status.as_u16() {
+        404 | 410 if has_session => ErrorKind::SessionExpired,
+        400 | 401 | 422 if has_session && blames_session() => ErrorKind::SessionExpired,
+        401 | 403 => ErrorKind::Unauthorized,
+        303 | 408 | 499 => ErrorKind::Lost,
+        300..=498 | 501 => ErrorKind::Refused,
+        _ => ErrorKind::Lost,
+    }
+}
+
+pub(super) fn header_text<'a>(response: &'a Response, name: &str) -> &'a str {
+    response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+}
+
+fn retry_after(response: &Response) -> Option<Duration> {
+    let text = header_text(response, "retry-after").trim();
+    let date = || httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
+    text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).or_else(date)
+}
+
+/// The innermost cause: the outer ones only say that a request failed, and repeat its URL.
+pub(super) fn causes(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let chain =
+        std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    chain.last().map(ToString::to_string).unwrap_or_default()
+}

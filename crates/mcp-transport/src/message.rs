@@ -1,0 +1,219 @@
+//! JSON-RPC messages, read loosely and written strictly.
+
+use std::time::Instant;
+
+use hermes_redact::Redactor;
+use serde_json::{Value, json};
+
+/// A message that arrived. Absent `params` are `Value::Null`.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Message {
+    /// The peer wants an answer.
+    Request {
+        /// To be repeated in the answer.
+        id: Value,
+        /// What is asked.
+        method: String,
+        /// The method's parameters.
+        params: Value,
+    },
+    /// The peer wants no answer.
+    Notification {
+        /// What is told.
+        method: String,
+        /// The method's parameters.
+        params: Value,
+    },
+    /// The peer answers.
+    Response {
+        /// The request's id, or null if the peer could not read that.
+        id: Value,
+        /// The result or the error.
+        outcome: Result<Value, RpcError>,
+    },
+}
+
+/// Why a JSON value is no message.
+pub(crate) enum NotAMessage {
+    /// It is something else, such as a log line.
+    Other(Value),
+    /// It answers this request with neither a result nor an error.
+    EmptyReply(Value),
+}
+
+impl Message {
+    pub(crate) fn from_json(value: Value) -> Result<Self, NotAMessage> {
+        const KEYS: [&str; 5] = ["id", "method", "params", "result", "error"];
+        // Without the version tag, any further key marks a log line that happens to have an `id`.
+        let mut fields = match value {
+            Value::Object(fields)
+                if fields.contains_key("jsonrpc")
+                    || (fields.len() > 1
+                        && fields.keys().all(|key| KEYS.contains(&key.as_str()))) =>
+            {
+                fields
+            }
+            other => return Err(NotAMessage::Other(other)),
+        };
+        let id = fields.remove("id").unwrap_or_default();
+        let result = fields.remove("result");
+        let is_blank = |error: &Value| *error == false || *error == "" || *error == json!({});
+        let error = fields
+            .remove("error")
+            .filter(|error| !(error.is_null() || (result.is_some() && is_blank(error))));
+        if let Some(outcome) = error.map(|error| Err(RpcError::from_json(error))).or(result.map(Ok))
+        {
+            return Ok(Self::Response { id, outcome });
+        }
+        let params = fields.remove("params").unwrap_or_default();
+        match fields.remove("method") {
+            Some(Value::String(method)) if id.is_null() => {
+                Ok(Self::Notification { method, params })
+            }
+            Some(Value::String(method)) => Ok(Self::Request { id, method, params }),
+            _ if id.is_null() => Err(NotAMessage::Other(Value::Object(fields))),
+            _ => Err(NotAMessage::EmptyReply(id)),
+        }
+    }
+}
+
+/// The error of a JSON-RPC response.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{message} (code {code})")]
+#[non_exhaustive]
+pub struct RpcError {
+    /// The class of the error.
+    pub code: i64,
+    /// The cause.
+    pub message: String,
+    /// Further detail, or null.
+    pub data: Value,
+}
+
+impl RpcError {
+    /// The message is not JSON.
+    pub const PARSE_ERROR: i64 = -32700;
+    /// The message is not a valid request.
+    pub const INVALID_REQUEST: i64 = -32600;
+    /// The peer has no such method.
+    pub const METHOD_NOT_FOUND: i64 = -32601;
+    /// The parameters are wrong.
+    pub const INVALID_PARAMS: i64 = -32602;
+    /// The peer failed.
+    pub const INTERNAL_ERROR: i64 = -32603;
+    /// The `Mcp-*` headers disagree with the body.
+    pub const HEADER_MISMATCH: i64 = -32020;
+    /// The request needs a capability that the client did not declare.
+    pub const MISSING_CAPABILITY: i64 = -32021;
+    /// The protocol revision is not one of `data.supported`.
+    pub const UNSUPPORTED_VERSION: i64 = -32022;
+
+    /// An error without data.
+    pub fn new(code: i64, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), data: Value::Null }
+    }
+
+    /// Adds detail.
+    #[must_use]
+    pub fn with_data(mut self, data: Value) -> Self {
+        self.data = data;
+        self
+    }
+
+    /// Reads an `error` member, which some peers write as bare text or without a code.
+    pub fn from_json(error: Value) -> Self {
+        let code = error["code"].as_i64().or_else(|| error["code"].as_str()?.parse().ok());
+        let message = error["message"]
+            .as_str()
+            .or(error.as_str())
+            .map_or_else(|| error.to_string(), str::to_owned);
+        Self::new(code.unwrap_or(Self::INTERNAL_ERROR), message).with_data(error["data"].clone())
+    }
+
+    /// The error without the credentials in its message and data.
+    #[must_use]
+    pub fn redacted(mut self, redactor: &Redactor) -> Self {
+        self.message = redactor.redact(&self.message).into_owned();
+        redactor.redact_json(&mut self.data);
+        self
+    }
+}
+
+/// A message ready to be sent.
+#[derive(Clone)]
+pub struct Outgoing {
+    pub(crate) body: Vec<u8>,
+    /// Set on requests only.
+    pub(crate) id: Option<u64>,
+    pub(crate) method: &'static str,
+    pub(crate) headers: Vec<(String, String)>,
+    pub(crate) deadline: Option<Instant>,
+}
+
+impl Outgoing {
+    /// A request. Null `params` are left out.
+    pub fn request(id: u64, method: &'static str, params: &Value) -> Self {
+        let members = [("id", &id.into()), ("method", &method.into()), ("params", params)];
+        Self { id: Some(id), method, ..Self::new(&members[..if params.is_null() { 2 } else { 3 }]) }
+    }
+
+    /// A notification. Null `params` are left out.
+    pub fn notification(method: &'static str, params: &Value) -> Self {
+        let members = [("method", &method.into()), ("params", params)];
+        Self { method, ..Self::new(&members[..if params.is_null() { 1 } else { 2 }]) }
+    }
+
+    /// The answer to the peer's request `id`.
+    pub fn response(id: &Value, outcome: &Result<Value, RpcError>) -> Self {
+        match outcome {
+            Ok(result) => Self::new(&[("id", id), ("result", result)]),
+            Err(RpcError { code, message, data }) => {
+                let mut error = json!({"code": code, "message": message});
+                if !data.is_null() {
+                    error["data"] = data.clone();
+                }
+                Self::new(&[("id", id), ("error", &error)])
+            }
+        }
+    }
+
+    fn new(members: &[(&str, &Value)]) -> Self {
+        let mut body = Vec::with_capacity(256);
+        body.extend(br#"{"jsonrpc":"2.0""#);
+        for (key, value) in members {
+            body.extend(b",\"".iter().chain(key.as_bytes()).chain(b"\":"));
+            // Cannot fail: a `Value` is always valid JSON, and a `Vec` takes any write.
+            let _ = serde_json::to_writer(&mut body, value);
+        }
+        body.push(b'}');
+        Self { body, id: None, method: "", headers: Vec::new(), deadline: None }
+    }
+
+    /// Adds an HTTP header. Stdio ignores it.
+    #[must_use]
+    pub fn with_header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Says when the sender stops waiting, so that a longer rate limit fails at once.
+    #[must_use]
+    pub fn with_deadline(mut self, deadline: Instant) -> Self {
+        self.deadline = Some(deadline);
+        self
+    }
+
+    /// The JSON, on one line and without a line end.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.body
+    }
+}
+
+impl std::fmt::Debug for Outgoing {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Outgoing")
+            .field("id", &self.id)
+            .field("method", &self.method)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,193 @@
+//! The three pipes of a running child.
+
+use std::process::ExitStatus;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::process::{Child, ChildStderr, ChildStdin};
+use tokio::sync::{mpsc, watch};
+use tokio::time::{sleep, timeout};
+
+use super::group::Group;
+use crate::error::shorten;
+use crate::{Decoder, Error, ErrorKind, Inbox, Incoming, Outgoing, Transport};
+
+const QUEUE_LENGTH: usize = 256;
+const STDERR_KEPT: usize = 32 << 10;
+const LAST_LINES: usize = 12;
+/// A grandchild may hold the pipes open, so their end is not waited for any longer than this.
+const DRAIN_TIME: Duration = Duration::from_millis(200);
+/// A quick call is over before this, and so does not pay for a watchdog.
+const WATCHDOG_DELAY: Duration = Duration::from_millis(50);
+
+struct ChildTransport {
+    queue: mpsc::Sender<Outgoing>,
+    /// Set to ask for the end. Its receivers are gone when the end has come.
+    stop: watch::Sender<bool>,
+}
+
+pub(super) fn attach(mut child: Child, inbox: Inbox) -> Result<Box<dyn Transport>, Error> {
+    let (Some(stdin), Some(stdout), Some(stderr)) =
+        (child.stdin.take(), child.stdout.take(), child.stderr.take())
+    else {
+        return Err(Error::new(ErrorKind::Unreachable, "its pipes could not be opened"));
+    };
+    let (queue, queued) = mpsc::channel(QUEUE_LENGTH);
+    let (stop, mut stopped) = watch::channel(false);
+    let tail = Arc::new(Mutex::new(Vec::new()));
+    let mut writer = tokio::spawn(write(stdin, queued, stopped.clone(), inbox.clone()));
+    let mut logger = tokio::spawn(drain(stderr, tail.clone(), inbox.clone()));
+    let sink = inbox.clone();
+    let mut reader = tokio::spawn(
+        Decoder::new(inbox.limits).read(stdout, move |incoming| sink.deliver(incoming)),
+    );
+    let mut group = Group::new(child);
+
+    tokio::spawn(async move {
+        let mut watched = false;
+        let ended_by_itself = loop {
+            tokio::select! {
+                _ = stopped.wait_for(|stop| *stop) => break false,
+                _ = group.leader.wait() => break true,
+                _ = &mut reader => break true,
+                () = sleep(WATCHDOG_DELAY), if !watched => watched = true,
+            }
+            group.watch();
+        };
+        if ended_by_itself {
+            let last_output = async {
+                if !reader.is_finished() {
+                    let _ = (&mut reader).await;
+                }
+            };
+            let (status, ..) = tokio::join!(
+                timeout(DRAIN_TIME, group.leader.wait()),
+                timeout(DRAIN_TIME, last_output),
+                timeout(DRAIN_TIME, &mut logger),
+            );
+            let stderr =
+                String::from_utf8_lossy(&tail.lock().unwrap_or_else(PoisonError::into_inner))
+                    .into_owned();
+            let report =
+                obituary(status.ok().and_then(Result::ok), &inbox.redactor.redact(&stderr));
+            inbox.deliver(Incoming::Closed(Error::new(ErrorKind::Lost, report)));
+        } else {
+            // The last messages, such as a cancellation, still go out.
+            let _ = timeout(DRAIN_TIME, &mut writer).await;
+        }
+        writer.abort();
+        group.stop().await;
+        reader.abort();
+        logger.abort();
+        drop(stopped);
+    });
+    Ok(Box::new(ChildTransport { queue, stop }))
+}
+
+#[async_trait]
+impl Transport for ChildTransport {
+    async fn send(&self, message: Outgoing) -> Result<(), Error> {
+        self.queue
+            .send(message)
+            .await
+            .map_err(|_| Error::new(ErrorKind::Unreachable, "it no longer reads its input"))
+    }
+
+    async fn close(&self) {
+        self.stop.send_replace(true);
+        self.stop.closed().await;
+    }
+}
+
+/// One task writes, so that a caller who gives up cannot leave half a message in the pipe.
+async fn write(
+    mut stdin: ChildStdin,
+    mut queued: mpsc::Receiver<Outgoing>,
+    mut stopped: watch::Receiver<bool>,
+    inbox: Inbox,
+) {
+    let mut batch = Vec::new();
+    let mut stop = std::pin::pin!(async move { drop(stopped.wait_for(|stop| *stop).await) });
+    loop {
+        tokio::select! {
+            biased;
+            1.. = queued.recv_many(&mut batch, QUEUE_LENGTH) => {}
+            () = &mut stop => return,
+        }
+        let mut bytes =
+            Vec::with_capacity(batch.iter().map(|message| message.body.len() + 1).sum());
+        for message in &batch {
+            bytes.extend_from_slice(&message.body);
+            bytes.push(b'\n');
+        }
+        let mut unwritten = &bytes[..];
+        if stdin.write_all_buf(&mut unwritten).await.is_err() {
+            queued.close();
+            queued.recv_many(&mut batch, QUEUE_LENGTH).await;
+            let (written, mut start) = (bytes.len() - unwritten.len(), 0);
+            for message in batch {
+                let end = start + message.body.len();
+                if let Some(id) = message.id.filter(|_| end > written) {
+                    inbox.deliver(Incoming::Unsent(id.into()));
+                }
+                start = end + 1;
+            }
+            return;
+        }
+        batch.clear();
+    }
+}
+
+/// Reads stderr without pause, since a full pipe would stop the child, and keeps the end of it.
+async fn drain(mut stderr: ChildStderr, tail: Arc<Mutex<Vec<u8>>>, inbox: Inbox) {
+    let mut chunk = Vec::with_capacity(STDERR_KEPT);
+    // Bytes at the end of the tail that have not been passed on.
+    let mut unfinished = 0;
+    while let Ok(1..) = stderr.read_buf(&mut chunk).await {
+        let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
+        let start = tail.len().saturating_sub(unfinished);
+        tail.append(&mut chunk);
+        let end =
+            memchr::memrchr(b'\n', &tail[start..]).map_or(start, |newline| start + newline + 1);
+        let lines = String::from_utf8_lossy(&tail[start..end]).trim_end().to_owned();
+        unfinished = tail.len() - end;
+        if let Some(excess) =
+            tail.len().checked_sub(STDERR_KEPT).filter(|excess| *excess > STDERR_KEPT)
+        {
+            // Cut between words: half a secret would not be recognised.
+            let cut = tail[excess..]
+                .iter()
+                .position(u8::is_ascii_whitespace)
+                .map_or(tail.len(), |blank| excess + blank);
+            tail.drain(..cut);
+        }
+        drop(tail);
+        if !lines.is_empty() {
+            inbox.deliver(Incoming::Noise(lines));
+        }
+    }
+}
+
+fn obituary(status: Option<ExitStatus>, stderr: &str) -> String {
+    let mut report = match status.map(|status| (status.code(), status)) {
+        Some((Some(code), _)) => format!("it exited with status {code}"),
+        Some((None, status)) => format!("it was ended by {status}"),
+        None => "it closed its output".to_owned(),
+    };
+    let lines: Vec<_> = stderr.lines().filter(|line| !line.trim().is_empty()).collect();
+    // A long stack trace would push out the line that says what happened.
+    let is_frame = |line: &&&str| {
+        line.starts_with(char::is_whitespace) && line.trim_start().starts_with("at ")
+    };
+    let lines: Vec<_> =
+        lines.iter().filter(|line| lines.len() <= LAST_LINES || !is_frame(line)).collect();
+    if !lines.is_empty() {
+        report.push_str("; its last lines on stderr:");
+    }
+    for line in &lines[lines.len().saturating_sub(LAST_LINES)..] {
+        report.push_str(&format!("\n    {}", shorten(line.trim_end(), 500)));
+    }
+    report
+}

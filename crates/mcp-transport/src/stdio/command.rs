@@ -1,0 +1,190 @@
+//! What to start, where to find it, and what it may see.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use super::{child, group};
+use crate::{Error, ErrorKind, Inbox, Transport};
+
+const INHERITED: [&str; 8] = ["PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR"];
+const NODE_PROGRAMS: [&str; 3] = ["npx", "npm", "node"];
+const FALLBACK_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+
+/// A server's program, with its arguments and its whole environment. No shell is involved.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Command {
+    program: String,
+    args: Vec<String>,
+    env: BTreeMap<String, String>,
+    folder: Option<PathBuf>,
+    node_folder: Option<PathBuf>,
+}
+
+impl Command {
+    /// `program` with an empty environment. A leading `~` stands for the child's `HOME`.
+    pub fn new(program: impl Into<String>) -> Self {
+        Self {
+            program: program.into(),
+            args: Vec::new(),
+            env: BTreeMap::new(),
+            folder: None,
+            node_folder: None,
+        }
+    }
+
+    /// `program` with the harmless part of this process's environment; see [`inheriting`](Self::inheriting).
+    pub fn from_env(program: impl Into<String>) -> Self {
+        let variables = std::env::vars_os()
+            .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        Self::new(program).inheriting(variables)
+    }
+
+    /// Takes PATH, HOME, USER, LANG, LC_ALL, TERM, SHELL, TMPDIR and XDG_* from `variables`, and no
+    /// other, since any other may be a credential.
+    #[must_use]
+    pub fn inheriting(
+        mut self,
+        variables: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Self {
+        for (name, value) in variables {
+            if INHERITED.contains(&name.as_ref()) || name.as_ref().starts_with("XDG_") {
+                self.env
+                    .entry(name.as_ref().to_owned())
+                    .or_insert_with(|| value.as_ref().to_owned());
+            }
+        }
+        self
+    }
+
+    /// Appends arguments.
+    #[must_use]
+    pub fn with_args(mut self, args: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets a variable for the child.
+    #[must_use]
+    pub fn with_env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.env.insert(name.into(), value.into());
+        self
+    }
+
+    /// Sets the child's current folder, against which a relative program is found too.
+    #[must_use]
+    pub fn with_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.folder = Some(folder.into());
+        self
+    }
+
+    /// Names a folder to try for `npx`, `npm` and `node` after PATH and before `~/.local/bin`.
+    #[must_use]
+    pub fn with_node_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.node_folder = Some(folder.into());
+        self
+    }
+
+    /// The program, as it was given.
+    pub fn program(&self) -> &str {
+        &self.program
+    }
+
+    /// The arguments.
+    pub fn args(&self) -> &[String] {
+        &self.args
+    }
+
+    /// Starts the child in a process group of its own. Needs a tokio runtime.
+    ///
+    /// Closing the transport closes stdin, then sends TERM to the group, then KILL. The group is
+    /// ended as well when the transport is dropped, and when this process is killed.
+    pub fn spawn(&self, inbox: Inbox) -> Result<Box<dyn Transport>, Error> {
+        let child = self.start().map_err(|error| error.redacted(&inbox.redactor))?;
+        child::attach(child, inbox)
+    }
+
+    fn start(&self) -> Result<tokio::process::Child, Error> {
+        let unreachable = |message: String| Error::new(ErrorKind::Unreachable, message);
+        if let Some(folder) = self.folder.as_ref().filter(|folder| !folder.is_dir()) {
+            return Err(unreachable(format!(
+                "its working folder '{}' does not exist",
+                folder.display()
+            )));
+        }
+        let executable = self.locate()?;
+        // npx starts with `#!/usr/bin/env node`, and must find the node beside it.
+        let own_folder = executable.parent().map(Path::to_owned);
+        let others = self.path().filter(|folder| Some(folder) != own_folder.as_ref());
+        let path = std::env::join_paths(own_folder.clone().into_iter().chain(others)).ok();
+
+        let mut command = tokio::process::Command::new(&executable);
+        command.args(&self.args).env_clear().envs(&self.env).envs(path.map(|path| ("PATH", path)));
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true);
+        if let Some(folder) = &self.folder {
+            command.current_dir(folder);
+        }
+        group::isolate(&mut command);
+        command.spawn().map_err(|error| match error.kind() {
+            std::io::ErrorKind::NotFound => unreachable(format!(
+                "the interpreter that '{}' names in its first line is missing",
+                executable.display()
+            )),
+            _ => unreachable(format!("cannot run '{}': {error}", executable.display())),
+        })
+    }
+
+    fn path(&self) -> impl Iterator<Item = PathBuf> {
+        let path = self.env.get("PATH").map_or(FALLBACK_PATH, String::as_str);
+        std::env::split_paths(path).filter(|folder| !folder.as_os_str().is_empty())
+    }
+
+    fn locate(&self) -> Result<PathBuf, Error> {
+        let home = self.env.get("HOME").map(Path::new);
+        let program = match (self.program.strip_prefix("~/"), home) {
+            (Some(rest), Some(home)) => home.join(rest),
+            _ => PathBuf::from(&self.program),
+        };
+        let is_bare = !self.program.contains(std::path::is_separator);
+        let mut folders: Vec<_> =
+            if is_bare { self.path().collect() } else { vec![PathBuf::new()] };
+        if NODE_PROGRAMS.contains(&self.program.as_str()) {
+            folders.extend(self.node_folder.clone());
+            folders.extend(home.map(|home| home.join(".local/bin")));
+        }
+        let base = self.folder.as_deref().unwrap_or(Path::new(""));
+        let mut candidates = folders
+            .iter()
+            .filter_map(|folder| std::path::absolute(base.join(folder).join(&program)).ok());
+        // A file named by its path is tried even without permission, so that the error says so.
+        candidates
+            .find(|file| file.is_file() && (!is_bare || group::is_executable(file)))
+            .ok_or_else(|| {
+                let hint = match self.program.as_str() {
+                    program if NODE_PROGRAMS.contains(&program) => {
+                        "install Node.js and put it on PATH"
+                    }
+                    "uv" | "uvx" => "install uv and put it on PATH",
+                    program if program.contains(' ') => {
+                        "put the arguments in `args`, not in `command`"
+                    }
+                    _ if is_bare => "install it and put it on PATH",
+                    _ => "check the path",
+                };
+                Error::new(ErrorKind::Unreachable, format!("missing executable '{}'", self.program))
+                    .with_hint(hint)
+            })
+    }
+}
+
+/// Arguments and variables are left out, since they often hold credentials.
+impl fmt::Debug for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Command").field("program", &self.program).finish_non_exhaustive()
+    }
+}

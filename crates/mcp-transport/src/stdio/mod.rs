@@ -1,0 +1,7 @@
+//! A server that runs as our child.
+
+mod child;
+mod command;
+mod group;
+
+pub use command::Command;
