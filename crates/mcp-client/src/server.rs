@@ -36,7 +36,7 @@ pub(crate) struct Settings {
     pub(crate) limits: Limits,
     pub(crate) max_pages: usize,
     pub(crate) max_input_rounds: usize,
-    pub(crate) include: Vec<String>,
+    pub(crate) include: Option<Vec<String>>,
     pub(crate) exclude: Vec<String>,
     pub(crate) roots: Vec<String>,
     /// How long a question may wait for its answer; `None` if the server may not ask.
@@ -71,7 +71,7 @@ impl Server {
             limits: Limits::default(),
             max_pages: 1000,
             max_input_rounds: 16,
-            include: Vec::new(),
+            include: None,
             exclude: Vec::new(),
             roots: Vec::new(),
             elicitation: Some(Duration::from_secs(300)),
@@ -129,9 +129,9 @@ impl Server {
         self.with(|settings| settings.max_input_rounds = rounds)
     }
 
-    /// Offers only the tools in `include` or, if that is empty, all but those in `exclude`.
+    /// Offers only the tools in `include` or, if that is `None`, all but those in `exclude`.
     #[must_use]
-    pub fn with_tool_filter(self, include: Vec<String>, exclude: Vec<String>) -> Self {
+    pub fn with_tool_filter(self, include: Option<Vec<String>>, exclude: Vec<String>) -> Self {
         self.with(|settings| (settings.include, settings.exclude) = (include, exclude))
     }
 
@@ -193,7 +193,7 @@ impl Server {
 impl Settings {
     pub(crate) fn offers(&self, tool: &str) -> bool {
         let is_in = |names: &[String]| names.iter().any(|name| name == tool);
-        if self.include.is_empty() { !is_in(&self.exclude) } else { is_in(&self.include) }
+        self.include.as_deref().map_or_else(|| !is_in(&self.exclude), is_in)
     }
 }
 

@@ -1,0 +1,7 @@
+//! Where the crates meet: configuration becomes clients and a registry.
+
+mod servers;
+mod toolbox;
+
+pub(crate) use servers::{ServerWords, configured_client};
+pub(crate) use toolbox::Toolbox;

@@ -1,0 +1,200 @@
+//! From a server's configuration, URL or command line to its client.
+
+use hermes_config::{
+    Endpoint, HttpTransport, Protocol, RemoteServer, ServerConfig, ServerEntry, SslVerify,
+    StdioServer,
+};
+use hermes_mcp_client::{Client, Command, Limits, Remote, Server, Wire};
+use hermes_tool_registry::{ErrorKind, ToolError, closest_name};
+
+use crate::app::{App, usage};
+use crate::questions::key_and_value;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct ServerWords {
+    /// A configured name, an http(s):// URL, or 'stdio:COMMAND LINE'
+    pub(crate) server: String,
+    /// Send this header to a server given by URL
+    #[arg(long = "header", value_name = "NAME: VALUE")]
+    headers: Vec<String>,
+    /// Set this variable for a server given by command
+    #[arg(long = "env", value_name = "NAME=VALUE")]
+    variables: Vec<String>,
+}
+
+impl ServerWords {
+    /// The client for this server, which has not connected yet.
+    pub(crate) fn client(&self, app: &App) -> Result<Client, ToolError> {
+        match self.unconfigured(app)? {
+            Some(config) => Ok(app.pool.client(server(app, &config)?)),
+            None => configured_client(app, self.entry(app)?),
+        }
+    }
+
+    fn entry<'a>(&self, app: &'a App) -> Result<&'a ServerEntry, ToolError> {
+        app.config.server(&self.server).ok_or_else(|| {
+            let names = || app.config.servers().iter().map(ServerEntry::name);
+            let hint = match closest_name(&self.server, names()) {
+                Some(closest) => format!("did you mean '{closest}'?"),
+                None if names().next().is_some() => {
+                    "`hermes-tools mcp list` shows the configured servers".into()
+                }
+                None => format!(
+                    "{} has no servers; give a URL, or 'stdio:COMMAND LINE'",
+                    app.config.path().display()
+                ),
+            };
+            ToolError::new(ErrorKind::NotFound, format!("unknown MCP server '{}'", self.server))
+                .with_hint(hint)
+        })
+    }
+
+    /// The settings of a server that is given by URL or command line.
+    fn unconfigured(&self, app: &App) -> Result<Option<ServerConfig>, ToolError> {
+        let redactor = app.config.redactor();
+        let is_url = self
+            .server
+            .split_once("://")
+            .is_some_and(|(scheme, _)| ["http", "https"].contains(&&*scheme.to_lowercase()));
+        let command_line = self.server.strip_prefix("stdio:");
+        if !is_url && !self.headers.is_empty() {
+            return Err(usage("--header is for a server given by URL")
+                .with_hint("a configured server takes `headers` in its entry"));
+        }
+        if command_line.is_none() && !self.variables.is_empty() {
+            return Err(usage("--env is for a server given by command")
+                .with_hint("a configured server takes `env` in its entry"));
+        }
+        let (name, endpoint) = if let Some(line) = command_line {
+            let mut words = shell_words::split(line)
+                .map_err(|error| usage(format!("cannot read the command after 'stdio:': {error}")))?
+                .into_iter();
+            let program = words.next().ok_or_else(|| usage("no command follows 'stdio:'"))?;
+            let mut stdio = StdioServer::new(&program, words.collect());
+            stdio.env =
+                self.variables.iter().map(|word| parse_variable(word)).collect::<Result<_, _>>()?;
+            stdio.env.iter().for_each(|(name, value)| redactor.add_setting(name, value));
+            for (flag, value) in std::iter::once(&program).chain(&stdio.args).zip(&stdio.args) {
+                let (name, value) = value
+                    .split_once('=')
+                    .filter(|_| value.starts_with('-'))
+                    .unwrap_or((if flag.starts_with('-') { flag } else { "" }, value));
+                redactor.add_setting(name, value);
+            }
+            (program.rsplit('/').next().unwrap_or_default().to_owned(), Endpoint::Stdio(stdio))
+        } else if is_url {
+            let mut remote = RemoteServer::new(&self.server);
+            remote.headers =
+                self.headers.iter().map(|word| parse_header(word)).collect::<Result<_, _>>()?;
+            let authority = self.server.split(['/', '?', '#']).nth(2).unwrap_or_default();
+            (authority.rsplit('@').next().unwrap_or_default().to_owned(), Endpoint::Remote(remote))
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(ServerConfig::new(name, endpoint)))
+    }
+}
+
+/// Parsed here and not by clap, whose errors repeat the value.
+pub(crate) fn parse_header(word: &str) -> Result<(String, String), ToolError> {
+    let (name, value) =
+        word.split_once([':', '=']).ok_or_else(|| usage("--header takes 'NAME: VALUE'"))?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
+}
+
+pub(crate) fn parse_variable(word: &str) -> Result<(String, String), ToolError> {
+    key_and_value(word).map_err(|_| usage("--env takes NAME=VALUE"))
+}
+
+/// The client for a configured server, which has not connected yet.
+pub(crate) fn configured_client(app: &App, entry: &ServerEntry) -> Result<Client, ToolError> {
+    let name = entry.name();
+    entry.warnings().iter().for_each(|warning| app.console.warn(warning));
+    if !entry.enabled() {
+        let error = ToolError::new(ErrorKind::Config, format!("MCP server '{name}' is disabled"));
+        return Err(error.with_hint(format!("set mcp_servers.{name}.enabled to true")));
+    }
+    let config = entry.config().map_err(|error| {
+        ToolError::new(ErrorKind::Config, format!("cannot use MCP server '{name}': {error}"))
+            .with_hint(error.hint())
+    })?;
+    Ok(app.pool.client(server(app, config)?.with_config_key(format!("mcp_servers.{name}"))))
+}
+
+fn server(app: &App, config: &ServerConfig) -> Result<Server, ToolError> {
+    let unsupported = |what: &str| {
+        ToolError::new(
+            ErrorKind::Config,
+            format!("MCP server '{}' has an unsupported {what}", config.name),
+        )
+    };
+    let mut server = match &config.endpoint {
+        Endpoint::Stdio(stdio) => Server::stdio(&config.name, command(app, stdio)),
+        Endpoint::Remote(settings) => {
+            let server = Server::remote(&config.name, remote(app, settings));
+            match settings.transport {
+                HttpTransport::Http => server.with_wire(Wire::Http),
+                HttpTransport::Sse => server.with_wire(Wire::Sse),
+                _ => server,
+            }
+        }
+        _ => return Err(unsupported("transport")),
+    };
+    let protocol = match &config.protocol {
+        Protocol::Legacy => Some("legacy"),
+        Protocol::Modern => Some("modern"),
+        Protocol::Revision(revision) => Some(revision.as_str()),
+        _ => None,
+    };
+    if let Some(name) = protocol {
+        server = server.with_protocol(
+            hermes_mcp_client::Protocol::named(name).ok_or_else(|| unsupported("protocol"))?,
+        );
+    }
+    // Left at its default, the limit yields to a longer `--timeout`.
+    if config.connect_timeout != ServerConfig::new("", config.endpoint.clone()).connect_timeout {
+        server = server.with_connect_timeout(config.connect_timeout);
+    }
+    let given = config.limits;
+    let limits =
+        given.max_message_bytes.into_iter().fold(Limits::default(), Limits::with_max_bytes);
+    server = given.max_pages.into_iter().fold(server, Server::with_max_pages);
+    server = given.max_input_rounds.into_iter().fold(server, Server::with_max_input_rounds);
+    Ok(server
+        .with_limits(given.max_depth.into_iter().fold(limits, Limits::with_max_depth))
+        .with_timeout(config.timeout)
+        .with_tool_filter(config.tools.include.clone(), config.tools.exclude.clone())
+        .with_roots(config.roots.clone())
+        .with_elicitation(config.elicitation.enabled.then_some(config.elicitation.timeout))
+        .with_memory(app.config.state_dir().join("eras"))
+        .with_redactor(app.config.redactor().clone()))
+}
+
+fn command(app: &App, stdio: &StdioServer) -> Command {
+    let passed =
+        stdio.pass_env.iter().filter_map(|name| Some((name.as_str(), app.config.var(name)?)));
+    let configured = stdio.env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+    let command = Command::new(&stdio.command)
+        .with_args(&stdio.args)
+        .inheriting(app.config.vars())
+        .with_folder(
+            stdio.cwd.as_ref().map_or_else(|| app.folder.clone(), |folder| app.path(folder)),
+        )
+        .with_node_folder(app.config.home().join("node/bin"));
+    passed.chain(configured).fold(command, |command, (name, value)| command.with_env(name, value))
+}
+
+fn remote(app: &App, settings: &RemoteServer) -> Remote {
+    let mut remote = Remote::new(&settings.url).with_proxies(app.config.vars());
+    for (name, value) in &settings.headers {
+        remote = remote.with_header(name, value);
+    }
+    if let Some(certificate) = &settings.client_cert {
+        remote = remote.with_identity(certificate, settings.client_key.clone());
+    }
+    match &settings.ssl_verify {
+        SslVerify::Off => remote.without_verification(),
+        SslVerify::CaFile(file) => remote.with_authorities(file),
+        _ => remote,
+    }
+}

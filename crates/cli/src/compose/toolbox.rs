@@ -1,0 +1,119 @@
+//! The registry, with servers that are started only when a command needs their tools.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::future::join_all;
+use hermes_config::ServerEntry;
+use hermes_mcp_client::{Registration, Toolset};
+use hermes_tool_registry::{CallContext, Entry, ErrorKind, Registry, ToolError, closest_name};
+use tokio::sync::Mutex;
+
+use super::configured_client;
+use crate::app::App;
+
+/// A batch must not start a broken server again for each of its lines.
+const FAILURE_STANDS_FOR: Duration = Duration::from_secs(5);
+
+pub(crate) struct Toolbox {
+    pub(crate) registry: Registry,
+    app: Arc<App>,
+    /// The toolsets that need no server.
+    own_toolsets: Vec<String>,
+    members: Vec<Member>,
+}
+
+struct Member {
+    entry: ServerEntry,
+    toolset: Toolset,
+    outcome: Mutex<Option<(Result<Registration, ToolError>, Instant)>>,
+}
+
+impl Toolbox {
+    /// Starts nothing.
+    pub(crate) fn new(app: &Arc<App>) -> Self {
+        let registry = Registry::new();
+        let own_toolsets = registry.toolsets();
+        let servers = app.config.servers();
+        let member = |entry: &ServerEntry| {
+            let mut toolset = Toolset::new(entry.name(), servers.iter().map(ServerEntry::name));
+            if let Ok(config) = entry.config() {
+                toolset = toolset.with_utilities(config.tools.resources, config.tools.prompts);
+            }
+            toolset.declare(&registry);
+            Member { entry: entry.clone(), toolset, outcome: Mutex::default() }
+        };
+        let members = servers.iter().map(member).collect();
+        Self { registry, app: app.clone(), own_toolsets, members }
+    }
+
+    /// Starts the servers of `toolsets`, all at once, and gives the errors of those that failed.
+    pub(crate) async fn start(&self, toolsets: &[&str], context: &CallContext) -> Vec<ToolError> {
+        let is_wanted = |member: &&Member| {
+            toolsets.iter().any(|name| match *name {
+                "all" | "*" => member.entry.enabled(),
+                name => {
+                    member.toolset.is_named(name)
+                        && !self.own_toolsets.iter().any(|own| own == name)
+                }
+            })
+        };
+        self.start_all(self.members.iter().filter(is_wanted), context).await
+    }
+
+    /// The tool called `name`, after starting the servers whose prefix it has.
+    pub(crate) async fn find(&self, name: &str, context: &CallContext) -> Result<Entry, ToolError> {
+        if let Ok(entry) = self.registry.get(name) {
+            return Ok(entry);
+        }
+        let owners = || self.members.iter().filter(|member| member.toolset.may_hold(name));
+        let failures = self.start_all(owners(), context).await;
+        self.registry.get(name).map_err(|unknown| match failures.into_iter().next() {
+            Some(failure) => failure,
+            None if unknown.hint().is_some() => unknown,
+            None => {
+                let toolsets = self.members.iter().map(|member| member.toolset.name());
+                let prefix = name.match_indices('_').nth(1).map_or(name, |(end, _)| &name[..end]);
+                unknown.with_hint(match closest_name(prefix, toolsets) {
+                    Some(toolset) => {
+                        format!("`hermes-tools tools list --toolset {toolset}` shows the names")
+                    }
+                    None => "`hermes-tools tools search WORDS` finds a tool".to_owned(),
+                })
+            }
+        })
+    }
+
+    async fn start_all(
+        &self,
+        members: impl Iterator<Item = &Member>,
+        context: &CallContext,
+    ) -> Vec<ToolError> {
+        let starts: Vec<_> = members.map(|member| self.start_one(member, context)).collect();
+        join_all(starts).await.into_iter().filter_map(Result::err).collect()
+    }
+
+    async fn start_one(&self, member: &Member, context: &CallContext) -> Result<(), ToolError> {
+        let mut slot = member.outcome.lock().await;
+        match &*slot {
+            Some((Ok(_), _)) => return Ok(()),
+            Some((Err(error), when))
+                if when.elapsed() < FAILURE_STANDS_FOR
+                    && error.kind() != ErrorKind::Interrupted =>
+            {
+                return Err(error.clone());
+            }
+            _ => {}
+        }
+        let outcome = async {
+            configured_client(&self.app, &member.entry)?
+                .register(&self.registry, &member.toolset, context)
+                .await
+        };
+        slot.insert((outcome.await, Instant::now()))
+            .0
+            .as_ref()
+            .map(|_| ())
+            .map_err(ToolError::clone)
+    }
+}

@@ -1,0 +1,254 @@
+//! The user's three streams. stdout gets the result and nothing else.
+
+mod input;
+mod stream;
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, VecDeque};
+use std::convert::Infallible;
+use std::io::{self, IsTerminal};
+use std::os::fd::{AsFd, OwnedFd};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use hermes_redact::Redactor;
+use hermes_tool_registry::{Event, Progress};
+use serde_json::Value;
+use tokio::sync::Notify;
+
+pub(crate) use input::Input;
+use stream::Stream;
+
+/// Events beyond this many are dropped, since a server must not be held up by our stderr.
+const MAX_QUEUED_EVENTS: usize = 10_000;
+const REDRAW_EVERY: Duration = Duration::from_millis(50);
+
+pub(crate) struct Console {
+    stdin: Arc<OwnedFd>,
+    stdout: Stream,
+    stderr: Stream,
+    colour: bool,
+    quiet: AtomicBool,
+    redactor: OnceLock<Redactor>,
+    events: Mutex<VecDeque<Event>>,
+    posted: Notify,
+    /// When the progress bar was drawn, while it is on the screen.
+    bar: Mutex<Option<Instant>>,
+}
+
+pub(crate) fn own_streams() -> io::Result<[OwnedFd; 3]> {
+    Ok([
+        io::stdin().as_fd().try_clone_to_owned()?,
+        io::stdout().as_fd().try_clone_to_owned()?,
+        io::stderr().as_fd().try_clone_to_owned()?,
+    ])
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Console {
+    pub(crate) fn new(
+        [stdin, stdout, stderr]: [OwnedFd; 3],
+        env: &BTreeMap<String, String>,
+    ) -> Self {
+        let stderr = Stream::new(stderr);
+        let is_plain = env.get("NO_COLOR").is_some_and(|value| !value.is_empty())
+            || env.get("TERM").is_some_and(|name| name == "dumb");
+        Self {
+            stdin: Arc::new(stdin),
+            stdout: Stream::new(stdout),
+            colour: stderr.is_terminal && !is_plain,
+            stderr,
+            quiet: AtomicBool::new(false),
+            redactor: OnceLock::new(),
+            events: Mutex::default(),
+            posted: Notify::new(),
+            bar: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn set_quiet(&self, quiet: bool) {
+        self.quiet.store(quiet, Ordering::Relaxed);
+    }
+
+    /// Everything on stderr passes through `redactor` from now on.
+    pub(crate) fn set_redactor(&self, redactor: Redactor) {
+        let _ = self.redactor.set(redactor);
+    }
+
+    /// Whether there is a person to ask.
+    pub(crate) fn is_interactive(&self) -> bool {
+        self.stdin.is_terminal() && self.stderr.is_terminal
+    }
+
+    pub(crate) fn input(&self) -> Input {
+        Input::new(self.stdin.clone())
+    }
+
+    /// Prints `text` as lines on stdout. Into a file or pipe it goes byte for byte.
+    pub(crate) fn print(&self, text: &str) {
+        if self.stdout.is_terminal {
+            self.finish();
+        }
+        let text = if self.stdout.is_terminal { harmless(text) } else { text.into() };
+        match text.as_bytes() {
+            [] => {}
+            [.., b'\n'] => self.stdout.write(text.as_bytes()),
+            // One write where that is cheap, so that lines of parallel commands do not mix.
+            short if short.len() < 4096 => self.stdout.write(&[short, b"\n"].concat()),
+            long => [long, b"\n"].into_iter().for_each(|part| self.stdout.write(part)),
+        }
+    }
+
+    pub(crate) fn print_json(&self, value: &Value) {
+        let text = if self.stdout.is_terminal {
+            serde_json::to_string_pretty(value)
+        } else {
+            serde_json::to_string(value)
+        };
+        self.print(&text.unwrap_or_default());
+    }
+
+    /// Whether stdout takes no more, so that further work would be in vain.
+    pub(crate) fn is_unread(&self) -> bool {
+        self.stdout.failure().is_some()
+    }
+
+    /// Why stdout could not be written. A reader that has left is no failure.
+    pub(crate) fn write_failure(&self) -> Option<String> {
+        self.stdout
+            .failure()
+            .filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
+            .map(ToString::to_string)
+    }
+
+    pub(crate) fn error(&self, message: &str, hint: Option<&str>) {
+        self.finish();
+        self.labelled("error", "31", message);
+        if let Some(hint) = hint {
+            self.labelled("  hint", "36", hint);
+        }
+    }
+
+    pub(crate) fn warn(&self, message: &str) {
+        self.post(Event::Warning(message.to_owned()));
+    }
+
+    /// A line on stderr, whatever `--quiet` says.
+    pub(crate) fn note(&self, text: &str) {
+        self.finish();
+        self.write_error_line("", text);
+    }
+
+    /// The start of a line on stderr, which the user completes.
+    pub(crate) fn prompt(&self, text: &str) {
+        self.finish();
+        self.stderr.write(harmless(text).as_bytes());
+    }
+
+    pub(crate) fn redacted_json(&self, mut value: Value) -> Value {
+        self.redactor.get_or_init(Redactor::new).redact_json(&mut value);
+        value
+    }
+
+    /// Queues `event` without blocking, so it may be called from any task.
+    pub(crate) fn post(&self, event: Event) {
+        let is_unseen = matches!(event, Event::Progress(_)) && !self.stderr.is_terminal;
+        let mut events = lock(&self.events);
+        if !self.quiet.load(Ordering::Relaxed) && !is_unseen && events.len() < MAX_QUEUED_EVENTS {
+            events.push_back(event);
+            self.posted.notify_one();
+        }
+    }
+
+    /// Shows events as they are posted.
+    pub(crate) async fn show_events(&self) -> Infallible {
+        loop {
+            self.posted.notified().await;
+            self.flush_events();
+        }
+    }
+
+    /// Shows the remaining events, and takes the progress bar off the screen.
+    pub(crate) fn finish(&self) {
+        self.flush_events();
+        self.clear_bar();
+    }
+
+    fn flush_events(&self) {
+        let events = std::mem::take(&mut *lock(&self.events));
+        for event in events {
+            match event {
+                Event::Progress(progress) => self.draw_bar(&progress),
+                Event::Warning(text) => self.labelled("warning", "33", &text),
+                Event::Notice(text) | Event::Log(text) => self.write_error_line("", &text),
+                _ => {}
+            }
+        }
+    }
+
+    fn labelled(&self, label: &str, colour: &str, text: &str) {
+        let label = if self.colour {
+            format!("\x1b[1;{colour}m{label}:\x1b[0m ")
+        } else {
+            format!("{label}: ")
+        };
+        self.write_error_line(&label, text);
+    }
+
+    fn write_error_line(&self, label: &str, text: &str) {
+        self.clear_bar();
+        let text = self.redactor.get().map_or(text.into(), |redactor| redactor.redact(text));
+        self.stderr.write(format!("{label}{}\n", harmless(&text)).as_bytes());
+    }
+
+    fn draw_bar(&self, progress: &Progress) {
+        const WIDTH: usize = 24;
+        let mut drawn = lock(&self.bar);
+        if drawn.is_some_and(|time| time.elapsed() < REDRAW_EVERY) {
+            return;
+        }
+        *drawn = Some(Instant::now());
+        let gauge = match progress.total.filter(|total| *total > 0.0) {
+            Some(total) => {
+                let filled = ((progress.done / total).clamp(0.0, 1.0) * WIDTH as f64) as usize;
+                format!(
+                    "[{}{}] {}/{total}",
+                    "#".repeat(filled),
+                    "-".repeat(WIDTH - filled),
+                    progress.done
+                )
+            }
+            None => format!("[{}]", progress.done),
+        };
+        let message =
+            harmless(progress.message.as_deref().unwrap_or_default()).replace(['\n', '\t'], " ");
+        let line: String = format!("{gauge} {message}")
+            .chars()
+            .take(self.stderr.width().saturating_sub(1))
+            .collect();
+        self.stderr.write(format!("\r{line}\x1b[K").as_bytes());
+    }
+
+    fn clear_bar(&self) {
+        if lock(&self.bar).take().is_some() {
+            self.stderr.write(b"\r\x1b[K");
+        }
+    }
+}
+
+/// `text` with the control characters that a terminal would obey written as JSON escapes.
+fn harmless(text: &str) -> Cow<'_, str> {
+    let is_obeyed = |c: char| c.is_control() && c != '\n' && c != '\t';
+    if !text.contains(is_obeyed) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        if is_obeyed(c) { shown.push_str(&format!("\\u{:04x}", c as u32)) } else { shown.push(c) }
+    }
+    shown.into()
+}

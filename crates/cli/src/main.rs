@@ -1,0 +1,61 @@
+//! The `hermes-tools` command: it parses arguments, composes the crates and prints.
+
+mod app;
+mod arguments;
+mod command;
+mod compose;
+mod console;
+mod flags;
+mod mcp;
+mod output;
+mod questions;
+mod tools;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use hermes_mcp_client::Pool;
+use hermes_tool_registry::Cancellation;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::app::Invocation;
+
+fn main() -> ExitCode {
+    let Ok(invocation) = Invocation::from_env() else { return ExitCode::FAILURE };
+    let line = match command::parse(&invocation) {
+        Ok(line) => line,
+        Err(code) => return code.into(),
+    };
+    // One thread: a command mostly waits, and more would only cost time at the start.
+    let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => runtime,
+        Err(error) => {
+            invocation.console.error(&format!("cannot start: {error}"), None);
+            return ExitCode::FAILURE;
+        }
+    };
+    let code = runtime.block_on(async {
+        let (pool, cancellation) = (Arc::new(Pool::new()), cancel_on_signals());
+        let code = command::run(line, invocation, pool.clone(), cancellation).await;
+        pool.shutdown().await;
+        code
+    });
+    // A name lookup may still hold a thread, which nothing waits for.
+    runtime.shutdown_background();
+    code.into()
+}
+
+/// Turns Ctrl-C, TERM and a hang-up into a cancellation, so that servers are stopped in order.
+fn cancel_on_signals() -> Cancellation {
+    let cancellation = Cancellation::new();
+    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+        if let Ok(mut signals) = signal(kind) {
+            let cancellation = cancellation.clone();
+            tokio::spawn(async move {
+                signals.recv().await;
+                cancellation.cancel();
+            });
+        }
+    }
+    cancellation
+}

@@ -1,0 +1,97 @@
+//! `hermes-tools mcp …`
+
+mod call;
+mod content;
+mod list;
+
+use std::sync::Arc;
+
+use crate::app::App;
+use crate::arguments::ArgumentWords;
+use crate::compose::ServerWords;
+use crate::output::Outcome;
+use crate::questions::AnswerFlags;
+
+#[derive(Debug, clap::Subcommand)]
+pub(crate) enum Command {
+    /// Connect to the configured servers and show how each fares
+    #[command(after_help = "Example:\n  hermes-tools mcp list --json")]
+    List {
+        /// Show the configuration without starting anything
+        #[arg(long)]
+        no_connect: bool,
+    },
+    /// List a server's tools
+    #[command(after_help = "Example:\n  hermes-tools mcp tools https://mcp.example.com/mcp")]
+    Tools(ServerWords),
+    /// Call one of a server's tools
+    #[command(
+        after_help = "Example:\n  hermes-tools mcp call 'stdio:npx -y @modelcontextprotocol/server-everything' get-sum a=40 b=2"
+    )]
+    Call {
+        #[command(flatten)]
+        server: ServerWords,
+        /// The server's own name for the tool
+        tool: String,
+        #[command(flatten)]
+        arguments: ArgumentWords,
+        #[command(flatten)]
+        answers: AnswerFlags,
+    },
+    /// List a server's resources and resource templates
+    #[command(after_help = "Example:\n  hermes-tools mcp resources docs")]
+    Resources(ServerWords),
+    /// Read a resource
+    #[command(after_help = "Example:\n  hermes-tools mcp read docs file:///guide.md")]
+    Read {
+        #[command(flatten)]
+        server: ServerWords,
+        /// The resource's URI
+        uri: String,
+        #[command(flatten)]
+        answers: AnswerFlags,
+    },
+    /// List a server's prompts
+    #[command(after_help = "Example:\n  hermes-tools mcp prompts docs")]
+    Prompts(ServerWords),
+    /// Fill in a prompt
+    #[command(after_help = "Example:\n  hermes-tools mcp prompt docs review code@=main.rs")]
+    Prompt {
+        #[command(flatten)]
+        server: ServerWords,
+        /// The prompt's name
+        name: String,
+        #[command(flatten)]
+        arguments: ArgumentWords,
+        #[command(flatten)]
+        answers: AnswerFlags,
+    },
+}
+
+impl Command {
+    pub(crate) async fn run(self, app: &Arc<App>) -> Outcome {
+        match self {
+            Self::List { no_connect } => list::servers(app, !no_connect).await,
+            Self::Tools(server) => call::tools(app, &server.client(app)?).await,
+            Self::Call { server, tool, arguments, answers } => {
+                call::call(app, &server.client(app)?, &tool, &arguments, &answers).await
+            }
+            Self::Resources(server) => content::resources(app, &server.client(app)?).await,
+            Self::Read { server, uri, answers } => {
+                content::read(app, &server.client(app)?, &uri, &answers).await
+            }
+            Self::Prompts(server) => content::prompts(app, &server.client(app)?).await,
+            Self::Prompt { server, name, arguments, answers } => {
+                content::prompt(app, &server.client(app)?, &name, &arguments, &answers).await
+            }
+        }
+    }
+}
+
+/// A successful result is data, and passes unchanged unless `--redact` is given.
+pub(crate) fn as_data(app: &App, mut result: serde_json::Value) -> serde_json::Value {
+    if app.flags.redact {
+        app.config.redactor().redact_json(&mut result);
+    }
+    result
+}

@@ -1,0 +1,129 @@
+//! `tools batch`: calls from JSON Lines, with results in the same order.
+
+use std::collections::HashMap;
+use std::pin::pin;
+
+use futures_util::{StreamExt, stream};
+use hermes_tool_registry::{Arguments, Event, Progress, ToolError};
+use serde_json::{Map, Value};
+use tokio::sync::watch;
+
+use super::call::Options;
+use crate::app::{App, into_text, usage};
+use crate::compose::Toolbox;
+use crate::output::{Done, Outcome};
+
+struct Job {
+    name: String,
+    arguments: Arguments,
+    session: Option<String>,
+}
+
+pub(super) async fn run(
+    app: &App,
+    toolbox: &Toolbox,
+    jobs: usize,
+    check: bool,
+    options: &Options,
+) -> Outcome {
+    let lines = stream::unfold(app.console.input(), |mut input| async {
+        input.line().await.map(|line| (line, input))
+    });
+    // For each browser session, the sign that its latest call has ended.
+    let mut latest = HashMap::<String, watch::Receiver<()>>::new();
+    let calls = lines
+        .enumerate()
+        .filter(|(_, line)| std::future::ready(!line.trim_ascii().is_empty()))
+        .map(|(index, line)| {
+            let (id, job) = parse(line, index + 1);
+            let session = job
+                .as_ref()
+                .ok()
+                .and_then(|job| job.session.clone())
+                .unwrap_or_else(|| options.session(app).to_owned());
+            let (running, ended) = watch::channel(());
+            let mut previous = None;
+            if job.as_ref().is_ok_and(|job| !job.name.starts_with("mcp_")) {
+                latest.retain(|_, ended| ended.has_changed().is_ok());
+                previous = latest.insert(session.clone(), ended);
+            }
+            async move {
+                if let Some(mut previous) = previous {
+                    let _ = previous.changed().await;
+                }
+                let outcome = async {
+                    let job = job?;
+                    let context = options.context(app, &session);
+                    let entry = toolbox.find(&job.name, &context).await?;
+                    options.dispatch(app, toolbox, &entry, job.arguments, check, &context).await
+                };
+                let outcome = outcome.await;
+                drop(running);
+                (id, outcome)
+            }
+        });
+    let stop_reading = app.cancellation.cancelled();
+    let mut results = pin!(calls.take_until(stop_reading).buffered(jobs));
+    let (mut done, mut failed) = (0_u32, 0_u32);
+    while let Some((id, outcome)) = results.next().await {
+        done += 1;
+        failed += u32::from(outcome.is_err());
+        let mut line = Map::from_iter([("id".to_owned(), id)]);
+        if let Value::Object(fields) =
+            outcome.unwrap_or_else(|error| app.console.redacted_json(error.to_json()))
+        {
+            line.extend(fields.into_iter().filter(|(key, _)| key != "id"));
+        }
+        app.console.print(&serde_json::to_string(&line).unwrap_or_default());
+        app.console.post(Event::Progress(Progress::new(
+            done.into(),
+            None,
+            Some(format!("calls done, {failed} failed")),
+        )));
+        if app.console.is_unread() {
+            break;
+        }
+    }
+    app.unless_cancelled(async { Done::failed_if(failed > 0) }).await
+}
+
+/// The line's id, which is null if it has none, and its call.
+fn parse(line: Vec<u8>, number: usize) -> (Value, Result<Job, ToolError>) {
+    let refuse = |problem: &str| {
+        usage(format!("line {number}: {problem}"))
+            .with_hint(r#"each line is {"id": …, "name": "…", "arguments": {…}}"#)
+    };
+    let read = |text: &str| {
+        serde_json::from_str::<Value>(text).map_err(|error| format!("it is not JSON: {error}"))
+    };
+    let mut fields = match into_text(line).and_then(|text| read(&text)) {
+        Ok(Value::Object(fields)) => fields,
+        Ok(_) => return (Value::Null, Err(refuse("it is not an object"))),
+        Err(problem) => return (Value::Null, Err(refuse(&problem))),
+    };
+    let mut take = |key: &str| fields.remove(key).unwrap_or_default();
+    let (id, name, session) = (take("id"), take("name"), take("session"));
+    // Models write the arguments as a string of JSON.
+    let arguments = match take("arguments") {
+        Value::String(text) if text.trim().is_empty() => Value::Null,
+        Value::String(text) => read(&text).unwrap_or(Value::String(text)),
+        other => other,
+    };
+    let job = match (name, arguments) {
+        (Value::String(name), arguments @ (Value::Object(_) | Value::Null)) => {
+            let arguments =
+                if let Value::Object(arguments) = arguments { arguments } else { Arguments::new() };
+            match fields.keys().find(|key| {
+                ["args", "argument", "input", "params", "parameters"].contains(&key.as_str())
+            }) {
+                Some(key) if arguments.is_empty() => {
+                    Err(refuse(&format!("it has \"{key}\" where \"arguments\" belongs")))
+                }
+                _ => Ok(Job { name, arguments, session: session.as_str().map(str::to_owned) }),
+            }
+        }
+        (Value::String(_), _) => Err(refuse("its \"arguments\" are not an object")),
+        _ => Err(refuse("it has no \"name\"")),
+    };
+    (id, job)
+}

@@ -1,0 +1,116 @@
+//! `tools call`, and the result shape that `tools batch` shares.
+
+use hermes_tool_registry::{Arguments, CallContext, Entry, ErrorKind, ToolError};
+use serde_json::{Value, json};
+
+use crate::app::App;
+use crate::arguments::ArgumentWords;
+use crate::compose::Toolbox;
+use crate::mcp::as_data;
+use crate::output::{Done, Outcome, text_of};
+use crate::questions::AnswerFlags;
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Options {
+    /// The browser session [default: $HERMES_TOOLS_SESSION, or "default"]
+    #[arg(long, value_name = "NAME")]
+    session: Option<String>,
+    /// What you are trying to do, for tools that summarise
+    #[arg(long, value_name = "TEXT")]
+    task: Option<String>,
+    /// Save a longer result to a file, and give its start and the path
+    #[arg(long, value_name = "N")]
+    max_result_chars: Option<usize>,
+    #[command(flatten)]
+    answers: AnswerFlags,
+}
+
+impl Options {
+    pub(super) fn session<'a>(&'a self, app: &'a App) -> &'a str {
+        let from_env = app.config.var("HERMES_TOOLS_SESSION").filter(|name| !name.is_empty());
+        self.session.as_deref().or(from_env).unwrap_or("default")
+    }
+
+    pub(super) fn context(&self, app: &App, session: &str) -> CallContext {
+        self.task.iter().fold(self.answers.context(app).with_session(session), |context, task| {
+            context.with_task(task)
+        })
+    }
+
+    /// Calls the tool, and gives what a model is given. A tool's own failure is an error here.
+    pub(super) async fn dispatch(
+        &self,
+        app: &App,
+        toolbox: &Toolbox,
+        entry: &Entry,
+        arguments: Arguments,
+        check: bool,
+        context: &CallContext,
+    ) -> Result<Value, ToolError> {
+        let output = match check {
+            true => toolbox.registry.call_checked(entry.name(), arguments, context).await?,
+            false => toolbox.registry.call(entry.name(), arguments, context).await?,
+        };
+        let mut shape = output.to_json(&app.attachments);
+        if output.is_error() {
+            let error = ToolError::new(ErrorKind::Failed, text_of(&shape["error"]));
+            return Err(shape
+                .get_mut("structuredContent")
+                .into_iter()
+                .fold(error, |error, value| error.with_detail("structuredContent", value.take())));
+        }
+        drop(output);
+        let shape = as_data(app, shape);
+        match self.max_result_chars {
+            Some(limit) => Ok(spill(app, shape, limit)),
+            None => Ok(shape),
+        }
+    }
+}
+
+pub(super) async fn call(
+    app: &App,
+    toolbox: &Toolbox,
+    name: &str,
+    words: &ArgumentWords,
+    options: &Options,
+) -> Outcome {
+    let untyped = words.read(app).await?;
+    let context = options.context(app, options.session(app));
+    let entry = toolbox.find(name, &context).await?;
+    let arguments = untyped.typed_by(entry.spec().parameters());
+    app.console.print_json(
+        &options.dispatch(app, toolbox, &entry, arguments, !words.no_check, &context).await?,
+    );
+    Ok(Done::Well)
+}
+
+/// Replaces a result of more than `limit` characters by its start and the path of the whole.
+fn spill(app: &App, shape: Value, limit: usize) -> Value {
+    const LONGEST_PREVIEW: usize = 1500;
+    // Plain text is saved as such, so that it can be read and searched line by line.
+    let (text, extension) = match shape["result"].as_str() {
+        Some(text) if shape.as_object().is_some_and(|fields| fields.len() == 1) => {
+            (text.to_owned(), "txt")
+        }
+        _ => (shape.to_string(), "json"),
+    };
+    let length = text.chars().count();
+    if length <= limit {
+        return shape;
+    }
+    let path = match app.attachments.save(text.as_bytes(), extension) {
+        Ok(path) => path,
+        // The call has run, so its result must not be lost.
+        Err(error) => {
+            app.console.warn(&format!("cannot save the long result, so here it is whole: {error}"));
+            return shape;
+        }
+    };
+    let preview: String = text.chars().take(LONGEST_PREVIEW.min(limit / 2)).collect();
+    let mut short = json!({"result": preview, "truncated": true, "total_chars": length, "path": path.to_string_lossy()});
+    if let Some(success) = shape.get("success") {
+        short["success"] = success.clone();
+    }
+    short
+}

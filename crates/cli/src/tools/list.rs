@@ -1,0 +1,131 @@
+//! `tools list`, `search` and `show`
+
+use std::collections::HashSet;
+
+use hermes_tool_registry::{Dialect, Entry, ErrorKind, ToolError};
+use serde_json::{Value, json};
+
+use crate::app::App;
+use crate::compose::Toolbox;
+use crate::output::{Done, Outcome, summary, table, text_of};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Listing {
+    /// Only this toolset: browser, browser-extra, mcp_SERVER or all
+    #[arg(long = "toolset", value_name = "NAME", default_value = "all", hide_default_value = true)]
+    toolsets: Vec<String>,
+    /// The form of the list
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Fail if a server is down, instead of warning
+    #[arg(long)]
+    strict: bool,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Openai,
+    Anthropic,
+    Gemini,
+    Mcp,
+}
+
+impl Listing {
+    pub(super) async fn list(&self, app: &App, toolbox: &Toolbox) -> Outcome {
+        self.print(app, &self.entries(app, toolbox).await?)
+    }
+
+    pub(super) async fn search(
+        &self,
+        app: &App,
+        toolbox: &Toolbox,
+        query: &str,
+        limit: usize,
+    ) -> Outcome {
+        let entries = self.entries(app, toolbox).await?;
+        let names: HashSet<_> = entries.iter().map(Entry::name).collect();
+        let mut found = toolbox.registry.search(query);
+        found.retain(|entry| names.contains(entry.name()));
+        found.truncate(limit);
+        if found.is_empty() {
+            app.console.warn("no tool matches");
+        }
+        self.print(app, &found)
+    }
+
+    async fn entries(&self, app: &App, toolbox: &Toolbox) -> Result<Vec<Entry>, ToolError> {
+        let toolsets: Vec<_> = self.toolsets.iter().map(String::as_str).collect();
+        // A mistyped toolset is refused before any server starts.
+        toolbox.registry.resolve(&toolsets)?;
+        let failures = app.unless_cancelled(toolbox.start(&toolsets, &app.context())).await?;
+        if let (true, [first, ..]) = (self.strict, &failures[..]) {
+            let causes: Vec<_> = failures.iter().map(ToString::to_string).collect();
+            let error = ToolError::new(ErrorKind::Connection, causes.join("; "));
+            return Err(first.hint().into_iter().fold(error, ToolError::with_hint));
+        }
+        for failure in failures {
+            let hint = failure.hint().map(|hint| format!("\n  hint: {hint}")).unwrap_or_default();
+            app.console.warn(&format!("{failure}{hint}"));
+        }
+        toolbox.registry.resolve(&toolsets)
+    }
+
+    fn print(&self, app: &App, entries: &[Entry]) -> Outcome {
+        let dialect = match self.format {
+            Format::Openai => Some(Dialect::OpenAi),
+            Format::Anthropic => Some(Dialect::Anthropic),
+            Format::Gemini => Some(Dialect::Gemini),
+            Format::Mcp => Some(Dialect::Mcp),
+            Format::Text => None,
+        };
+        let row = |entry: &Entry| match entry.tool().availability() {
+            Ok(()) => [entry.name().to_owned(), summary(entry.spec().description())],
+            Err(reason) => [entry.name().to_owned(), format!("(unavailable: {reason})")],
+        };
+        match dialect {
+            Some(dialect) => app
+                .console
+                .print_json(&entries.iter().map(|entry| entry.definition(dialect)).collect()),
+            None if app.flags.json => {
+                app.console.print_json(&entries.iter().map(describe).collect())
+            }
+            None => app.console.print(&table(entries.iter().map(row))),
+        }
+        Ok(Done::Well)
+    }
+}
+
+fn describe(entry: &Entry) -> Value {
+    let spec = entry.spec();
+    json!({"name": entry.name(), "toolset": entry.toolset(), "description": spec.description(), "parameters": spec.parameters().as_json()})
+}
+
+pub(super) async fn show(app: &App, toolbox: &Toolbox, name: &str) -> Outcome {
+    let entry = toolbox.find(name, &app.context()).await?;
+    let availability = entry.tool().availability();
+    let mut description = describe(&entry);
+    description["available"] = availability.is_ok().into();
+    let mut heading = format!("toolset: {}", entry.toolset());
+    if let Err(reason) = &availability {
+        description["reason"] = reason.to_string().into();
+        description["hint"] = reason.hint().into();
+        heading += &format!(
+            "\nunavailable: {reason}{}",
+            reason.hint().map(|hint| format!(" ({hint})")).unwrap_or_default()
+        );
+    }
+    let schema = entry.spec().parameters();
+    let parameters = schema.parameters().into_iter().map(|(name, schema)| {
+        let default =
+            schema.get("default").map(|value| format!(" (default {value})")).unwrap_or_default();
+        [format!("  {name}"), text_of(&schema["description"]) + &default]
+    });
+    let text = format!(
+        "{}\n{heading}\n\n{}\n\n{}",
+        schema.signature(entry.name()),
+        entry.spec().description().trim(),
+        table(parameters)
+    );
+    app.print(description, |_| text.trim_end().to_owned())
+}
