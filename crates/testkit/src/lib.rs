@@ -1,0 +1,18 @@
+//! Fixture servers and the command-line harness for this workspace's tests.
+//!
+//! The fixtures write raw bytes and share no protocol code with the product, so that a bug cannot
+//! agree with itself. Everything here panics on failure, as a test should.
+
+mod fixture;
+mod home;
+mod http;
+mod process;
+mod tools;
+mod usual;
+
+pub use fixture::Fixture;
+pub use home::{Home, Run, Running};
+pub use http::{HttpServer, Reply, Request};
+pub use process::{Background, free_port, is_alive, send_signal, wait_until};
+pub use tools::{modern_server, npm_program, tools_folder, workspace};
+pub use usual::Usual;

@@ -1,0 +1,48 @@
+//! Every check and test.
+
+use anyhow::Result;
+use hermes_testkit::tools_folder;
+
+use crate::shell::{Checked, cargo, command, heading};
+use crate::{invariants, setup, smoke};
+
+pub(crate) fn run() -> Result<()> {
+    setup::for_tests()?;
+
+    heading("format and lints");
+    cargo(&["fmt", "--all", "--check"]).run()?;
+    cargo(&[
+        "clippy",
+        "--locked",
+        "--workspace",
+        "--all-targets",
+        "--all-features",
+        "--",
+        "--deny",
+        "warnings",
+    ])
+    .run()?;
+    lint_scripts()?;
+
+    invariants::check()?;
+
+    heading("tests");
+    cargo(&["test", "--locked", "--workspace", "--all-features", "--no-fail-fast"])
+        .env("INSTA_UPDATE", "no")
+        .run()?;
+
+    smoke::run(&smoke::Options::default())?;
+    heading("all checks passed");
+    Ok(())
+}
+
+fn lint_scripts() -> Result<()> {
+    const PYTHON_SOURCES: &str = "crates/testkit/servers";
+    let python = |program: &str, args: &[&str]| {
+        command(tools_folder().join("python/bin").join(program), args).arg(PYTHON_SOURCES).run()
+    };
+    python("ruff", &["check", "--no-cache"])?;
+    python("ruff", &["format", "--check", "--no-cache"])?;
+    python("mypy", &["--strict", "--cache-dir", "target/mypy"])?;
+    command("shellcheck", &[".ci/run"]).run()
+}

@@ -1,0 +1,39 @@
+//! Set-up, checks, smoke tests and benchmarks.
+
+#![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a command")]
+
+mod ci;
+mod demo;
+mod invariants;
+mod setup;
+mod shell;
+mod smoke;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// Tasks for working on hermes-tools
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Install what the tests need, under target/tools
+    Setup,
+    /// Set up, then show the three main commands working
+    Demo,
+    /// Set up, then run every check and test
+    Ci,
+    /// Check the dependencies between crates, and that each library builds alone
+    Invariants,
+    /// Drive the built binary against real servers and a real browser
+    Smoke(smoke::Options),
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Setup => setup::for_tests(),
+        Task::Demo => demo::run(),
+        Task::Ci => ci::run(),
+        Task::Invariants => invariants::check(),
+        Task::Smoke(options) => smoke::run(&options),
+    }
+}

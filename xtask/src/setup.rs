@@ -1,0 +1,124 @@
+//! Installing the real programs that the demo and the tests run. Each step is skipped once done.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use hermes_testkit::tools_folder;
+
+use crate::shell::{Checked, command, heading, is_on_path};
+
+const SERVERS: [&str; 3] = [
+    "agent-browser@0.41.2",
+    "@modelcontextprotocol/server-everything@2026.8.31",
+    "@modelcontextprotocol/server-filesystem@2026.8.31",
+];
+const CLIENT_CHECKERS: [&str; 2] =
+    ["@modelcontextprotocol/conformance@0.2.0-alpha.12", "@modelcontextprotocol/inspector@2.12.0"];
+const PYTHON_PACKAGES: [&str; 3] = ["mcp==2.4.1", "ruff==0.17.8", "mypy==2.5.0"];
+const BROWSERS: [&str; 4] =
+    ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+
+pub(crate) fn for_demo() -> Result<()> {
+    heading("set-up");
+    if cfg!(target_os = "linux") && !BROWSERS.into_iter().any(is_on_path) {
+        apt_install("chromium")?;
+    }
+    npm_install(&tools_folder(), &SERVERS)
+}
+
+pub(crate) fn for_tests() -> Result<()> {
+    for_demo()?;
+    for (program, package) in [
+        ("ps", "procps"),
+        ("shellcheck", "shellcheck"),
+        ("openssl", "openssl"),
+        ("zsh", "zsh"),
+        ("fish", "fish"),
+    ] {
+        if !is_on_path(program) {
+            apt_install(package)?;
+        }
+    }
+    for component in ["clippy", "rustfmt"] {
+        if command(component.replace("clippy", "cargo-clippy"), &["--version"]).read().is_err() {
+            command("rustup", &["component", "add", component]).run()?;
+        }
+    }
+    python()?;
+    npm_install(&checkers(), &CLIENT_CHECKERS)?;
+    recent_node().map(drop)
+}
+
+/// Where the conformance suite and the Inspector are installed.
+pub(crate) fn checkers() -> PathBuf {
+    tools_folder().join("checkers")
+}
+
+pub(crate) fn apt_install(package: &str) -> Result<()> {
+    if !rustix::process::geteuid().is_root() || !is_on_path("apt-get") {
+        bail!("{package} is missing; install it, on Debian with: sudo apt-get install {package}");
+    }
+    command("apt-get", &["update", "-qq"]).run()?;
+    command("apt-get", &["install", "-y", "-qq", "--no-install-recommends", package])
+        .env("DEBIAN_FRONTEND", "noninteractive")
+        .run()
+}
+
+/// Runs `install` unless `folder` already holds exactly `packages`.
+fn once(folder: &Path, packages: &[&str], install: impl FnOnce() -> Result<()>) -> Result<()> {
+    let (stamp, list) = (folder.join("installed.txt"), packages.join("\n"));
+    if fs::read_to_string(&stamp).is_ok_and(|installed| installed == list) {
+        return Ok(());
+    }
+    println!("installing {}", packages.join(", "));
+    fs::create_dir_all(folder)?;
+    install()?;
+    Ok(fs::write(stamp, list)?)
+}
+
+pub(crate) fn npm_install(folder: &Path, packages: &[&str]) -> Result<()> {
+    once(folder, packages, || {
+        fs::write(folder.join("package.json"), "{}")?;
+        let mut npm = command("npm", &["install", "--no-audit", "--no-fund", "--loglevel=error"]);
+        npm.args(packages).current_dir(folder).run()
+    })
+}
+
+fn python() -> Result<()> {
+    let folder = tools_folder().join("python");
+    once(&folder, &PYTHON_PACKAGES, || {
+        if command("python3", &["-c", "import ensurepip"]).read().is_err() {
+            apt_install("python3-venv")?;
+        }
+        command("python3", &["-m", "venv"]).arg(&folder).run()?;
+        command(folder.join("bin/python"), &["-m", "pip", "install", "--quiet"])
+            .args(PYTHON_PACKAGES)
+            .run()
+    })
+}
+
+/// Node 22 or later, which the conformance suite and the Inspector need.
+pub(crate) fn recent_node() -> Result<PathBuf> {
+    let version = command("node", &["--version"]).read().unwrap_or_default();
+    if version.trim_start_matches('v').split('.').next().and_then(|major| major.parse::<u32>().ok())
+        >= Some(22)
+    {
+        return Ok("node".into());
+    }
+    if !is_on_path("micromamba") {
+        let folder = tools_folder().join("node-from-npm");
+        npm_install(&folder, &["node@24"])?;
+        return Ok(folder.join("node_modules/.bin/node"));
+    }
+    let folder = tools_folder().join("node");
+    once(&folder, &["nodejs=24"], || {
+        command(
+            "micromamba",
+            &["create", "--yes", "--quiet", "--channel", "conda-forge", "nodejs=24", "--prefix"],
+        )
+        .arg(folder.join("env"))
+        .run()
+    })?;
+    Ok(folder.join("env/bin/node"))
+}

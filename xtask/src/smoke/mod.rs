@@ -1,0 +1,41 @@
+//! The built binary against real servers and a real browser.
+
+mod mcp;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use hermes_testkit::Home;
+
+use crate::setup;
+use crate::shell::{heading, product};
+
+#[derive(Debug, Default, clap::Args)]
+pub(crate) struct Options {
+    /// Run only the tests whose name contains this
+    filter: Option<String>,
+}
+
+/// A test with a fresh home. It fails by panicking.
+type Test = (&'static str, fn(Home, &Options));
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    setup::for_tests()?;
+    let binary = product()?;
+    heading("smoke tests");
+    let tests = [mcp::TESTS].concat();
+    let (mut passed, mut failed) = (0, 0);
+    for (name, test) in tests
+        .iter()
+        .filter(|(name, _)| name.contains(options.filter.as_deref().unwrap_or_default()))
+    {
+        let start = Instant::now();
+        let is_good = catch_unwind(AssertUnwindSafe(|| test(Home::new(&binary), options))).is_ok();
+        *if is_good { &mut passed } else { &mut failed } += 1;
+        println!("{} {name} ({:.1?})", if is_good { "ok  " } else { "FAIL" }, start.elapsed());
+    }
+    println!("smoke: {passed} passed, {failed} failed");
+    ensure!(failed == 0 && passed > 0, "the smoke tests did not pass");
+    Ok(())
+}
