@@ -1,0 +1,186 @@
+//! Finds a secret's name, and the way from it to the value.
+
+use super::names::{Kind, classify};
+use super::value::{Label, Syntax};
+use crate::judge::{HEAD, is_placeholder};
+use crate::scan::Found;
+use crate::text::{
+    Quote, among, before, byte, follows_escape, has, has_folded, is_blank, is_word, line_break,
+    line_start, run, run_back, skip_blanks, skip_colours,
+};
+
+const MAX_NAME: usize = 64;
+
+fn in_name(byte: u8) -> bool {
+    is_word(byte) || byte == b'-'
+}
+
+/// Wakes at a word that a secret's name may hold.
+pub(super) fn read(text: &[u8], at: usize, found: &mut Found) {
+    let end = run(text, at, MAX_NAME, in_name);
+    let Some((syntax, value)) = separator(text, end) else { return };
+    let start = run_back(text, at, MAX_NAME, in_name);
+    let start = (start..=at).take(7).find(|at| follows_escape(text, *at)).unwrap_or(start);
+    let name = &text[start..end];
+    let Some(kind) = kind_in_place(text, start, end, syntax) else { return };
+    let syntax = match syntax {
+        Syntax::Loose | Syntax::Listed if name.starts_with(b"-") => Syntax::Flag,
+        Syntax::Assigned if is_member(text, start) => Syntax::Spaced,
+        Syntax::Colon if starts_line(text, start) => Syntax::Line,
+        Syntax::Element if !matches!(before(text, start), b'<' | b':' | b'.') => return,
+        syntax => syntax,
+    };
+    let label = Label { name, kind, syntax };
+    match block_start(text, value) {
+        Some(first_line) if matches!(syntax, Syntax::Line) => block(text, start, first_line, found),
+        _ => label.read(text, value, found),
+    }
+}
+
+/// Wakes at the Chinese words for password, key and token.
+pub(super) fn read_chinese(text: &[u8], at: usize, found: &mut Found) {
+    let end = at + "密码".len();
+    let kind = if has(text, at, "密码") { Kind::Password } else { Kind::Token };
+    let is = ["是", "为"].iter().any(|verb| has(text, end, verb));
+    let after_verb = (Syntax::Colon, skip_blanks(text, end + "是".len()));
+    let way =
+        if is { separator(text, after_verb.1).or(Some(after_verb)) } else { separator(text, end) };
+    if let Some((syntax, value)) = way {
+        Label { name: &text[at..end], kind, syntax }.read(text, value, found);
+    }
+}
+
+/// The kind of the name at `start..end`, given the words and signs before it.
+fn kind_in_place(text: &[u8], start: usize, end: usize, syntax: Syntax) -> Option<Kind> {
+    let name = &text[start..end];
+    let mut kind = classify(name)?;
+    // `API key`, `Unexpected token`, `spring.api.key`.
+    let continues =
+        before(text, start) == b'.' || before(text, start) == b' ' && syntax != Syntax::Assigned;
+    if continues && among(name, &["key", "token"]) {
+        kind =
+            classify(&text[run_back(text, start - 1, 16, |byte| byte.is_ascii_alphabetic())..end])?;
+    }
+    if kind != Kind::Parameter {
+        return Some(kind);
+    }
+    let lead = &text[..start];
+    let in_query = [&b"?"[..], b"&", b"&amp;", b"\\u0026", b"%26", b"%3F"]
+        .iter()
+        .any(|sign| lead.ends_with(sign));
+    let is_variable = name.len() > 4 && !name.iter().any(u8::is_ascii_lowercase);
+    let is_signed_header = matches!(name, b"Signature" | b"oauth_signature");
+    let assigned = syntax == Syntax::Assigned && (in_query || is_signed_header);
+    (assigned
+        || name == b"--key"
+        || is_variable && !matches!(syntax, Syntax::Loose | Syntax::Listed))
+    .then_some(Kind::Opaque)
+}
+
+fn is_member(text: &[u8], start: usize) -> bool {
+    let owner =
+        &text[run_back(text, start, 8, |byte| byte.is_ascii_lowercase() || byte == b'.')..start];
+    matches!(owner, b"self." | b"this." | [_, b'.'])
+}
+
+fn starts_line(text: &[u8], start: usize) -> bool {
+    let indent = run_back(text, start, MAX_NAME, |byte| is_blank(byte) || byte == b'-');
+    line_start(text, indent, 3) == indent
+}
+
+/// How the name that ends at `end` is tied to a value, and where that starts.
+fn separator(text: &[u8], end: usize) -> Option<(Syntax, usize)> {
+    let mut at = skip_colours(text, end);
+    let quote = Quote::at(text, at);
+    at = quote.map_or(at, |quote| quote.end);
+    // `env["KEY"] =`, `user[password]=`, `**Password**:`.
+    at = run(text, at, 2, |byte| matches!(byte, b']' | b'*'));
+    let sign = skip_blanks(text, at);
+    let after = |length: usize| skip_blanks(text, sign + length);
+    if (quote.is_some() || line_break(text, sign).is_some())
+        && let Some(value) = value_field(text, sign)
+    {
+        return Some((Syntax::Colon, value));
+    }
+    Some(match (byte(text, sign), byte(text, sign + 1)) {
+        (b'=', b'=' | b'~') | (b':', b':' | b'/') => return None,
+        (b'=', b'>') | (b':', b'=') => (Syntax::Spaced, after(2)),
+        // An empty value must not take the next word for its own.
+        (b'=', _) if sign == skip_colours(text, at) => {
+            (Syntax::Assigned, skip_colours(text, sign + 1))
+        }
+        (b'=', _) => (Syntax::Spaced, after(1)),
+        (b':', b'*') if has(text, sign, ":** ") => (Syntax::Colon, after(3)),
+        (b':', _) => typed_assignment(text, after(1)).unwrap_or((Syntax::Colon, after(1))),
+        (b'%', _) if has_folded(text, sign, "%3D") => (Syntax::Encoded, sign + 3),
+        (b'%', _) if has_folded(text, sign, "%3A") => (Syntax::Encoded, sign + 3),
+        (b'\\', _) if has_folded(text, sign, "\\u003d") => (Syntax::Assigned, sign + 6),
+        (0xef, _) if has(text, sign, "：") => (Syntax::Colon, after(3)),
+        (b'>', _) if sign == end => {
+            (Syntax::Element, sign + if has(text, sign, "><![CDATA[") { 10 } else { 1 })
+        }
+        (b',', _) if quote.is_some() => {
+            let next = skip_blanks(text, line_break(text, after(1)).unwrap_or(after(1)));
+            Quote::at(text, next).map(|_| (Syntax::Listed, next))?
+        }
+        (b'(', _) if sign == end => {
+            Quote::at(text, sign + 1).map(|_| (Syntax::Listed, sign + 1))?
+        }
+        _ if quote.is_none() && sign > at => {
+            let verb = ["is: ", "is ", "was ", "provided: "]
+                .into_iter()
+                .find(|verb| has(text, sign, verb));
+            (Syntax::Loose, sign + verb.map_or(0, str::len))
+        }
+        _ => return None,
+    })
+}
+
+/// The value in `name="password" value="…"`, `{"name": "TOKEN", "value": "…"}` and their YAML form.
+fn value_field(text: &[u8], at: usize) -> Option<usize> {
+    let at = skip_blanks(text, at + usize::from(byte(text, at) == b','));
+    let at = skip_blanks(text, line_break(text, at).unwrap_or(at));
+    let at = Quote::at(text, at).map_or(at, |quote| quote.end);
+    let end = has_folded(text, at, "value").then_some(at + 5)?;
+    let sign = Quote::at(text, end).map_or(end, |quote| quote.end);
+    matches!(byte(text, sign), b':' | b'=').then(|| skip_blanks(text, sign + 1))
+}
+
+/// The value in `API_KEY: &str = "…"`.
+fn typed_assignment(text: &[u8], at: usize) -> Option<(Syntax, usize)> {
+    let types = ["&str = ", "&'static str = ", "str = ", "string = "];
+    types
+        .iter()
+        .find(|name| has_folded(text, at, name))
+        .map(|name| (Syntax::Spaced, at + name.len()))
+}
+
+/// The line after YAML's `|` or `>-`.
+fn block_start(text: &[u8], at: usize) -> Option<usize> {
+    let end = matches!(byte(text, at), b'|' | b'>')
+        .then(|| run(text, at + 1, 1, |byte| b"+-".contains(&byte)))?;
+    line_break(text, end)
+}
+
+/// The lines of a YAML block that are one word each. Anything else is left to the other rules.
+fn block(text: &[u8], name: usize, mut line: usize, found: &mut Found) {
+    let indent = name - line_start(text, name, MAX_NAME);
+    let mut range = None;
+    loop {
+        let start = run(text, line, MAX_NAME * 2, is_blank);
+        let end = run(text, start, usize::MAX, |byte| {
+            byte.is_ascii_graphic() && !b"\\\"".contains(&byte)
+        });
+        let next = line_break(text, end);
+        let whole_line = next.is_some() || end == text.len();
+        if start - line <= indent
+            || !whole_line
+            || is_placeholder(&text[start..end.min(start + HEAD)])
+        {
+            break;
+        }
+        range.get_or_insert(start..end).end = end;
+        line = next.unwrap_or(end);
+    }
+    range.into_iter().for_each(|range| found.add_multiline(range));
+}

@@ -1,0 +1,108 @@
+//! What a name says about its value.
+
+use crate::judge::{is_number, parts};
+use crate::text::among;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// Chosen by a person, so it may be anything.
+    Password,
+    /// Surely a credential, such as `client_secret`.
+    Secret,
+    /// A credential, unless the text is about parsers or language models.
+    Token,
+    /// A credential if the value is long and random.
+    Opaque,
+    /// As `Opaque`, but only in a URL's query or an environment variable.
+    Parameter,
+    Authorization,
+    Cookie,
+}
+
+#[rustfmt::skip]
+mod words {
+    /// After the telling word, these change nothing.
+    pub(super) const NEUTRAL: &[&str] = &[
+        "value", "data", "base", "b", "hex", "str", "string", "raw", "plain", "prod", "production",
+        "dev", "staging", "test", "live", "old", "new", "confirm", "confirmation", "v",
+    ];
+    pub(super) const SECRET_KEY: &[&str] = &[
+        "api", "access", "secret", "private", "priv", "signing", "account", "subscription", "master",
+        "encryption", "license", "licence", "auth", "app", "application", "admin", "consumer",
+        "shared", "preshared", "functions", "role", "hmac", "aes", "deploy", "developer",
+    ];
+    pub(super) const OPAQUE_KEY: &[&str] = &["client", "service", "session", "ssh", "write", "server", "integration"];
+    pub(super) const PUBLIC: &[&str] = &[
+        "public", "pub", "publishable", "site", "cache", "primary", "foreign", "sort", "partition",
+        "row", "object", "idempotency", "gpg", "host", "project", "group", "lock", "dedup", "page",
+        "next", "prev", "previous", "continuation", "continue", "pagination", "paging", "cursor",
+        "sync", "skip", "delta", "resume", "resumption", "progress", "cancel", "cancellation", "eos",
+        "bos", "pad", "unk", "sep", "cls", "mask", "stop", "start", "end", "max", "min", "num",
+        "unexpected", "expected", "design", "has", "is", "use", "no", "show", "hide", "require",
+        "forgot", "ask", "allow", "persist", "with", "by", "hashed",
+    ];
+    pub(super) const ACCOUNT: &[&str] = &[
+        "db", "smtp", "mail", "email", "user", "admin", "root", "redis", "mysql", "pg", "ftp",
+        "proxy", "auth", "login", "store", "key", "ldap", "ssh",
+    ];
+}
+
+pub(super) fn classify(name: &[u8]) -> Option<Kind> {
+    let (mut qualifier, mut last): (&[u8], &[u8]) = (b"", b"");
+    for part in parts(name).filter(|part| !is_number(part) && !among(part, words::NEUTRAL)) {
+        (qualifier, last) = (last, part);
+    }
+    let ends = |ending: &str| {
+        let stem = last.len().checked_sub(ending.len())?;
+        let qualifier = if stem == 0 { qualifier } else { &last[..stem] };
+        last[stem..].eq_ignore_ascii_case(ending.as_bytes()).then_some(qualifier)
+    };
+    let is = |words: &[&str]| among(last, words);
+    let shouted = !name.iter().any(u8::is_ascii_lowercase);
+    let (kind, qualifier) = if let Some(qualifier) =
+        ["password", "passwd", "passphrase", "passcode"].into_iter().find_map(ends)
+    {
+        (Kind::Password, qualifier)
+    } else if let Some(qualifier) = ["pass", "pwd", "pw"].into_iter().find_map(ends) {
+        let qualified = among(qualifier, words::ACCOUNT)
+            || shouted && is(&["pass", "pwd", "pw"]) && !qualifier.is_empty();
+        match () {
+            () if qualified || is(&["pwd"]) => (Kind::Password, qualifier),
+            () if is(&["pass"]) && qualifier.is_empty() && !shouted => (Kind::Token, qualifier),
+            () => return None,
+        }
+    } else if let Some(qualifier) = ends("secret") {
+        (Kind::Secret, qualifier)
+    } else if let Some(qualifier) = ends("token") {
+        let surely = shouted
+            || among(qualifier, &["access", "refresh", "auth", "api", "bearer", "bot", "private"]);
+        (if surely && !qualifier.is_empty() { Kind::Secret } else { Kind::Token }, qualifier)
+    } else if let Some(qualifier) = ends("key") {
+        match () {
+            () if among(qualifier, words::SECRET_KEY) => (Kind::Secret, qualifier),
+            () if among(qualifier, words::OPAQUE_KEY) => (Kind::Opaque, qualifier),
+            () if is(&["key"]) => (Kind::Parameter, qualifier),
+            () => return None,
+        }
+    } else {
+        let kind = match () {
+            () if is(&["authorization"]) => Kind::Authorization,
+            () if is(&["cookie", "cookies"]) => Kind::Cookie,
+            () if is(&["psk"]) => Kind::Secret,
+            () if is(&["auth", "credential", "credentials", "jwt"]) => Kind::Token,
+            () if is(&["pat"]) && shouted => Kind::Opaque,
+            () if is(&["secrets", "passwords", "tokens", "verifier", "authentication"]) => {
+                Kind::Opaque
+            }
+            () if is(&["keys"]) && among(qualifier, words::SECRET_KEY) => Kind::Opaque,
+            () if is(&["jsessionid", "phpsessid"]) => Kind::Opaque,
+            () if is(&["sig", "signature"]) || is(&["code"]) && qualifier.is_empty() => {
+                Kind::Parameter
+            }
+            () => return None,
+        };
+        (kind, qualifier)
+    };
+    let is_public = among(qualifier, words::PUBLIC) || name.eq_ignore_ascii_case(b"publicKeyToken");
+    (!is_public).then_some(kind)
+}

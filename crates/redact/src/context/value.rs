@@ -1,0 +1,207 @@
+//! Reads a named value, and decides whether it is a secret.
+
+use std::ops::Range;
+
+use super::http;
+use super::names::Kind;
+use crate::judge::{
+    HEAD, has_digit, is_noise, is_number, is_ordinary, is_placeholder, is_reference, is_sentence,
+    is_wordy, looks_random, parts,
+};
+use crate::scan::Found;
+use crate::text::{Quote, byte, has, is_word, line_break, run, skip_blanks, window};
+
+/// How a name and its value are written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Syntax {
+    /// `name=value`
+    Assigned,
+    /// `name%3Dvalue`
+    Encoded,
+    /// `name = value`
+    Spaced,
+    /// `name: value`
+    Colon,
+    /// `name: value`, first on its line
+    Line,
+    /// `<name>value`
+    Element,
+    /// `--name value`
+    Flag,
+    /// `"name", "value"`
+    Listed,
+    /// `name value`
+    Loose,
+    /// Any of the above with the value in quotes
+    Quoted,
+    /// An entry of the user's configuration
+    Setting,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Label<'a> {
+    pub(super) name: &'a [u8],
+    pub(super) kind: Kind,
+    pub(super) syntax: Syntax,
+}
+
+const WRAPPERS: &[&str] = &[
+    "Some(",
+    "String(",
+    "Secret(",
+    "SecretStr(",
+    "String::from(",
+    "[",
+    "[ ",
+    "b",
+    "r",
+    "u",
+    "@",
+    "",
+];
+
+impl Label<'_> {
+    /// Reads the value that starts at `at`.
+    pub(super) fn read(self, text: &[u8], at: usize, found: &mut Found) {
+        let opening = |wrapper: &&str| {
+            has(text, at, wrapper).then(|| Quote::at(text, at + wrapper.len())).flatten()
+        };
+        if let Some(quote) = WRAPPERS.iter().find_map(opening) {
+            return self.read_quoted(text, quote, byte(text, at) == b'[', found);
+        }
+        if self.syntax == Syntax::Element {
+            let end = run(text, at, 4096, |byte| !matches!(byte, b'<' | b'\n' | b'"'));
+            if has(text, end, "</") || has(text, end, "<\\/") {
+                let end = if text[at..end].ends_with(b"]]>") { end - 3 } else { end };
+                Self { syntax: Syntax::Quoted, ..self }.judge(text, at..end, found);
+            }
+        } else if !self.read_header(text, at..text.len(), found) {
+            self.read_bare(text, at, found);
+        }
+    }
+
+    fn read_quoted(self, text: &[u8], mut quote: Quote, in_list: bool, found: &mut Found) {
+        let syntax = if matches!(self.syntax, Syntax::Loose | Syntax::Listed) {
+            self.syntax
+        } else {
+            Syntax::Quoted
+        };
+        for _ in 0..16 {
+            let first = byte(text, quote.end);
+            if first <= b' ' || line_break(text, quote.end).is_some() {
+                return;
+            }
+            let (end, closed) = quote.close(text);
+            let head = window(text, quote.end, HEAD.min(end - quote.end));
+            let generated = is_noise(head) || looks_random(head) && !head.contains(&b' ');
+            // In `"password=" + text`, the quote ends a string; in Markdown, backticks hold names.
+            let doubtful = b",:;.)]}>+".contains(&first) || quote.mark == b'`' && !is_mixed(head);
+            if doubtful && !(closed && generated) {
+                return;
+            }
+            if !closed {
+                return Self { syntax: Syntax::Colon, ..self }.read_bare(text, quote.end, found);
+            }
+            Self { syntax, ..self }.judge(text, quote.end..end, found);
+            let comma = Quote::at(text, end).map_or(end, |quote| quote.end);
+            match Quote::at(text, skip_blanks(text, comma + 1)) {
+                Some(next) if in_list && byte(text, comma) == b',' => quote = next,
+                _ => return,
+            }
+        }
+    }
+
+    /// Judges a value whose extent is known.
+    pub(super) fn judge(self, text: &[u8], range: Range<usize>, found: &mut Found) {
+        if !self.read_header(text, range.clone(), found)
+            && self.is_secret(window(text, range.start, range.len().min(HEAD)))
+        {
+            found.add(range);
+        }
+    }
+
+    /// Reads a value that has parts of its own, and says whether it had.
+    fn read_header(self, text: &[u8], range: Range<usize>, found: &mut Found) -> bool {
+        let text = &text[..range.end];
+        match self.kind {
+            _ if self.syntax == Syntax::Loose => false,
+            Kind::Cookie => http::cookies(text, range.start, found),
+            kind => http::credentials(text, range.start, kind == Kind::Authorization, found),
+        }
+    }
+
+    pub(super) fn is_secret(self, value: &[u8]) -> bool {
+        if value.len() < 3 || has(value, 0, "-----") || has(value, 0, "--") && !looks_random(value)
+        {
+            return false;
+        }
+        let random = looks_random(value);
+        let plausible = match (self.kind, self.syntax) {
+            (Kind::Cookie, Syntax::Loose | Syntax::Listed) => false,
+            (Kind::Password, Syntax::Loose | Syntax::Listed) => {
+                value.len() >= 7
+                    && is_mixed(value)
+                    && !value.contains(&b' ')
+                    && (random || !is_compound(value))
+            }
+            (Kind::Opaque | Kind::Parameter | Kind::Cookie, _)
+            | (_, Syntax::Loose | Syntax::Listed) => {
+                value.len() >= 16
+                    && random
+                    && (has_digit(value) || is_noise(value))
+                    && value.iter().all(|byte| is_word(*byte) || b"-+/=.%~:,".contains(byte))
+            }
+            _ if value.contains(&b' ') => {
+                matches!(self.kind, Kind::Password | Kind::Secret)
+                    && (self.syntax == Syntax::Setting || !is_sentence(value))
+            }
+            _ if has(value, 0, "0x") && value.len() <= 10 => false,
+            (Kind::Token, _) if value[0] == b'#' || self.syntax == Syntax::Spaced && !random => {
+                false
+            }
+            _ if is_number(value) => {
+                value.len() >= if self.kind == Kind::Password { 4 } else { 10 }
+            }
+            _ => random || self.may_be_chosen(value),
+        };
+        plausible && !is_ordinary(value) && !is_placeholder(value) && !is_reference(value)
+    }
+
+    /// Whether a value that is not random may still be a secret here.
+    fn may_be_chosen(self, value: &[u8]) -> bool {
+        let long_password = self.kind == Kind::Password && value.len() > 5;
+        if !long_password && !value.iter().any(u8::is_ascii_alphabetic) {
+            return false;
+        }
+        let sure = matches!(self.kind, Kind::Password | Kind::Secret);
+        let names_itself = !has_digit(value)
+            && parts(self.name)
+                .last()
+                .is_some_and(|word| parts(value).any(|part| part.eq_ignore_ascii_case(word)));
+        match self.syntax {
+            Syntax::Setting => sure || value.len() >= 8,
+            Syntax::Assigned | Syntax::Encoded | Syntax::Flag => {
+                let is_metavariable =
+                    value.iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_');
+                let is_prose = self.syntax == Syntax::Flag
+                    && is_wordy(value)
+                    && !is_mixed(value)
+                    && self.kind != Kind::Password;
+                !(is_metavariable || is_prose || value.eq_ignore_ascii_case(self.name))
+            }
+            _ if is_mixed(value) => value.len() >= 6 || self.kind == Kind::Password,
+            Syntax::Quoted => sure && value.len() >= 4 && !names_itself,
+            Syntax::Line => sure && value.len() >= 6 && !names_itself,
+            _ => self.kind == Kind::Password && value.iter().any(|byte| b"!#%@^".contains(byte)),
+        }
+    }
+}
+
+/// Whether letters and digits are mixed, as in the passwords that people choose.
+fn is_mixed(value: &[u8]) -> bool {
+    has_digit(value) && value.iter().any(u8::is_ascii_alphabetic)
+}
+
+fn is_compound(value: &[u8]) -> bool {
+    value.iter().any(|byte| b"-_./(=".contains(byte)) || byte(value, 0).is_ascii_digit()
+}

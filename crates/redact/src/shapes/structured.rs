@@ -1,0 +1,123 @@
+//! Tokens that are more than a prefix and a body.
+
+use std::ops::Range;
+
+use super::{Body, stands_alone};
+use crate::judge::{is_placeholder, looks_random};
+use crate::text::{before, byte, follows_escape, has, run, run_back, starts_word};
+
+type Place = Option<Range<usize>>;
+
+fn segment(text: &[u8], at: usize, limit: usize) -> usize {
+    run(text, at, limit, |byte| Body::UrlSafe.holds(byte))
+}
+
+/// The start of what precedes `at` in the same token, leaving an escape before it alone.
+fn token_start(text: &[u8], at: usize, limit: usize, accept: impl Fn(u8) -> bool) -> usize {
+    let start = run_back(text, at, limit + 6, accept);
+    (start..at).take(7).find(|at| follows_escape(text, *at)).unwrap_or(start)
+}
+
+/// A JWT or JWE. Encoded JSON without further parts is a cursor, and stays.
+pub(super) fn jwt(text: &[u8], anchor: Range<usize>) -> Place {
+    if !starts_word(text, anchor.start) {
+        return None;
+    }
+    let in_longer_word = matches!(before(text, anchor.start), b'-' | b'_');
+    let header = segment(text, anchor.start, if in_longer_word { 128 } else { 4096 });
+    if header - anchor.start < 12 || byte(text, header) != b'.' {
+        return None;
+    }
+    let second = segment(text, header + 1, 1024);
+    let has_third = byte(text, second) == b'.' && segment(text, second + 1, 12) == second + 13;
+    (has(text, header + 1, "eyJ") || has_third)
+        .then(|| anchor.start..Body::Dotted.end(text, header))
+}
+
+pub(super) fn aws_key_id(text: &[u8], anchor: Range<usize>) -> Place {
+    let end = run(text, anchor.end, 16, |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
+    let range = anchor.start..end;
+    let body = &text[anchor.end..end];
+    let is_sample = body.ends_with(b"EXAMPLE") || is_placeholder(body);
+    (body.len() == 16 && stands_alone(text, &range) && !is_sample).then_some(range)
+}
+
+pub(super) fn azure_client_secret(text: &[u8], anchor: Range<usize>) -> Place {
+    let holds = |byte| Body::Dotted.holds(byte) || byte == b'~';
+    let length = run(text, anchor.end, 34, holds) - anchor.end;
+    (length >= 31).then(|| run_back(text, anchor.start, 3, holds)..anchor.end + length)
+}
+
+pub(super) fn telegram(text: &[u8], anchor: Range<usize>) -> Place {
+    let start = token_start(text, anchor.start, 12, |byte| byte.is_ascii_digit());
+    let length = segment(text, anchor.end, 40) - anchor.end;
+    (anchor.start - start >= 6 && (30..40).contains(&length)).then_some(start..anchor.end + length)
+}
+
+/// The bot's number in base64, a time and a signature.
+pub(super) fn discord(text: &[u8], anchor: Range<usize>) -> Place {
+    if !starts_word(text, anchor.start) {
+        return None;
+    }
+    let id = segment(text, anchor.start, 28);
+    if id - anchor.start < 23 || byte(text, id) != b'.' || segment(text, id + 1, 7) != id + 7 {
+        return None;
+    }
+    let end = segment(text, id + 8, 64);
+    let plausible =
+        byte(text, id + 7) == b'.' && end >= id + 35 && looks_random(&text[id + 8..end]);
+    plausible.then_some(anchor.start..end)
+}
+
+pub(super) fn airtable(text: &[u8], anchor: Range<usize>) -> Place {
+    let dot = anchor.end + 14;
+    let plausible = byte(text, dot) == b'.'
+        && run(text, dot + 1, 65, |byte| byte.is_ascii_hexdigit()) == dot + 65
+        && segment(text, anchor.end, 14) == dot;
+    plausible.then_some(anchor.start..dot + 65)
+}
+
+pub(super) fn terraform(text: &[u8], anchor: Range<usize>) -> Place {
+    let start = run_back(text, anchor.start, 14, |byte| byte.is_ascii_alphanumeric());
+    (segment(text, anchor.end, 40) == anchor.end + 40)
+        .then(|| start..Body::UrlSafe.end(text, anchor.end))
+}
+
+/// 32 hexadecimal digits and the number of a data centre.
+pub(super) fn mailchimp(text: &[u8], anchor: Range<usize>) -> Place {
+    let end = run(text, anchor.end, 2, |byte| byte.is_ascii_digit());
+    let range = run_back(text, anchor.start, 32, |byte| byte.is_ascii_hexdigit())..end;
+    (end > anchor.end && anchor.start - range.start == 32 && stands_alone(text, &range))
+        .then_some(range)
+}
+
+/// A prefix and exactly `LENGTH` hexadecimal digits.
+pub(super) fn exact_hex<const LENGTH: usize>(text: &[u8], anchor: Range<usize>) -> Place {
+    let range = anchor.start..run(text, anchor.end, LENGTH, |byte| byte.is_ascii_hexdigit());
+    let body = &text[anchor.end..range.end];
+    // `cache-key-<digest>` is a name.
+    let joined = matches!(before(text, range.start), b'-' | b'_');
+    (body.len() == LENGTH && stands_alone(text, &range) && !joined && !is_placeholder(body))
+        .then_some(range)
+}
+
+pub(super) fn braintree(text: &[u8], anchor: Range<usize>) -> Place {
+    let end = run(text, anchor.end, 49, |byte| byte.is_ascii_alphanumeric() || byte == b'$');
+    (end == anchor.end + 49).then_some(anchor.start..end)
+}
+
+pub(super) fn resend(text: &[u8], anchor: Range<usize>) -> Place {
+    let (gap, range) = (anchor.end + 8, anchor.start..anchor.end + 33);
+    let plausible = byte(text, gap) == b'_'
+        && segment(text, anchor.end, 34) == range.end
+        && stands_alone(text, &range)
+        && looks_random(&text[gap..range.end]);
+    plausible.then_some(range)
+}
+
+/// An account's number and a short code.
+pub(super) fn zapier(text: &[u8], anchor: Range<usize>) -> Place {
+    let slash = run(text, anchor.end, 12, |byte| byte.is_ascii_digit());
+    let end = segment(text, slash + 1, 16);
+    (slash > anchor.end && byte(text, slash) == b'/' && end > slash + 4).then_some(anchor.end..end)
+}
