@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hermes_mcp_transport::RpcError;
+use hermes_mcp_transport::{Mirrors, RpcError};
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
@@ -30,7 +30,7 @@ impl Call<'_> {
     pub(crate) fn extras(&self) -> Extras<'_> {
         Extras {
             context: Some(self.context),
-            headers: &[],
+            mirrors: None,
             deadline: Some(self.deadline.into_std()),
         }
     }
@@ -49,9 +49,7 @@ impl Call<'_> {
             let catalog = self.catalog(freshness).await.ok();
             let definition =
                 catalog.as_ref().and_then(|catalog| catalog.get(params["name"].as_str()?));
-            let mirrors = definition.iter().flat_map(|definition| &definition.mirrors);
-            let headers: Vec<_> =
-                mirrors.filter_map(|mirror| mirror.header(&params["arguments"])).collect();
+            let mirrors = definition.map(|definition| &definition.mirrors);
             let needs_task = self.connection.info.era == Era::Legacy
                 && definition.is_some_and(|definition| {
                     definition.as_json()["execution"]["taskSupport"] == "required"
@@ -59,7 +57,7 @@ impl Call<'_> {
             if needs_task {
                 params["task"] = json!({});
             }
-            match self.complete("tools/call", params, &headers).await {
+            match self.complete("tools/call", params, mirrors).await {
                 Err(Failure::Opening(_, fault))
                     if fault.code() == Some(RpcError::HEADER_MISMATCH)
                         && self.connection.info.era == Era::Modern
@@ -77,10 +75,10 @@ impl Call<'_> {
         &self,
         method: &'static str,
         params: &mut Value,
-        headers: &[(String, String)],
+        mirrors: Option<&Mirrors>,
     ) -> Result<Value, Failure> {
         let _turn = self.connection.take_turn(self.context).await;
-        let extras = Extras { headers, ..self.extras() };
+        let extras = Extras { mirrors, ..self.extras() };
         let mut result = self
             .connection
             .request(method, params, extras)

@@ -4,14 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use hermes_mcp_transport::RpcError;
+use hermes_mcp_transport::{Mirrors, RpcError};
 use hermes_tool_registry::Schema;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use crate::connection::{Connection, Extras};
 use crate::fault::Fault;
-use crate::headers::{Mirror, mirrors};
 use crate::{Era, Wire};
 
 /// A tool as its server describes it. Cheap to clone.
@@ -19,7 +18,7 @@ use crate::{Era, Wire};
 pub struct ToolDefinition {
     json: Arc<Value>,
     schema: Schema,
-    pub(crate) mirrors: Vec<Mirror>,
+    pub(crate) mirrors: Mirrors,
 }
 
 impl ToolDefinition {
@@ -191,9 +190,9 @@ impl Catalog {
                 continue;
             }
             let marked = if is_modern && connection.peer.wire != Wire::Stdio {
-                mirrors(&json["inputSchema"])
+                Mirrors::of_schema(&json["inputSchema"])
             } else {
-                Ok(Vec::new())
+                Ok(Mirrors::default())
             };
             match marked {
                 _ if !shared.settings().offers(name) => {}

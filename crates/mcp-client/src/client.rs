@@ -279,7 +279,7 @@ impl Client {
                 let message = format!("MCP server '{}' has no {capability}", self.name());
                 return Err(Failure::Other(self.0.shared.error(ErrorKind::NotFound, &message)));
             }
-            call.complete(method, &mut params, &[]).await
+            call.complete(method, &mut params, None).await
         })
     }
 

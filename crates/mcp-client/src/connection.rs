@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use hermes_mcp_transport::Outgoing;
+use hermes_mcp_transport::{Mirrors, Outgoing};
 use hermes_tool_registry::Cancellation;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, OnceCell, OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock};
@@ -13,7 +13,7 @@ use crate::fault::Fault;
 use crate::peer::Peer;
 use crate::protocol::MODERN;
 use crate::shared::lock;
-use crate::{CallContext, Elicitor, Era, ServerInfo, Wire, headers, input};
+use crate::{CallContext, Elicitor, Era, ServerInfo, Wire, input};
 
 pub(crate) struct Connection {
     pub(crate) peer: Arc<Peer>,
@@ -29,7 +29,7 @@ pub(crate) struct Connection {
 #[derive(Default, Clone, Copy)]
 pub(crate) struct Extras<'a> {
     pub(crate) context: Option<&'a CallContext>,
-    pub(crate) headers: &'a [(String, String)],
+    pub(crate) mirrors: Option<&'a Mirrors>,
     pub(crate) deadline: Option<Instant>,
 }
 
@@ -48,13 +48,14 @@ pub(crate) fn modern_meta(peer: &Peer, plain: bool) -> Value {
     })
 }
 
-pub(crate) fn with_modern_headers(message: Outgoing, method: &str, params: &Value) -> Outgoing {
-    let message =
-        message.with_header("mcp-protocol-version", MODERN).with_header("mcp-method", method);
-    match ["name", "uri", "taskId"].into_iter().find_map(|key| params[key].as_str()) {
-        Some(name) => message.with_header("mcp-name", headers::encode(name)),
-        None => message,
-    }
+pub(crate) fn with_modern_headers(
+    message: Outgoing,
+    params: &Value,
+    mirrors: Option<&Mirrors>,
+) -> Outgoing {
+    mirrors
+        .unwrap_or(&Mirrors::default())
+        .apply(message.with_header("mcp-protocol-version", MODERN), params)
 }
 
 impl Connection {
@@ -96,11 +97,7 @@ impl Connection {
         let mut message = Outgoing::request(id, method, params);
         params.as_object_mut().map(|params| params.remove("_meta"));
         if is_modern && self.peer.wire != Wire::Stdio {
-            message = with_modern_headers(message, method, params);
-            message = extras
-                .headers
-                .iter()
-                .fold(message, |message, (name, value)| message.with_header(name, value));
+            message = with_modern_headers(message, params, extras.mirrors);
         }
         if let Some(deadline) = extras.deadline {
             message = message.with_deadline(deadline);

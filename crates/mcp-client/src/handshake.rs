@@ -242,8 +242,8 @@ impl Greeter<'_> {
             let id = self.peer.next_id();
             let message = with_modern_headers(
                 Outgoing::request(id, "server/discover", &params),
-                "server/discover",
                 &params,
+                None,
             );
             self.peer.request(id, "server/discover", message, None)
         };

@@ -7,7 +7,6 @@ mod connection;
 mod elicitation;
 mod fault;
 mod handshake;
-mod headers;
 mod input;
 mod memory;
 mod peer;

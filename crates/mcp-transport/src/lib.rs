@@ -2,6 +2,7 @@
 
 mod decode;
 mod error;
+mod headers;
 mod http;
 mod message;
 mod stdio;
@@ -10,6 +11,7 @@ mod transport;
 pub use async_trait::async_trait;
 pub use decode::{Decoder, EventDecoder, Limits, StreamEvent};
 pub use error::{Error, ErrorKind};
+pub use headers::Mirrors;
 pub use hermes_redact::{Redactor, Secret};
 pub use http::{Authorizer, Challenge, Remote};
 pub use message::{Message, Outgoing, RpcError};

@@ -68,6 +68,17 @@ impl CallContext {
         self
     }
 
+    /// Sends progress to `listener`, and all other events where they went before.
+    #[must_use]
+    pub fn with_progress(self, listener: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        let others = self.listener.clone();
+        self.with_listener(move |event| match (event, &others) {
+            (Event::Progress(progress), _) => listener(progress),
+            (event, Some(others)) => others(event),
+            (_, None) => {}
+        })
+    }
+
     /// Sends progress and warnings to `listener`, which must not block.
     #[must_use]
     pub fn with_listener(mut self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {

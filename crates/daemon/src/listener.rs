@@ -1,0 +1,139 @@
+//! The daemon's side.
+
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::io::AsyncReadExt;
+use tokio::net::{UnixListener, UnixStream};
+use tokio::sync::oneshot;
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+
+use crate::{Daemon, wire};
+
+const MAX_CALLERS: usize = 1024;
+/// Each caller costs a socket, three streams and a pipe.
+const DESCRIPTORS: u64 = 8 * MAX_CALLERS as u64;
+const REQUEST_TIME: Duration = Duration::from_secs(30);
+const TIME_TO_FINISH: Duration = Duration::from_secs(10);
+
+/// One caller's request.
+#[derive(Debug)]
+pub struct Request {
+    /// What the caller sent.
+    pub body: Vec<u8>,
+    /// The caller's stdin, stdout and stderr.
+    pub streams: [OwnedFd; 3],
+    /// Ready once the caller has cancelled or died.
+    pub cancelled: oneshot::Receiver<()>,
+}
+
+/// The one running daemon's socket and lock. Dropping it removes both.
+#[derive(Debug)]
+pub struct Listener {
+    daemon: Daemon,
+    socket: Option<UnixListener>,
+    _lock: File,
+}
+
+impl Daemon {
+    /// Becomes the daemon, or gives `None` if another process is. Needs a tokio runtime.
+    pub fn listen(&self) -> io::Result<Option<Listener>> {
+        self.prepare()?;
+        let lock = File::create(self.lock_file())?;
+        // A daemon that was just leaving may have removed the file that we locked.
+        let is_current =
+            || Ok::<_, io::Error>(fs::metadata(self.lock_file())?.ino() == lock.metadata()?.ino());
+        if lock.try_lock().is_err() || !is_current().unwrap_or(false) {
+            return Ok(None);
+        }
+        let _ = fs::remove_file(self.socket());
+        let socket = UnixListener::bind(self.socket())?;
+        fs::set_permissions(self.socket(), Permissions::from_mode(0o600))?;
+        let limit = getrlimit(Resource::Nofile);
+        if limit.current.is_some_and(|current| current < DESCRIPTORS) {
+            let _ = setrlimit(
+                Resource::Nofile,
+                Rlimit {
+                    current: Some(limit.maximum.unwrap_or(DESCRIPTORS).min(DESCRIPTORS)),
+                    ..limit
+                },
+            );
+        }
+        Ok(Some(Listener { daemon: self.clone(), socket: Some(socket), _lock: lock }))
+    }
+}
+
+impl Listener {
+    /// Gives each request to `handler` and sends back what it returns, until `stop` is ready or
+    /// nobody has called for `idle`. The lock is held until the listener is dropped.
+    pub async fn serve<Reply>(
+        &mut self,
+        greeting: &[u8],
+        idle: Duration,
+        stop: impl Future<Output = ()>,
+        handler: impl Fn(Request) -> Reply + Send + Sync + 'static,
+    ) where
+        Reply: Future<Output = Vec<u8>> + Send,
+    {
+        let Some(socket) = self.socket.take() else { return };
+        let (handler, greeting) = (Arc::new(handler), Arc::<[u8]>::from(greeting));
+        let mut callers = JoinSet::new();
+        let mut stop = std::pin::pin!(stop);
+        loop {
+            tokio::select! {
+                () = &mut stop => break,
+                () = sleep(idle), if callers.is_empty() => break,
+                Some(_) = callers.join_next() => {}
+                accepted = socket.accept(), if callers.len() < MAX_CALLERS => match accepted {
+                    Ok((stream, _)) => drop(callers.spawn(attend(stream, greeting.clone(), handler.clone()))),
+                    Err(_) => sleep(Duration::from_millis(50)).await,
+                },
+            }
+        }
+        drop(socket);
+        let _ =
+            timeout(TIME_TO_FINISH, async { while callers.join_next().await.is_some() {} }).await;
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(self.daemon.socket());
+        let _ = fs::remove_file(self.daemon.lock_file());
+        let _ = fs::remove_dir(&self.daemon.folder);
+    }
+}
+
+async fn attend<Reply: Future<Output = Vec<u8>>>(
+    mut socket: UnixStream,
+    greeting: Arc<[u8]>,
+    handler: Arc<impl Fn(Request) -> Reply>,
+) -> io::Result<()> {
+    if socket.peer_cred()?.uid() != rustix::process::geteuid().as_raw() {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    let opening = async {
+        wire::write_frame(&mut socket, &greeting).await?;
+        io::Result::Ok((
+            wire::receive_streams(&socket).await?,
+            wire::read_frame(&mut socket).await?,
+        ))
+    };
+    let (streams, body) = timeout(REQUEST_TIME, opening).await??;
+    let (cancel, cancelled) = oneshot::channel();
+    let mut reply = std::pin::pin!(handler(Request { body, streams, cancelled }));
+    let reply = tokio::select! {
+        reply = &mut reply => reply,
+        _ = socket.read_u8() => {
+            drop(cancel);
+            reply.await
+        }
+    };
+    timeout(REQUEST_TIME, wire::write_frame(&mut socket, &reply)).await?
+}

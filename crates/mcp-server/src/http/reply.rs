@@ -1,0 +1,96 @@
+//! The forms of an HTTP response.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use bytes::Bytes;
+use hermes_mcp_transport::{Outgoing, RpcError};
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{BodyExt, Full, StreamBody};
+use hyper::body::Frame;
+use hyper::header::{self, HeaderMap, HeaderValue};
+use hyper::{Response, StatusCode};
+use serde_json::Value;
+use tokio::sync::mpsc;
+
+/// Keeps proxies from closing a quiet stream, and shows when its reader has gone.
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+
+pub(super) type Reply = Response<UnsyncBoxBody<Bytes, Infallible>>;
+
+/// A request that was not acted on.
+pub(super) struct Refusal {
+    status: StatusCode,
+    id: Value,
+    error: Box<RpcError>,
+}
+
+impl Refusal {
+    pub(super) fn new(status: StatusCode, message: &str) -> Self {
+        Self {
+            status,
+            id: Value::Null,
+            error: Box::new(RpcError::new(RpcError::INVALID_REQUEST, message)),
+        }
+    }
+
+    pub(super) fn bad_request(id: &Value, error: RpcError) -> Self {
+        Self { status: StatusCode::BAD_REQUEST, id: id.clone(), error: Box::new(error) }
+    }
+
+    pub(super) fn into_reply(self) -> Reply {
+        let mut reply = json(self.status, Outgoing::response(&self.id, &Err(*self.error)));
+        let advice = match self.status {
+            StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
+            StatusCode::TOO_MANY_REQUESTS => Some((header::RETRY_AFTER, "1")),
+            StatusCode::METHOD_NOT_ALLOWED => Some((header::ALLOW, "POST")),
+            _ => None,
+        };
+        reply
+            .headers_mut()
+            .extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        reply
+    }
+}
+
+pub(super) fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+pub(super) fn empty(status: StatusCode) -> Reply {
+    let mut reply = Reply::default();
+    *reply.status_mut() = status;
+    reply
+}
+
+pub(super) fn json(status: StatusCode, message: Outgoing) -> Reply {
+    let mut reply = empty(status).map(|_| Full::new(message.into_bytes().into()).boxed_unsync());
+    reply.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    reply
+}
+
+/// Streams `messages` until their senders are gone. `guard` is dropped with the stream.
+pub(super) fn events(messages: mpsc::Receiver<Outgoing>, guard: impl Send + 'static) -> Reply {
+    let frames = futures_util::stream::unfold(
+        (messages, guard, Duration::ZERO),
+        |(mut messages, guard, patience)| async move {
+            // The first frame goes out at once, so that the client sees the stream open.
+            let bytes = match tokio::time::timeout(patience, messages.recv()).await {
+                Ok(message) => {
+                    [&b"event: message\ndata: "[..], &message?.into_bytes(), b"\n\n"].concat()
+                }
+                Err(_) => b":\n\n".to_vec(),
+            };
+            Some((Ok(Frame::data(Bytes::from(bytes))), (messages, guard, KEEP_ALIVE)))
+        },
+    );
+    let mut reply = Response::new(StreamBody::new(frames).boxed_unsync());
+    for (name, value) in [
+        ("content-type", "text/event-stream"),
+        ("cache-control", "no-cache"),
+        ("x-accel-buffering", "no"),
+    ] {
+        reply.headers_mut().insert(name, HeaderValue::from_static(value));
+    }
+    reply
+}

@@ -1,0 +1,14 @@
+#![doc = include_str!("../README.md")]
+
+mod client;
+mod http;
+mod lazy;
+mod methods;
+mod offer;
+mod server;
+mod stdio;
+
+pub use hermes_mcp_transport::Secret;
+pub use hermes_tool_registry::{CallContext, Cancellation, Registry, ToolError, async_trait};
+pub use http::Access;
+pub use server::{Host, Server};

@@ -1,0 +1,55 @@
+//! The part of a registry that is served.
+
+use std::sync::Arc;
+
+use hermes_tool_registry::{Arguments, Entry, ErrorKind, ToolOutput};
+
+use crate::{CallContext, Host, Registry, ToolError};
+
+#[derive(Clone)]
+pub(crate) struct Offer {
+    pub(crate) registry: Registry,
+    pub(crate) toolsets: Vec<String>,
+    pub(crate) host: Arc<dyn Host>,
+}
+
+impl Offer {
+    pub(crate) async fn list(&self) -> Vec<Entry> {
+        self.host.before_list().await;
+        self.entries()
+    }
+
+    /// The tool called `name`, if it is served.
+    pub(crate) async fn find(&self, name: &str, context: &CallContext) -> Result<Entry, ToolError> {
+        self.host.before_call(name, context).await?;
+        let is_served = |entry: &Entry| {
+            self.toolsets == ["all"]
+                || self.entries().iter().any(|served| served.name() == entry.name())
+        };
+        self.registry.get(name).ok().filter(is_served).ok_or_else(|| {
+            let error = ToolError::new(ErrorKind::NotFound, format!("unknown tool '{name}'"));
+            match hermes_tool_registry::closest_name(name, self.entries().iter().map(Entry::name)) {
+                Some(closest) => error.with_hint(format!("did you mean '{closest}'?")),
+                None => error,
+            }
+        })
+    }
+
+    pub(crate) async fn call(
+        &self,
+        entry: &Entry,
+        arguments: Arguments,
+        context: &CallContext,
+    ) -> Result<ToolOutput, ToolError> {
+        self.registry.call_checked(entry.name(), arguments, context).await
+    }
+
+    /// A toolset that does not exist, or not yet, has no tools.
+    fn entries(&self) -> Vec<Entry> {
+        let resolve = |toolset: &String| self.registry.resolve(&[toolset]).unwrap_or_default();
+        let mut entries: Vec<_> = self.toolsets.iter().flat_map(resolve).collect();
+        entries.sort_by(|a, b| a.name().cmp(b.name()));
+        entries.dedup_by(|a, b| a.name() == b.name());
+        entries
+    }
+}
