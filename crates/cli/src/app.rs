@@ -88,6 +88,12 @@ impl App {
         }
     }
 
+    /// The browser session to use, given the one that `--session` names.
+    pub(crate) fn session<'a>(&'a self, named: Option<&'a str>) -> &'a str {
+        let from_env = self.config.var("HERMES_TOOLS_SESSION").filter(|name| !name.is_empty());
+        named.or(from_env).unwrap_or("default")
+    }
+
     /// `path` as the user meant it.
     pub(crate) fn path(&self, path: impl AsRef<Path>) -> PathBuf {
         self.folder.join(path)

@@ -10,7 +10,7 @@ use hermes_tool_registry::{Cancellation, ErrorKind, ToolError};
 use crate::app::{App, Invocation};
 use crate::flags::Flags;
 use crate::output::{Done, Outcome, report};
-use crate::{mcp, tools};
+use crate::{browser, mcp, tools};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,18 +33,26 @@ pub(crate) enum Command {
     /// The browser's tools and all servers' tools as one list
     #[command(subcommand, after_help = "Example:\n  hermes-tools tools search read a file")]
     Tools(tools::Command),
+    /// Drive a real browser
+    #[command(after_help = "Example:\n  hermes-tools browser snapshot https://example.com")]
+    Browser(browser::Command),
     /// Talk to one MCP server
     #[command(
         subcommand,
         after_help = "Example:\n  hermes-tools mcp call files list_directory path=/tmp"
     )]
     Mcp(mcp::Command),
+    /// Install what the browser needs
+    #[command(after_help = "Example:\n  hermes-tools setup")]
+    Setup,
 }
 
 impl Command {
     async fn run(self, app: &Arc<App>) -> Outcome {
         match self {
             Self::Tools(command) => command.run(app).await,
+            Self::Browser(command) => command.run(app).await,
+            Self::Setup => browser::setup(app).await,
             Self::Mcp(command) => command.run(app).await,
         }
     }

@@ -2,6 +2,7 @@
 
 mod app;
 mod arguments;
+mod browser;
 mod command;
 mod compose;
 mod console;

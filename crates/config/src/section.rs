@@ -59,6 +59,11 @@ impl<'a> Section<'a> {
         }
     }
 
+    /// A [list](Self::list) of [paths](Self::path).
+    pub fn paths(&self, key: &str) -> Vec<PathBuf> {
+        self.list(key).iter().flatten().map(|text| self.context.resolve(text)).collect()
+    }
+
     /// A list of texts, or one text whose items are separated by commas.
     pub fn list(&self, key: &str) -> Option<Vec<String>> {
         let items = match self.node.get(key)? {

@@ -33,6 +33,7 @@ impl Toolbox {
     /// Starts nothing.
     pub(crate) fn new(app: &Arc<App>) -> Self {
         let registry = Registry::new();
+        super::browser(app).register(&registry);
         let own_toolsets = registry.toolsets();
         let servers = app.config.servers();
         let member = |entry: &ServerEntry| {

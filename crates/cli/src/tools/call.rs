@@ -27,8 +27,7 @@ pub(crate) struct Options {
 
 impl Options {
     pub(super) fn session<'a>(&'a self, app: &'a App) -> &'a str {
-        let from_env = app.config.var("HERMES_TOOLS_SESSION").filter(|name| !name.is_empty());
-        self.session.as_deref().or(from_env).unwrap_or("default")
+        app.session(self.session.as_deref())
     }
 
     pub(super) fn context(&self, app: &App, session: &str) -> CallContext {

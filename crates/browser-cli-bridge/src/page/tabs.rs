@@ -1,0 +1,101 @@
+//! Tabs: listing them, switching, and following one that an action opened.
+
+use std::time::SystemTime;
+
+use serde_json::Value;
+
+use super::Page;
+use super::dialog::QUICK;
+use crate::driver::{Command, command};
+use crate::error::Result;
+use crate::{Error, ErrorKind, Tab, store};
+
+pub(crate) fn list_tabs() -> Command {
+    command(&["tab", "list"])
+}
+
+pub(super) fn parse(reply: &Value) -> Vec<Tab> {
+    let tab = |tab: &Value| {
+        let text = |field: &str| tab[field].as_str().unwrap_or_default().to_owned();
+        let (id, url, title, target) =
+            (text("tabId"), text("url"), text("title"), text("targetId"));
+        Tab { id, url, title, target, active: tab["active"] == true }
+    };
+    reply["tabs"].as_array().into_iter().flatten().map(tab).collect()
+}
+
+impl Page<'_> {
+    pub(super) fn active_tab(&self) -> Option<&Tab> {
+        self.tabs.iter().find(|tab| tab.active)
+    }
+
+    /// Also keeps the watcher alive, and on the active tab: it sees no other tab's dialogs.
+    pub(super) async fn take_tabs(&mut self, reply: &Value) {
+        self.tabs = parse(reply);
+        let (Some(tab), Some((watched, called))) = (self.active_tab(), &self.record.watching)
+        else {
+            return;
+        };
+        if *watched != tab.target || store::since(*called) > self.record.idle / 2 {
+            let target = tab.target.clone();
+            if self.watcher.attempt(command(&["tab", &target]), QUICK).await.is_some() {
+                self.record.watching = Some((target, SystemTime::now()));
+            }
+        }
+    }
+
+    /// Moves to a tab that has opened since the last list. True if the active tab is another now.
+    pub(super) async fn follow_tabs(&mut self, reply: &Value) -> Result<bool> {
+        let before = std::mem::take(&mut self.tabs);
+        self.take_tabs(reply).await;
+        let is_new = |tab: &&Tab| !before.is_empty() && before.iter().all(|old| old.id != tab.id);
+        if let Some(opened) = self.tabs.iter().rfind(is_new).cloned() {
+            if !opened.active {
+                self.run(&[command(&["tab", &opened.id])]).await?;
+            }
+            self.outcome.new_tab = Some(opened.id);
+            return Ok(true);
+        }
+        let was_active = before.iter().find(|tab| tab.active);
+        let Some(left) =
+            was_active.filter(|tab| self.active_tab().is_some_and(|now| now.id != tab.id))
+        else {
+            return Ok(false);
+        };
+        if self.tabs.iter().all(|tab| tab.id != left.id) {
+            self.outcome.new_tab = None;
+            self.outcome.notes.push(format!("tab {} closed", left.id));
+        }
+        Ok(true)
+    }
+
+    pub(crate) async fn tabs(&mut self, switch_to: Option<&str>) -> Result<Vec<Tab>> {
+        // Not `look`, which needs an active tab that still exists.
+        self.check_blocking_dialog().await?;
+        self.refuse_under_dialog()?;
+        let replies = self.run(&[command(&["get", "cdp-url"]), list_tabs()]).await?;
+        self.refuse_under_dialog()?;
+        self.check_identity(replies.values.first()).await?;
+        self.tabs = parse(&replies.into_values()?[1]);
+        if let Some(wanted) = switch_to.map(|id| id.trim().trim_start_matches(['t', 'T'])) {
+            let Some(tab) = self.tabs.iter().find(|tab| tab.id.get(1..) == Some(wanted)).cloned()
+            else {
+                return Err(Error::new(ErrorKind::NotFound, format!("there is no tab t{wanted}"))
+                    .with_hint("list them with `browser tabs`"));
+            };
+            self.check_policy(&tab.url).await?;
+            self.ask(&[command(&["tab", &tab.id])]).await?;
+            self.look(Vec::new()).await?;
+            super::forget_snapshots(&self.slot);
+        } else if self.active_tab().is_some() {
+            // Only for the active tab's title, so the list is worth giving without it.
+            let _ = self.look(Vec::new()).await;
+        }
+        let shown = |tab: &Tab| {
+            let is_known = tab.active && !self.state.document.is_empty();
+            let title = self.redact(if is_known { &self.state.title } else { &tab.title });
+            Tab { url: self.redact(&tab.url), title, ..tab.clone() }
+        };
+        Ok(self.tabs.iter().map(shown).collect())
+    }
+}

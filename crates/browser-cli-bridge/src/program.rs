@@ -1,0 +1,79 @@
+//! Finding agent-browser and Chromium.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::Result;
+use crate::{Error, ErrorKind, Settings, unix};
+
+pub(crate) const SETUP_HINT: &str = "run `hermes-tools setup`";
+
+pub(crate) fn install_dir(settings: &Settings) -> PathBuf {
+    settings.state_dir.join("agent-browser")
+}
+
+pub(crate) fn on_path(settings: &Settings, name: &Path) -> Option<PathBuf> {
+    // A relative entry would run a program from whatever folder we are in.
+    let folders = std::env::split_paths(settings.var("PATH")?).filter(|dir| dir.is_absolute());
+    folders.map(|folder| folder.join(name)).find(|path| unix::is_executable(path))
+}
+
+/// `browser.command`, then the installed copy, then the one on `PATH`.
+pub(crate) fn agent_browser(settings: &Settings) -> Result<PathBuf> {
+    let found = match &settings.command {
+        Some(command) => {
+            let is_name = command.components().count() == 1;
+            let found = if is_name { on_path(settings, command) } else { Some(command.clone()) };
+            found.filter(|path| path.is_file()).ok_or_else(|| {
+                let message =
+                    format!("browser.command: missing executable '{}'", command.display());
+                Error::new(ErrorKind::Connection, message)
+                    .with_hint("correct browser.command, or remove it and run `hermes-tools setup`")
+            })?
+        }
+        None => Some(install_dir(settings).join("node_modules/.bin/agent-browser"))
+            .filter(|installed| installed.is_file())
+            .or_else(|| on_path(settings, "agent-browser".as_ref()))
+            .ok_or_else(|| {
+                Error::new(ErrorKind::Connection, "agent-browser is not installed")
+                    .with_hint(SETUP_HINT)
+            })?,
+    };
+    let found = found.canonicalize().unwrap_or(found);
+    Ok(native_sibling(&found).unwrap_or(found))
+}
+
+/// npm may link to a Node.js script that starts the real program, at 150 ms a run.
+fn native_sibling(script: &Path) -> Option<PathBuf> {
+    let system = match std::env::consts::OS {
+        "macos" => "darwin",
+        _ if Path::new("/etc/alpine-release").exists() => "linux-musl",
+        other => other,
+    };
+    let processor = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+    let native = script.with_file_name(format!("agent-browser-{system}-{processor}"));
+    // Where npm ran no install scripts, the file is not executable yet.
+    let is_ready = || unix::is_executable(&native) || unix::set_mode(&native, 0o755).is_ok();
+    (script.extension()? == "js" && is_ready()).then_some(native)
+}
+
+/// The browser that agent-browser would start, looked for in its order.
+pub(crate) fn chromium(settings: &Settings) -> Option<PathBuf> {
+    if let Some(chosen) = settings.var("AGENT_BROWSER_EXECUTABLE_PATH") {
+        return Some(chosen.into());
+    }
+    let home = settings.var("HOME").map(Path::new);
+    let newest_in = |cache: Option<PathBuf>| {
+        let inside = ["chrome", "chrome-linux64/chrome", "chrome-linux/chrome"];
+        (std::fs::read_dir(cache?).ok()?.flatten())
+            .flat_map(|version| inside.map(|program| version.path().join(program)))
+            .filter(|path| unix::is_executable(path))
+            .max()
+    };
+    let names = ["google-chrome", "google-chrome-stable", "chromium-browser", "chromium"];
+    let others = ["brave-browser", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"];
+    newest_in(home.map(|home| home.join(".agent-browser/browsers")))
+        .or_else(|| names.iter().chain(&others).find_map(|name| on_path(settings, name.as_ref())))
+        .or_else(|| newest_in(home.map(|home| home.join(".cache/puppeteer/chrome"))))
+        .or_else(|| newest_in(settings.var("PLAYWRIGHT_BROWSERS_PATH").map(PathBuf::from)))
+        .or_else(|| newest_in(home.map(|home| home.join(".cache/ms-playwright"))))
+}

@@ -1,0 +1,200 @@
+//! What is kept on disk between commands, and the lock that makes them take turns.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::cloud::Lease;
+use crate::error::Result;
+use crate::limit::Limit;
+use crate::{Error, Settings, unix};
+
+const FORMAT: u32 = 1;
+
+/// A session.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub(crate) backend: String,
+    /// The backend that the settings selected, which a fallback may have overruled.
+    pub(crate) chosen: String,
+    /// Whether the browser is on another machine, where private addresses mean something else.
+    pub(crate) is_remote: bool,
+    pub(crate) persist: bool,
+    /// Holds the daemons' sockets and a throwaway profile.
+    pub(crate) runtime: PathBuf,
+    pub(crate) lease: Option<Lease>,
+    pub(crate) started: SystemTime,
+    pub(crate) last_used: SystemTime,
+    pub(crate) idle: Duration,
+    pub(crate) phase: Phase,
+    /// The session is dead when one of these is.
+    pub(crate) pids: Vec<u32>,
+    /// The tab that the watcher is on, and when it was last called. `None` without a watcher.
+    pub(crate) watching: Option<(String, SystemTime)>,
+    /// Whether a dialog was left open that blocks the main daemon.
+    pub(crate) blocked: bool,
+    /// A digest of the last address that passed the policy.
+    pub(crate) approved: String,
+    /// The ref that was acted on last.
+    pub(crate) last_ref: Option<u32>,
+}
+
+#[derive(Clone, Serialize, Deserialize, PartialEq)]
+pub(crate) enum Phase {
+    /// Whoever holds the lock is opening it. With the lock free, they died doing so.
+    Opening,
+    /// With a digest of the browser's CDP address, which tells it from a replacement.
+    Open(String),
+    /// With the cause. The record stays, so that the next command can say so.
+    Lost(String),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    data: T,
+}
+
+/// `None` for a file that is missing, or that this version cannot read.
+pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    let file: Versioned<T> = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+    (file.version == FORMAT).then_some(file.data)
+}
+
+pub(crate) fn write(path: &Path, data: &impl Serialize) -> Result<()> {
+    let bytes = serde_json::to_vec(&Versioned { version: FORMAT, data });
+    write_bytes(path, &bytes.map_err(|cause| Error::file("write", path, cause))?)
+}
+
+/// Atomically, and for the user alone.
+pub(crate) fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
+    let attempt = || -> std::io::Result<()> {
+        let folder = path.parent().unwrap_or(path);
+        unix::create_private_dir(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(bytes)?;
+        file.persist(path).map(drop).map_err(|failed| failed.error)
+    };
+    attempt().map_err(|cause| Error::file("write", path, cause))
+}
+
+/// The paths in a folder, sorted; none if it is missing.
+pub(crate) fn list(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// Stands for a secret, or for text of any length.
+pub(crate) fn digest(text: &str) -> String {
+    Sha256::digest(text)[..12].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub(crate) fn random_hex() -> String {
+    format!("{:032x}", fastrand::u128(..))
+}
+
+pub(crate) fn since(time: SystemTime) -> Duration {
+    time.elapsed().unwrap_or_default()
+}
+
+/// A folder of the browser's state.
+pub(crate) fn folder(settings: &Settings, name: &str) -> PathBuf {
+    settings.state_dir.join("browser").join(name)
+}
+
+/// Every session with its record, read without locks.
+pub(crate) fn records(settings: &Settings) -> Vec<(String, Record)> {
+    let named = |path: PathBuf| {
+        let name = path.file_name()?.to_str()?.strip_suffix(".json")?.to_owned();
+        Some((name, read(&path)?))
+    };
+    list(&folder(settings, "sessions")).into_iter().filter_map(named).collect()
+}
+
+/// Held by one process at a time. The system frees it when its holder dies.
+pub(crate) struct Lock {
+    path: PathBuf,
+    _file: File,
+}
+
+impl Lock {
+    pub(crate) fn try_take(path: PathBuf) -> Result<Option<Self>> {
+        let open = || {
+            unix::create_private_dir(path.parent().unwrap_or(&path))?;
+            File::options().create(true).append(true).open(&path)
+        };
+        let file = open().map_err(|cause| Error::file("create", &path, cause))?;
+        match file.try_lock() {
+            // The last holder removes the file, and a lock on a removed file excludes nobody.
+            Ok(()) => Ok(unix::is_at(&file, &path).then(|| Self { path, _file: file })),
+            Err(std::fs::TryLockError::WouldBlock) => Ok(None),
+            Err(cause) => Err(Error::file("lock", &path, cause)),
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_file(&self.path);
+    }
+}
+
+/// The files of one session, and the right to change them.
+pub(crate) struct Slot<'a> {
+    pub(crate) settings: &'a Settings,
+    name: String,
+    _lock: Lock,
+}
+
+impl<'a> Slot<'a> {
+    pub(crate) fn try_take(settings: &'a Settings, name: &str) -> Result<Option<Self>> {
+        let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.');
+        if !(1..=64).contains(&name.len()) || name.starts_with('.') || !name.chars().all(is_plain) {
+            return Err(Error::usage(format!("{name:?} cannot name a browser session"))
+                .with_hint("use up to 64 letters, digits, hyphens and underscores"));
+        }
+        let lock = Lock::try_take(folder(settings, "sessions").join(format!("{name}.lock")))?;
+        Ok(lock.map(|lock| Self { settings, name: name.into(), _lock: lock }))
+    }
+
+    pub(crate) async fn take(settings: &'a Settings, name: &str, limit: &Limit) -> Result<Self> {
+        loop {
+            if let Some(slot) = Self::try_take(settings, name)? {
+                return Ok(slot);
+            }
+            limit.sleep(Duration::from_millis(10)).await.map_err(|error| {
+                let message = format!("browser session '{name}' is busy with another command");
+                Error::new(error.kind(), message).with_hint("wait for it, or use another --session")
+            })?;
+        }
+    }
+
+    /// This session's file or folder with the given extension.
+    pub(crate) fn path(&self, extension: &str) -> PathBuf {
+        folder(self.settings, "sessions").join(format!("{}.{extension}", self.name))
+    }
+
+    /// Where this session's logins on `backend` are kept. It outlives the session.
+    pub(crate) fn profile(&self, backend: &str) -> PathBuf {
+        folder(self.settings, "profiles").join(&self.name).join(backend)
+    }
+
+    pub(crate) fn load(&self) -> Option<Record> {
+        read(&self.path("json"))
+    }
+
+    pub(crate) fn save(&self, record: &Record) -> Result<()> {
+        write(&self.path("json"), record)
+    }
+
+    pub(crate) fn forget(&self) {
+        let _ = std::fs::remove_file(self.path("json"));
+    }
+}

@@ -1,0 +1,131 @@
+//! Results in their two forms: lines for people, and fields for programs.
+
+use serde_json::{Value, json};
+
+use crate::snapshot::quote;
+use crate::{ConsoleLog, Evaluated, Image, Outcome, Screenshot, Tab, View};
+
+pub(super) struct Report {
+    pub(super) text: String,
+    pub(super) fields: Value,
+    pub(super) png: Option<Vec<u8>>,
+}
+
+impl Report {
+    fn new(text: String, fields: Value) -> Self {
+        Self { text, fields: json!({"success": true}), png: None }.with(fields)
+    }
+
+    pub(super) fn with(mut self, more: Value) -> Self {
+        if let (Value::Object(fields), Value::Object(more)) = (&mut self.fields, more) {
+            fields.extend(more);
+        }
+        self
+    }
+
+    /// What was done, and then where the page is.
+    pub(super) fn action(done: &str, fields: Value, outcome: &Outcome) -> Self {
+        let text = if done.is_empty() { outcome.to_string() } else { format!("{done}\n{outcome}") };
+        Self::new(text, fields).with(json!(outcome))
+    }
+
+    pub(super) fn view(view: View) -> Self {
+        let View { text, element_count, page, pages, outcome } = view;
+        Self::new(format!("{outcome}\n{text}"), json!(outcome)).with(
+            json!({"snapshot": text, "element_count": element_count, "page": page, "pages": pages}),
+        )
+    }
+
+    pub(super) fn picture(said: &str, picture: &Screenshot) -> Self {
+        let legend = picture.annotations.iter().map(|found| {
+            format!(
+                "\n[{}] {} {} {}",
+                found.number,
+                found.role,
+                quote(&found.name),
+                found.reference
+            )
+        });
+        let text = format!("{said}{}{}", picture.path.display(), legend.collect::<String>());
+        let mut fields = json!({"screenshot_path": picture.path.to_string_lossy()});
+        if !picture.annotations.is_empty() {
+            fields["annotations"] = json!(picture.annotations);
+        }
+        Self::new(text, fields).with(json!(picture.outcome))
+    }
+
+    pub(super) fn tabs(tabs: &[Tab]) -> Self {
+        let line = |tab: &Tab| {
+            format!(
+                "{} {} {} {}",
+                if tab.active { '*' } else { ' ' },
+                tab.id,
+                tab.url,
+                quote(&tab.title)
+            )
+        };
+        Self::new(lines_or(tabs.iter().map(line), "-- no tab is open"), json!({"tabs": tabs}))
+    }
+
+    pub(super) fn images(images: &[Image]) -> Self {
+        let line = |image: &Image| {
+            format!("{} {}x{} {}", image.src, image.width, image.height, quote(&image.alt))
+        };
+        let text = lines_or(images.iter().map(line), "-- the page has no images");
+        Self::new(text, json!({"images": images, "count": images.len()}))
+    }
+
+    pub(super) fn evaluated(result: &Evaluated) -> Self {
+        let outcome = &result.outcome;
+        // Hermes Agent gives Python's names.
+        let kind = match &result.value {
+            None | Some(Value::Null) => "NoneType",
+            Some(Value::String(_)) => "str",
+            Some(Value::Bool(_)) => "bool",
+            Some(Value::Number(number)) if number.is_f64() => "float",
+            Some(Value::Number(_)) => "int",
+            Some(Value::Array(_)) => "list",
+            Some(Value::Object(_)) => "dict",
+        };
+        let text = match &result.value {
+            None if outcome.dialog.is_some() => String::new(),
+            None => "undefined".into(),
+            Some(Value::String(text)) => text.clone(),
+            Some(value) => value.to_string(),
+        };
+        let fields = json!({"result": result.value, "result_type": kind});
+        // Scripts read the value from stdout, so it stands alone unless there is news.
+        let has_news = result.navigated
+            || outcome.dialog.is_some()
+            || outcome.new_tab.is_some()
+            || !(outcome.closed_dialogs.is_empty() && outcome.downloads.is_empty());
+        if has_news { Self::action(&text, fields, outcome) } else { Self::new(text, fields) }
+    }
+
+    pub(super) fn log(log: &ConsoleLog) -> Self {
+        let entries = (log.messages.iter().map(|message| (&*message.level, &message.text)))
+            .chain(log.errors.iter().map(|error| ("uncaught", error)));
+        let lines =
+            entries.map(|(level, text)| format!("[{level}] {}", text.replace('\n', "\n    ")));
+        let omitted = log.total_messages + log.total_errors - log.messages.len() - log.errors.len();
+        let first = (omitted > 0).then(|| format!("-- {omitted} older entries are left out"));
+        let messages = log
+            .messages
+            .iter()
+            .map(|m| json!({"type": m.level, "text": m.text, "source": "console"}));
+        let errors =
+            log.errors.iter().map(|error| json!({"message": error, "source": "exception"}));
+        let fields = json!({
+            "console_messages": messages.collect::<Value>(),
+            "js_errors": errors.collect::<Value>(),
+            "total_messages": log.total_messages,
+            "total_errors": log.total_errors,
+        });
+        Self::new(lines_or(first.into_iter().chain(lines), "-- the console is empty"), fields)
+    }
+}
+
+fn lines_or(lines: impl Iterator<Item = String>, if_none: &str) -> String {
+    let text = lines.collect::<Vec<_>>().join("\n");
+    if text.is_empty() { if_none.into() } else { text }
+}

@@ -1,0 +1,31 @@
+//! `hermes-tools setup`.
+
+use hermes_browser_cli_bridge::{Backend, Installed};
+use serde_json::json;
+
+use crate::app::App;
+use crate::compose;
+use crate::output::{Outcome, table};
+
+pub(crate) async fn setup(app: &App) -> Outcome {
+    let browser = compose::browser(app);
+    let mut programs = vec![("agent-browser", app.unless_cancelled(browser.install()).await??)];
+    let is_local =
+        browser.backend().map_or(true, |choice| matches!(choice.backend, Backend::Local));
+    // Other backends bring their own browser, so none is downloaded for them.
+    let chromium = match is_local {
+        true => Some(app.unless_cancelled(browser.install_chromium()).await??),
+        false => browser.chromium().await.ok(),
+    };
+    programs.extend(chromium.map(|found| ("chromium", found)));
+
+    let mut fields = json!({"success": true});
+    for (name, Installed { path, version, .. }) in &programs {
+        fields[name.replace('-', "_")] =
+            json!({"path": path.to_string_lossy(), "version": version});
+    }
+    let row = |(name, found): &(&str, Installed)| {
+        [(*name).to_owned(), found.version.clone(), found.path.display().to_string()]
+    };
+    app.print(fields, |_| table(programs.iter().map(row)))
+}

@@ -1,0 +1,106 @@
+//! The `browser` and `security` sections, as the bridge's settings.
+
+use std::time::Duration;
+
+use hermes_browser_cli_bridge::{Backends, Browser, DialogPolicy, Secret, Settings, UrlPolicy};
+use hermes_config::Section;
+
+use crate::app::App;
+
+/// Starts nothing, and warns of settings that cannot be used.
+pub(crate) fn browser(app: &App) -> Browser {
+    let config = &app.config;
+    let (section, security) = (config.section("browser"), config.section("security"));
+    let mut settings = Settings::new(config.state_dir());
+    settings.current_dir = app.folder.clone();
+    settings.vars = config.vars().clone();
+    settings.redactor = config.redactor().clone();
+    settings.redact_pages = !app.flags.no_redact;
+    settings.backends = backends(app, &section);
+    settings.policy = policy(app, &section, &security);
+    // A bare name is looked up on PATH.
+    settings.command = section.text("command").and_then(|command| {
+        if command.contains('/') { section.path("command") } else { Some(command.into()) }
+    });
+    settings.headed = section.flag("headed").unwrap_or_else(|| is_on(app, "AGENT_BROWSER_HEADED"));
+    settings.fallback_to_local = section.flag("fallback_to_local") == Some(true);
+    settings.auto_local_for_private_urls =
+        section.flag("auto_local_for_private_urls") != Some(false);
+    settings.upload_dirs = section.paths("upload_dirs");
+
+    let idle_from_env = || crate::flags::parse_time(config.var("BROWSER_INACTIVITY_TIMEOUT")?).ok();
+    let time =
+        |key| section.seconds(key).filter(|time| !time.is_zero()).map(|time| time.min(LONGEST));
+    settings.idle_timeout =
+        time("inactivity_timeout").or_else(idle_from_env).unwrap_or(settings.idle_timeout);
+    settings.command_timeout = time("command_timeout").unwrap_or(settings.command_timeout);
+    settings.dialogs = match section
+        .text("dialog_policy")
+        .map(|name| name.to_lowercase().replace('-', "_"))
+        .as_deref()
+    {
+        Some("auto_accept") => DialogPolicy::Accept,
+        Some("auto_dismiss") => DialogPolicy::Dismiss,
+        None | Some("must_respond") => DialogPolicy::Ask,
+        Some(_) => {
+            app.console
+                .warn("browser.dialog_policy must be must_respond, auto_accept or auto_dismiss");
+            DialogPolicy::Ask
+        }
+    };
+    for problem in section.problems().iter().chain(&security.problems()) {
+        app.console.warn(&problem.to_string());
+    }
+    Browser::new(settings)
+}
+
+const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+
+fn is_on(app: &App, variable: &str) -> bool {
+    let value = app.config.var(variable).unwrap_or_default().trim().to_lowercase();
+    matches!(value.as_str(), "1" | "true" | "yes" | "on")
+}
+
+fn backends(app: &App, section: &Section<'_>) -> Backends {
+    let config = &app.config;
+    let mut backends = Backends::from_vars(config.vars())
+        .with_auth_file(config.home().join("auth.json"))
+        .with_auth_file(config.root_home().join("auth.json"))
+        .with_gateway_only(section.flag("use_gateway") == Some(true));
+    if let Some(address) = section.text("cdp_url") {
+        backends = backends.with_cdp_url(Secret::new(address));
+    }
+    match section.text("cloud_provider") {
+        Some(name) => backends.with_cloud_provider(&name),
+        None => backends,
+    }
+}
+
+fn policy(app: &App, section: &Section<'_>, security: &Section<'_>) -> UrlPolicy {
+    let mut policy = UrlPolicy::default();
+    policy.allow_file_urls = section.flag("allow_file_urls") == Some(true);
+    policy.allow_private_urls = is_on(app, "HERMES_ALLOW_PRIVATE_URLS")
+        || [section, security].iter().any(|place| place.flag("allow_private_urls") == Some(true));
+    let blocklist = security.section("website_blocklist");
+    if blocklist.flag("enabled") != Some(true) {
+        return policy;
+    }
+    policy.blocklist = blocklist.list("domains").unwrap_or_default();
+    for file in blocklist.paths("shared_files") {
+        match std::fs::read(&file)
+            .map_err(|cause| cause.to_string())
+            .and_then(crate::app::into_text)
+        {
+            Ok(text) => {
+                let rules = text
+                    .lines()
+                    .filter_map(|line| line.split('#').next()?.split_whitespace().next());
+                policy.blocklist.extend(rules.map(String::from));
+            }
+            Err(cause) => {
+                app.console.warn(&format!("cannot read the blocklist {}: {cause}", file.display()))
+            }
+        }
+    }
+    policy
+}
