@@ -6,6 +6,7 @@ mod error;
 mod file;
 mod home;
 mod loader;
+mod model;
 mod node;
 mod section;
 mod server;
@@ -16,6 +17,7 @@ pub use config::Config;
 pub use error::Error;
 pub use hermes_redact::{Redactor, Secret};
 pub use loader::Loader;
+pub use model::{ModelConfig, ModelTask};
 pub use section::Section;
 pub use server::{
     Auth, ElicitationConfig, Endpoint, HttpTransport, Limits, OAuthConfig, Protocol, RemoteServer,

@@ -1,6 +1,7 @@
 //! Feeds the crate files and compares what it makes of them.
 
 mod files;
+mod models;
 mod properties;
 mod servers;
 
