@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hermes_config::{Config, Loader};
 use hermes_mcp_client::Pool;
@@ -17,11 +17,14 @@ use crate::console::Console;
 use crate::flags::Flags;
 
 /// One run of the command, as the shell set it up.
+#[derive(Clone)]
 pub(crate) struct Invocation {
     pub(crate) words: Vec<OsString>,
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) folder: PathBuf,
     pub(crate) console: Arc<Console>,
+    /// The caller's process, if that is not this one.
+    pub(crate) remote_pid: Option<u64>,
 }
 
 impl Invocation {
@@ -33,7 +36,7 @@ impl Invocation {
         let console = Arc::new(Console::new(crate::console::own_streams()?, &env));
         // The folder may have been deleted, which only matters to relative paths.
         let folder = std::env::current_dir().unwrap_or_else(|_| "/".into());
-        Ok(Self { words: std::env::args_os().collect(), env, folder, console })
+        Ok(Self { words: std::env::args_os().collect(), env, folder, console, remote_pid: None })
     }
 
     pub(crate) fn loader(&self, flags: &Flags) -> Loader {
@@ -42,7 +45,7 @@ impl Invocation {
             loader = loader.profile(profile);
         }
         match &flags.config {
-            Some(file) => loader.file(file),
+            Some(file) => loader.file(callers_path(file, self.remote_pid)),
             None => loader,
         }
     }
@@ -56,6 +59,9 @@ pub(crate) struct App {
     pub(crate) cancellation: Cancellation,
     pub(crate) attachments: Attachments,
     pub(crate) folder: PathBuf,
+    /// The `serverInfo` of this process, once it is an MCP server itself.
+    pub(crate) serving: OnceLock<serde_json::Value>,
+    remote_pid: Option<u64>,
 }
 
 impl App {
@@ -66,11 +72,21 @@ impl App {
         cancellation: Cancellation,
     ) -> Result<Self, ToolError> {
         let config = invocation.loader(&flags).load().map_err(|error| config_error(&error))?;
-        let Invocation { console, folder, .. } = invocation;
+        let Invocation { console, folder, remote_pid, .. } = invocation;
         console.set_redactor(config.redactor().clone());
         config.warnings().iter().for_each(|warning| console.warn(warning));
         let attachments = Attachments::new(config.state_dir().join("files"));
-        Ok(Self { flags, config, console, pool, cancellation, attachments, folder })
+        Ok(Self {
+            flags,
+            config,
+            console,
+            pool,
+            cancellation,
+            attachments,
+            folder,
+            serving: OnceLock::new(),
+            remote_pid,
+        })
     }
 
     /// The context of one call. `--timeout` runs from now.
@@ -96,7 +112,7 @@ impl App {
 
     /// `path` as the user meant it.
     pub(crate) fn path(&self, path: impl AsRef<Path>) -> PathBuf {
-        self.folder.join(path)
+        self.folder.join(callers_path(path.as_ref(), self.remote_pid))
     }
 
     /// All of stdin as text, up to [`MAX_INPUT`] bytes.
@@ -121,6 +137,15 @@ impl App {
             () = self.cancellation.cancelled() => Err(ToolError::new(ErrorKind::Interrupted, "interrupted")),
             result = work => Ok(result),
         }
+    }
+}
+
+/// The shell's `<(…)` names a descriptor of the caller, which the daemon reaches through `/proc`.
+fn callers_path(path: &Path, remote_pid: Option<u64>) -> PathBuf {
+    let descriptor = path.strip_prefix("/dev/fd").or(path.strip_prefix("/proc/self/fd")).ok();
+    match remote_pid.zip(descriptor.or((path == "/dev/stdin").then_some(Path::new("0")))) {
+        Some((pid, descriptor)) => Path::new(&format!("/proc/{pid}/fd")).join(descriptor),
+        None => path.to_owned(),
     }
 }
 

@@ -10,7 +10,7 @@ use hermes_tool_registry::{Cancellation, ErrorKind, ToolError};
 use crate::app::{App, Invocation};
 use crate::flags::Flags;
 use crate::output::{Done, Outcome, report};
-use crate::{browser, mcp, tools};
+use crate::{browser, daemon, mcp, serve, tools};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,18 +42,51 @@ pub(crate) enum Command {
         after_help = "Example:\n  hermes-tools mcp call files list_directory path=/tmp"
     )]
     Mcp(mcp::Command),
+    /// Offer the browser and all servers as one MCP server
+    Serve(serve::Command),
+    /// Keep servers warm between commands
+    #[command(subcommand, after_help = "Example:\n  hermes-tools daemon start")]
+    Daemon(daemon::Command),
+    /// Print one page that teaches an agent this command line
+    #[command(after_help = "Example:\n  hermes-tools guide >> AGENTS.md")]
+    Guide,
     /// Install what the browser needs
     #[command(after_help = "Example:\n  hermes-tools setup")]
     Setup,
 }
 
-impl Command {
-    async fn run(self, app: &Arc<App>) -> Outcome {
-        match self {
-            Self::Tools(command) => command.run(app).await,
-            Self::Browser(command) => command.run(app).await,
-            Self::Setup => browser::setup(app).await,
-            Self::Mcp(command) => command.run(app).await,
+impl CommandLine {
+    /// Whether a running daemon should take this command.
+    pub(crate) fn suits_daemon(&self) -> bool {
+        !self.flags.no_daemon && matches!(self.command, Command::Tools(_) | Command::Mcp(_))
+    }
+
+    async fn run(
+        self,
+        invocation: Invocation,
+        pool: Arc<Pool>,
+        cancellation: Cancellation,
+    ) -> Outcome {
+        let Self { command, flags } = self;
+        // Loaded only where it is needed, so that a broken configuration stops no other command.
+        let app = || {
+            App::new(flags.clone(), invocation.clone(), pool, cancellation.clone()).map(Arc::new)
+        };
+        match command {
+            Command::Tools(command) => command.run(&app()?).await,
+            Command::Browser(command) => command.run(&app()?).await,
+            Command::Mcp(command) => command.run(&app()?).await,
+            Command::Serve(command) => command.run(&app()?).await,
+            Command::Daemon(command) => command.run(&flags, &invocation, &cancellation).await,
+            Command::Guide => {
+                let guide = include_str!("guide.md");
+                match flags.json {
+                    true => invocation.console.print_json(&serde_json::json!({"guide": guide})),
+                    false => invocation.console.print(guide),
+                }
+                Ok(Done::Well)
+            }
+            Command::Setup => browser::setup(&*app()?).await,
         }
     }
 }
@@ -102,12 +135,9 @@ pub(crate) async fn run(
 ) -> u8 {
     let (console, json) = (invocation.console.clone(), line.flags.json);
     console.set_quiet(line.flags.quiet);
-    let work = async {
-        line.command.run(&Arc::new(App::new(line.flags, invocation, pool, cancellation)?)).await
-    };
     let outcome = tokio::select! {
         biased;
-        outcome = work => outcome,
+        outcome = line.run(invocation, pool, cancellation) => outcome,
         never = console.show_events() => match never {},
     };
     console.finish();

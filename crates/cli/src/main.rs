@@ -6,10 +6,12 @@ mod browser;
 mod command;
 mod compose;
 mod console;
+mod daemon;
 mod flags;
 mod mcp;
 mod output;
 mod questions;
+mod serve;
 mod tools;
 
 use std::process::ExitCode;
@@ -37,6 +39,12 @@ fn main() -> ExitCode {
     };
     let code = runtime.block_on(async {
         let (pool, cancellation) = (Arc::new(Pool::new()), cancel_on_signals());
+        invocation.console.set_quiet(line.flags.quiet);
+        if line.suits_daemon()
+            && let Some(code) = daemon::forward(&line.flags, &invocation, &cancellation).await
+        {
+            return code;
+        }
         let code = command::run(line, invocation, pool.clone(), cancellation).await;
         pool.shutdown().await;
         code

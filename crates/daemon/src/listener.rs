@@ -79,7 +79,7 @@ impl Listener {
         stop: impl Future<Output = ()>,
         handler: impl Fn(Request) -> Reply + Send + Sync + 'static,
     ) where
-        Reply: Future<Output = Vec<u8>> + Send,
+        Reply: Future<Output = Vec<u8>> + Send + 'static,
     {
         let Some(socket) = self.socket.take() else { return };
         let (handler, greeting) = (Arc::new(handler), Arc::<[u8]>::from(greeting));

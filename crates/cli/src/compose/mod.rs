@@ -5,5 +5,5 @@ mod servers;
 mod toolbox;
 
 pub(crate) use browser::browser;
-pub(crate) use servers::{ServerWords, configured_client};
+pub(crate) use servers::{SERVING, ServerWords, configured_client, serving_mark};
 pub(crate) use toolbox::Toolbox;

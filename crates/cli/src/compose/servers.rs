@@ -5,7 +5,7 @@ use hermes_config::{
     StdioServer,
 };
 use hermes_mcp_client::{Client, Command, Limits, Remote, Server, Wire};
-use hermes_tool_registry::{ErrorKind, ToolError, closest_name};
+use hermes_tool_registry::{ErrorKind, ToolError, closest_name, with_hash};
 
 use crate::app::{App, usage};
 use crate::questions::key_and_value;
@@ -181,7 +181,24 @@ fn command(app: &App, stdio: &StdioServer) -> Command {
             stdio.cwd.as_ref().map_or_else(|| app.folder.clone(), |folder| app.path(folder)),
         )
         .with_node_folder(app.config.home().join("node/bin"));
-    passed.chain(configured).fold(command, |command, (name, value)| command.with_env(name, value))
+    let marks = app
+        .serving
+        .get()
+        .map(|_| format!("{} {}", app.config.var(SERVING).unwrap_or_default(), serving_mark(app)));
+    let marks = marks.as_deref().map(|marks| (SERVING, marks.trim()));
+    passed
+        .chain(configured)
+        .chain(marks)
+        .fold(command, |command, (name, value)| command.with_env(name, value))
+}
+
+/// Under `serve`, children get this variable, with a mark for each configuration that is being
+/// served above them. A `serve` that finds its own mark there would recurse.
+pub(crate) const SERVING: &str = "HERMES_TOOLS_SERVING";
+
+pub(crate) fn serving_mark(app: &App) -> String {
+    let path = app.config.path();
+    with_hash("config", &path.canonicalize().as_deref().unwrap_or(path).to_string_lossy())
 }
 
 fn remote(app: &App, settings: &RemoteServer) -> Remote {

@@ -50,7 +50,11 @@ impl Toolbox {
 
     /// Starts the servers of `toolsets`, all at once, and gives the errors of those that failed.
     pub(crate) async fn start(&self, toolsets: &[&str], context: &CallContext) -> Vec<ToolError> {
-        let is_wanted = |member: &&Member| {
+        self.start_all(self.members_of(toolsets), context).await
+    }
+
+    fn members_of(&self, toolsets: &[&str]) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(move |member| {
             toolsets.iter().any(|name| match *name {
                 "all" | "*" => member.entry.enabled(),
                 name => {
@@ -58,17 +62,35 @@ impl Toolbox {
                         && !self.own_toolsets.iter().any(|own| own == name)
                 }
             })
-        };
-        self.start_all(self.members.iter().filter(is_wanted), context).await
+        })
     }
 
     /// The tool called `name`, after starting the servers whose prefix it has.
     pub(crate) async fn find(&self, name: &str, context: &CallContext) -> Result<Entry, ToolError> {
+        self.find_among(self.members.iter(), name, context).await
+    }
+
+    /// Like `find`, but starts no server outside `toolsets`.
+    pub(crate) async fn find_in(
+        &self,
+        toolsets: &[&str],
+        name: &str,
+        context: &CallContext,
+    ) -> Result<Entry, ToolError> {
+        self.find_among(self.members_of(toolsets), name, context).await
+    }
+
+    async fn find_among(
+        &self,
+        members: impl Iterator<Item = &Member>,
+        name: &str,
+        context: &CallContext,
+    ) -> Result<Entry, ToolError> {
         if let Ok(entry) = self.registry.get(name) {
             return Ok(entry);
         }
-        let owners = || self.members.iter().filter(|member| member.toolset.may_hold(name));
-        let failures = self.start_all(owners(), context).await;
+        let failures =
+            self.start_all(members.filter(|member| member.toolset.may_hold(name)), context).await;
         self.registry.get(name).map_err(|unknown| match failures.into_iter().next() {
             Some(failure) => failure,
             None if unknown.hint().is_some() => unknown,
@@ -95,7 +117,11 @@ impl Toolbox {
     }
 
     async fn start_one(&self, member: &Member, context: &CallContext) -> Result<(), ToolError> {
-        let mut slot = member.outcome.lock().await;
+        let mut slot = tokio::select! {
+            biased;
+            slot = member.outcome.lock() => slot,
+            () = context.cancellation().cancelled() => return Err(ToolError::new(ErrorKind::Interrupted, "interrupted")),
+        };
         match &*slot {
             Some((Ok(_), _)) => return Ok(()),
             Some((Err(error), when))
@@ -107,9 +133,15 @@ impl Toolbox {
             _ => {}
         }
         let outcome = async {
-            configured_client(&self.app, &member.entry)?
-                .register(&self.registry, &member.toolset, context)
-                .await
+            let client = configured_client(&self.app, &member.entry)?;
+            if let Some(own) = self.app.serving.get()
+                && client.connect(context).await?.implementation == *own
+            {
+                let message =
+                    format!("MCP server '{}' is this very server, and is left out", client.name());
+                return Err(ToolError::new(ErrorKind::Config, message));
+            }
+            client.register(&self.registry, &member.toolset, context).await
         };
         slot.insert((outcome.await, Instant::now()))
             .0

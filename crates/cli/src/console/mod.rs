@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, VecDeque};
 use std::convert::Infallible;
 use std::io::{self, IsTerminal};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
@@ -82,6 +82,10 @@ impl Console {
     /// Whether there is a person to ask.
     pub(crate) fn is_interactive(&self) -> bool {
         self.stdin.is_terminal() && self.stderr.is_terminal
+    }
+
+    pub(crate) fn streams(&self) -> [BorrowedFd<'_>; 3] {
+        [self.stdin.as_fd(), self.stdout.fd.as_fd(), self.stderr.fd.as_fd()]
     }
 
     pub(crate) fn input(&self) -> Input {

@@ -8,7 +8,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
 
 pub(super) struct Stream {
-    fd: OwnedFd,
+    pub(super) fd: OwnedFd,
     pub(super) is_terminal: bool,
     failure: OnceLock<io::Error>,
 }

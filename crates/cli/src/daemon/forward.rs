@@ -1,0 +1,51 @@
+//! Handing a command to the daemon.
+
+use hermes_tool_registry::{Cancellation, ErrorKind, ToolError};
+use serde_json::{Value, json};
+
+use super::{build, greeting_of, locate};
+use crate::app::Invocation;
+use crate::flags::Flags;
+use crate::output::report;
+
+/// Runs the command in the daemon and gives its exit code, or `None` if it is to run here.
+pub(crate) async fn forward(
+    flags: &Flags,
+    invocation: &Invocation,
+    cancellation: &Cancellation,
+) -> Option<u8> {
+    let console = &invocation.console;
+    let without = |reason: &str| {
+        console.warn(&format!("running without the daemon: {reason}"));
+        None
+    };
+    let connection = match locate(flags, invocation).ok()?.connect().await {
+        Ok(connection) => connection?,
+        Err(error) => return without(&error.to_string()),
+    };
+    if greeting_of(&connection)["build"] != build() {
+        return without(
+            "it is another build of hermes-tools; `hermes-tools daemon start` replaces it",
+        );
+    }
+    let words: Option<Vec<_>> = invocation.words.iter().map(|word| word.to_str()).collect();
+    let Some((words, folder)) = words.zip(invocation.folder.to_str()) else {
+        return without("a path is not valid UTF-8");
+    };
+    let request = json!({"order": "run", "words": words, "env": invocation.env, "folder": folder, "pid": std::process::id()});
+    let reply = connection
+        .call(console.streams(), request.to_string().as_bytes(), cancellation.cancelled())
+        .await;
+    let code = reply.ok().and_then(|reply| {
+        serde_json::from_slice::<Value>(&reply).ok()?["code"].as_u64()?.try_into().ok()
+    });
+    Some(code.unwrap_or_else(|| {
+        let error =
+            ToolError::new(ErrorKind::OutcomeUnknown, "the daemon ended before the command did");
+        report(
+            &error.with_hint("a call may have run, so check before you repeat it"),
+            flags.json,
+            console,
+        )
+    }))
+}
