@@ -50,6 +50,9 @@ pub(crate) enum Command {
     /// Print one page that teaches an agent this command line
     #[command(after_help = "Example:\n  hermes-tools guide >> AGENTS.md")]
     Guide,
+    /// Copy stdin to stdout without its credentials
+    #[command(after_help = "Example:\n  tail -f app.log | hermes-tools redact")]
+    Redact,
     /// Install what the browser needs
     #[command(after_help = "Example:\n  hermes-tools setup")]
     Setup,
@@ -86,6 +89,7 @@ impl CommandLine {
                 }
                 Ok(Done::Well)
             }
+            Command::Redact => crate::redact::run(&*app()?).await,
             Command::Setup => browser::setup(&*app()?).await,
         }
     }

@@ -11,6 +11,7 @@ mod flags;
 mod mcp;
 mod output;
 mod questions;
+mod redact;
 mod serve;
 mod tools;
 

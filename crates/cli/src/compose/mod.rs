@@ -1,6 +1,8 @@
 //! Where the crates meet: configuration becomes clients and a registry.
 
 mod browser;
+mod models;
+mod sampling;
 mod servers;
 mod toolbox;
 

@@ -1,8 +1,8 @@
 //! From a server's configuration, URL or command line to its client.
 
 use hermes_config::{
-    Endpoint, HttpTransport, Protocol, RemoteServer, ServerConfig, ServerEntry, SslVerify,
-    StdioServer,
+    Endpoint, HttpTransport, ModelTask, Protocol, RemoteServer, ServerConfig, ServerEntry,
+    SslVerify, StdioServer,
 };
 use hermes_mcp_client::{Client, Command, Limits, Remote, Server, Wire};
 use hermes_tool_registry::{ErrorKind, ToolError, closest_name, with_hash};
@@ -20,6 +20,9 @@ pub(crate) struct ServerWords {
     /// Set this variable for a server given by command
     #[arg(long = "env", value_name = "NAME=VALUE")]
     variables: Vec<String>,
+    /// Let a server given by URL or command use your model
+    #[arg(long)]
+    sampling: bool,
 }
 
 impl ServerWords {
@@ -65,6 +68,11 @@ impl ServerWords {
             return Err(usage("--env is for a server given by command")
                 .with_hint("a configured server takes `env` in its entry"));
         }
+        if self.sampling && !is_url && command_line.is_none() {
+            return Err(usage("--sampling is for a server given by URL or command").with_hint(
+                "a configured server may sample unless its `sampling.enabled` is false",
+            ));
+        }
         let (name, endpoint) = if let Some(line) = command_line {
             let mut words = shell_words::split(line)
                 .map_err(|error| usage(format!("cannot read the command after 'stdio:': {error}")))?
@@ -91,7 +99,19 @@ impl ServerWords {
         } else {
             return Ok(None);
         };
-        Ok(Some(ServerConfig::new(name, endpoint)))
+        let mut config = ServerConfig::new(name, endpoint);
+        config.sampling.enabled = self.sampling;
+        if self.sampling && matches!(app.config.model(ModelTask::Sampling, None), Ok(None)) {
+            let error = ToolError::new(
+                ErrorKind::Config,
+                "--sampling needs a model, and none is configured",
+            );
+            return Err(error.with_hint(format!(
+                "set model.default in {}, with model.base_url or a provider's key",
+                app.config.path().display()
+            )));
+        }
+        Ok(Some(config))
     }
 }
 
@@ -155,6 +175,9 @@ fn server(app: &App, config: &ServerConfig) -> Result<Server, ToolError> {
     if config.connect_timeout != ServerConfig::new("", config.endpoint.clone()).connect_timeout {
         server = server.with_connect_timeout(config.connect_timeout);
     }
+    server = super::sampling::handler(app, &config.sampling)
+        .into_iter()
+        .fold(server, Server::with_sampling);
     let given = config.limits;
     let limits =
         given.max_message_bytes.into_iter().fold(Limits::default(), Limits::with_max_bytes);

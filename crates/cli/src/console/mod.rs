@@ -107,6 +107,11 @@ impl Console {
         }
     }
 
+    /// Writes the user's own bytes to stdout as they are, as a filter does.
+    pub(crate) fn pass_through(&self, bytes: &[u8]) {
+        self.stdout.write(bytes);
+    }
+
     pub(crate) fn print_json(&self, value: &Value) {
         let text = if self.stdout.is_terminal {
             serde_json::to_string_pretty(value)

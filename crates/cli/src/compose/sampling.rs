@@ -1,0 +1,109 @@
+//! The sampler, as a client's handler of a server's requests.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::{Arc, Weak};
+
+use hermes_config::{ModelTask, SamplingConfig};
+use hermes_mcp_client::{InputHandler, RpcError, async_trait};
+use hermes_mcp_sampling::{Answer, Error, Policy, Sampler};
+use hermes_tool_registry::{CallContext, Event};
+use serde_json::{Value, json};
+
+use super::models::connect;
+use crate::app::App;
+use crate::console::Console;
+
+/// The handler for a server with these settings, if it may sample and there is a model.
+pub(super) fn handler(app: &App, settings: &SamplingConfig) -> Option<Arc<dyn InputHandler>> {
+    if !settings.enabled {
+        return None;
+    }
+    let choice = app.config.model(ModelTask::Sampling, settings.model.as_deref()).transpose()?;
+    let mut policy = Policy::default();
+    policy.max_rpm = settings.max_rpm;
+    policy.timeout = settings.timeout;
+    policy.max_tokens_cap = settings.max_tokens_cap;
+    policy.max_tool_rounds = settings.max_tool_rounds;
+    // An unusable model has no name to check, and its own error says more.
+    if choice.is_ok() {
+        policy.model.clone_from(&settings.model);
+        policy.allowed_models.clone_from(&settings.allowed_models);
+    }
+    let identity = (&policy, choice.as_ref().map_err(ToString::to_string));
+    Some(Arc::new(Handler {
+        fingerprint: BuildHasherDefault::<DefaultHasher>::new().hash_one(identity),
+        sampler: Sampler::new(connect(app, choice), policy)
+            .with_redactor(app.config.redactor().clone()),
+        own_console: if app.remote_pid.is_none() {
+            Arc::downgrade(&app.console)
+        } else {
+            Weak::new()
+        },
+    }))
+}
+
+struct Handler {
+    sampler: Sampler,
+    fingerprint: u64,
+    /// It hears of a request even while no call is waiting. The daemon has only its callers to tell.
+    own_console: Weak<Console>,
+}
+
+#[async_trait]
+impl InputHandler for Handler {
+    async fn answer(
+        &self,
+        server: &str,
+        params: Value,
+        context: &CallContext,
+    ) -> Result<Value, RpcError> {
+        let outcome = self.sampler.answer(&params).await;
+        let event = match &outcome {
+            Ok(answer) => {
+                Event::Notice(format!("sampling: server '{server}' used {}", cost(answer)))
+            }
+            Err(error) => Event::Warning(format!(
+                "sampling for server '{server}' failed: {error}{}",
+                hint(error)
+            )),
+        };
+        match self.own_console.upgrade() {
+            Some(console) => console.post(event),
+            None => context.emit(event),
+        }
+        outcome
+            .map(|answer| answer.result)
+            .map_err(|error| RpcError::new(error.code(), error.to_string()))
+    }
+
+    fn counters(&self) -> Value {
+        let counted = self.sampler.counters();
+        let tokens = counted.input_tokens.saturating_add(counted.output_tokens);
+        json!({"requests": counted.requests, "errors": counted.errors, "tokens": tokens})
+    }
+
+    fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+}
+
+fn cost(answer: &Answer) -> String {
+    let model = answer.model.escape_debug();
+    match answer.usage {
+        Some(usage) => format!(
+            "model '{model}', {} tokens in, {} out",
+            usage.input_tokens, usage.output_tokens
+        ),
+        None => format!("model '{model}', which did not count its tokens"),
+    }
+}
+
+fn hint(error: &Error) -> String {
+    let hint = match error {
+        Error::Model(error) => error.hint(),
+        Error::Timeout(_) => Some("raise the server's sampling.timeout"),
+        Error::ModelNotAllowed(_) => Some("set the server's sampling.model to one that is"),
+        _ => None,
+    };
+    hint.map(|hint| format!("; {hint}")).unwrap_or_default()
+}
