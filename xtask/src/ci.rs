@@ -3,8 +3,8 @@
 use anyhow::Result;
 use hermes_testkit::tools_folder;
 
-use crate::shell::{Checked, cargo, command, heading};
-use crate::{invariants, setup, smoke};
+use crate::shell::{Checked, build, cargo, command, heading};
+use crate::{conformance, invariants, setup, smoke};
 
 pub(crate) fn run() -> Result<()> {
     setup::for_tests()?;
@@ -32,8 +32,16 @@ pub(crate) fn run() -> Result<()> {
         .run()?;
 
     smoke::run(&smoke::Options::default())?;
+    conformance::run("")?;
+    soak()?;
     heading("all checks passed");
     Ok(())
+}
+
+pub(crate) fn soak() -> Result<()> {
+    let program = build("soak", &["--workspace"])?;
+    heading("soak");
+    command(program, &[]).run()
 }
 
 fn lint_scripts() -> Result<()> {

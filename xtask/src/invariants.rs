@@ -29,9 +29,11 @@ const CONTAGIOUS_FEATURES: [&str; 2] = ["arbitrary_precision", "preserve_order"]
 pub(crate) fn libraries() -> Result<Vec<Value>> {
     let metadata: Value =
         serde_json::from_str(&cargo(&["metadata", "--no-deps", "--format-version=1"]).read()?)?;
+    let is_crate =
+        |package: &&Value| package["name"].as_str().is_some_and(|name| !name.starts_with("xtask"));
     let has_library =
         |package: &&Value| items(&package["targets"]).any(|target| target["kind"][0] == "lib");
-    Ok(items(&metadata["packages"]).filter(has_library).cloned().collect())
+    Ok(items(&metadata["packages"]).filter(is_crate).filter(has_library).cloned().collect())
 }
 
 pub(crate) fn check() -> Result<()> {

@@ -3,6 +3,7 @@
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a command")]
 
 mod ci;
+mod conformance;
 mod demo;
 mod invariants;
 mod setup;
@@ -26,6 +27,13 @@ enum Task {
     Invariants,
     /// Drive the built binary against real servers and a real browser
     Smoke(smoke::Options),
+    /// Run the official MCP conformance suite against our client and our server
+    Conformance {
+        /// Run only the scenarios whose title contains this
+        filter: Option<String>,
+    },
+    /// Make 100,000 calls while the server is killed 50 times
+    Soak,
 }
 
 fn main() -> Result<()> {
@@ -35,5 +43,7 @@ fn main() -> Result<()> {
         Task::Ci => ci::run(),
         Task::Invariants => invariants::check(),
         Task::Smoke(options) => smoke::run(&options),
+        Task::Conformance { filter } => conformance::run(&filter.unwrap_or_default()),
+        Task::Soak => ci::soak(),
     }
 }

@@ -1,0 +1,136 @@
+//! The official conformance suite, against our client and our server.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use hermes_testkit::{Background, free_port};
+use serde_json::Value;
+
+use crate::setup;
+use crate::shell::{build, command, heading};
+
+const LEGACY: &str = "2025-11-25";
+const MODERN: &str = "2026-07-28";
+
+/// A revision, a scenario, and the checks that must pass in it: a client that does nothing passes
+/// some scenarios, with no checks.
+type Scenario = (&'static str, &'static str, usize);
+
+const CLIENT: &[Scenario] = &[
+    (LEGACY, "initialize", 1),
+    (LEGACY, "tools_call", 1),
+    (LEGACY, "elicitation-sep1034-client-defaults", 1),
+    (LEGACY, "sse-retry", 1),
+    (MODERN, "tools_call", 1),
+    (MODERN, "request-metadata", 1),
+    (MODERN, "sep-2322-client-request-state", 1),
+    (MODERN, "http-standard-headers", 1),
+    (MODERN, "http-custom-headers", 1),
+    (MODERN, "http-invalid-tool-headers", 1),
+    (MODERN, "json-schema-ref-no-deref", 1),
+];
+
+/// The handshake, tools and HTTP safety. docs/mcp.md lists what is out of scope.
+const SERVER: &[Scenario] = &[
+    (LEGACY, "server-initialize", 1),
+    (LEGACY, "server-session-lifecycle", 1),
+    (LEGACY, "ping", 1),
+    (LEGACY, "tools-list", 1),
+    (LEGACY, "tools-call-simple-text", 1),
+    (LEGACY, "tools-call-image", 1),
+    (LEGACY, "tools-call-audio", 1),
+    (LEGACY, "tools-call-embedded-resource", 1),
+    (LEGACY, "tools-call-mixed-content", 1),
+    (LEGACY, "tools-call-error", 1),
+    (LEGACY, "tools-call-with-progress", 1),
+    (LEGACY, "json-schema-2020-12", 1),
+    (LEGACY, "server-sse-multiple-streams", 1),
+    (LEGACY, "dns-rebinding-protection", 1),
+    (MODERN, "server-stateless", 1),
+    (MODERN, "tools-list", 1),
+    (MODERN, "tools-call-simple-text", 1),
+    (MODERN, "tools-call-image", 1),
+    (MODERN, "tools-call-audio", 1),
+    (MODERN, "tools-call-embedded-resource", 1),
+    (MODERN, "tools-call-mixed-content", 1),
+    (MODERN, "tools-call-error", 1),
+    (MODERN, "tools-call-with-progress", 1),
+    (MODERN, "json-schema-2020-12", 1),
+    (MODERN, "server-sse-multiple-streams", 1),
+    (MODERN, "dns-rebinding-protection", 1),
+    (MODERN, "http-header-validation", 1),
+    (MODERN, "http-custom-header-server-validation", 1),
+];
+
+pub(crate) fn run(filter: &str) -> Result<()> {
+    setup::for_tests()?;
+    let node = setup::recent_node()?;
+    let client =
+        shell_words::quote(&build("conformance-client", &["--workspace"])?.to_string_lossy())
+            .into_owned();
+    let port = free_port();
+    let _server = Background::listening(
+        Command::new(build("conformance-server", &["--workspace"])?).arg(port.to_string()),
+        port,
+    );
+    let url = format!("http://127.0.0.1:{port}/mcp");
+
+    heading("conformance");
+    let (mut passed, mut failed) = (0, 0);
+    for (role, scenarios) in
+        [(["client", "--command", &client], CLIENT), (["server", "--url", &url], SERVER)]
+    {
+        for scenario @ (revision, name, _) in scenarios {
+            let title = format!("{} {revision} {name}", role[0]);
+            match title.contains(filter).then(|| play(&node, &role, scenario)) {
+                None => {}
+                Some(Ok(checks)) => {
+                    passed += 1;
+                    println!("ok   {title} ({checks} checks)");
+                }
+                Some(Err(error)) => {
+                    failed += 1;
+                    println!("FAIL {title}: {error:#}");
+                }
+            }
+        }
+    }
+    println!("conformance: {passed} passed, {failed} failed");
+    ensure!(failed == 0 && passed > 0, "the conformance suite did not pass");
+    Ok(())
+}
+
+/// Gives the number of checks that passed.
+fn play(node: &Path, role: &[&str], (revision, name, expected): &Scenario) -> Result<usize> {
+    let results = tempfile::tempdir()?;
+    let mut suite = command(node, &[]);
+    suite.arg(setup::checkers().join("node_modules/.bin/conformance")).args(role);
+    let output = suite
+        .args(["--scenario", name, "--spec-version", revision, "--output-dir"])
+        .arg(results.path())
+        .output()?;
+    let log = String::from_utf8_lossy(&output.stderr);
+    let checks = read_checks(results.path())
+        .with_context(|| format!("the suite recorded nothing\n{log}"))?;
+    let flaws: Vec<_> = (checks
+        .iter()
+        .filter(|check| check["status"] == "FAILURE" || check["status"] == "WARNING"))
+    .map(|check| format!("\n     {} {}: {}", check["status"], check["id"], check["errorMessage"]))
+    .collect();
+    ensure!(flaws.is_empty(), "{}", flaws.concat());
+    ensure!(output.status.success(), "the suite failed\n{log}");
+    let successes = checks.iter().filter(|check| check["status"] == "SUCCESS").count();
+    ensure!(successes >= *expected, "only {successes} of {expected} checks were reached");
+    Ok(successes)
+}
+
+/// The content of the one `checks.json` below `folder`.
+fn read_checks(folder: &Path) -> Option<Vec<Value>> {
+    match std::fs::read(folder.join("checks.json")) {
+        Ok(bytes) => serde_json::from_slice(&bytes).ok(),
+        Err(_) => {
+            std::fs::read_dir(folder).ok()?.flatten().find_map(|entry| read_checks(&entry.path()))
+        }
+    }
+}
