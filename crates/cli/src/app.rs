@@ -61,7 +61,7 @@ pub(crate) struct App {
     pub(crate) folder: PathBuf,
     /// The `serverInfo` of this process, once it is an MCP server itself.
     pub(crate) serving: OnceLock<serde_json::Value>,
-    pub(crate) remote_pid: Option<u64>,
+    remote_pid: Option<u64>,
 }
 
 impl App {

@@ -14,5 +14,5 @@ pub use fixture::Fixture;
 pub use home::{Home, Run, Running};
 pub use http::{HttpServer, Reply, Request};
 pub use process::{Background, free_port, is_alive, send_signal, wait_until};
-pub use tools::{modern_server, npm_program, tools_folder, workspace};
+pub use tools::{modern_server, npm_program, sampling_server, tools_folder, workspace};
 pub use usual::Usual;

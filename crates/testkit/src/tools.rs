@@ -30,3 +30,11 @@ pub fn modern_server() -> [String; 2] {
         workspace().join("crates/testkit/servers/modern.py").display().to_string(),
     ]
 }
+
+/// The command line of a modern-era server on the Python SDK whose tools ask for completions.
+pub fn sampling_server() -> [String; 2] {
+    [
+        installed("python/bin/python"),
+        workspace().join("crates/testkit/servers/sampling.py").display().to_string(),
+    ]
+}

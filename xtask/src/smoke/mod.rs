@@ -1,6 +1,7 @@
 //! The built binary against real servers and a real browser.
 
 mod mcp;
+mod model;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
@@ -15,6 +16,8 @@ use crate::shell::{heading, product};
 pub(crate) struct Options {
     /// Run only the tests whose name contains this
     filter: Option<String>,
+    #[command(flatten)]
+    live: model::LiveModel,
 }
 
 /// A test with a fresh home. It fails by panicking.
@@ -24,7 +27,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     setup::for_tests()?;
     let binary = product()?;
     heading("smoke tests");
-    let tests = [mcp::TESTS].concat();
+    let live = if options.live.model_url.is_some() { model::TESTS } else { &[] };
+    let tests = [mcp::TESTS, live].concat();
     let (mut passed, mut failed) = (0, 0);
     for (name, test) in tests
         .iter()

@@ -34,7 +34,7 @@ pub(super) fn handler(app: &App, settings: &SamplingConfig) -> Option<Arc<dyn In
         fingerprint: BuildHasherDefault::<DefaultHasher>::new().hash_one(identity),
         sampler: Sampler::new(connect(app, choice), policy)
             .with_redactor(app.config.redactor().clone()),
-        own_console: if app.remote_pid.is_none() {
+        own_console: if app.serving.get().is_some() {
             Arc::downgrade(&app.console)
         } else {
             Weak::new()
@@ -45,7 +45,7 @@ pub(super) fn handler(app: &App, settings: &SamplingConfig) -> Option<Arc<dyn In
 struct Handler {
     sampler: Sampler,
     fingerprint: u64,
-    /// It hears of a request even while no call is waiting. The daemon has only its callers to tell.
+    /// Under `serve`, a server may ask while no call is waiting, and the user must hear of that too.
     own_console: Weak<Console>,
 }
 

@@ -1,0 +1,4 @@
+//! The built command, driven as a user drives it.
+
+mod redaction;
+mod sampling;
