@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use hermes_mcp_transport::{Outgoing, RpcError};
-use hermes_tool_registry::{Arguments, Changes, Dialect, ErrorKind, Progress, ToolOutput};
+use hermes_tool_registry::{Arguments, Changes, Dialect, Entry, ErrorKind, Progress, ToolOutput};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
@@ -14,6 +14,7 @@ use crate::{Server, ToolError, lazy};
 pub(crate) const MODERN: &str = "2026-07-28";
 pub(crate) const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 pub(crate) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
 /// Requests in flight, beyond which further ones are refused.
 pub(crate) const MAX_RUNNING: usize = 256;
 /// Changes within this time are announced once.
@@ -36,10 +37,7 @@ impl Request {
     /// Refuses a modern request that lacks what each must carry.
     pub(crate) fn check_modern(&self) -> Result<(), RpcError> {
         let meta = &self.params["_meta"];
-        match meta[VERSION_KEY]
-            .as_str()
-            .filter(|_| meta["io.modelcontextprotocol/clientCapabilities"].is_object())
-        {
+        match meta[VERSION_KEY].as_str().filter(|_| meta[CAPABILITIES_KEY].is_object()) {
             None => Err(RpcError::new(
                 RpcError::INVALID_PARAMS,
                 "_meta must hold the protocol version and the client's capabilities",
@@ -149,7 +147,10 @@ impl Server {
                 .ok_or_else(|| invalid(format!("unknown tool '{name}'; use tool_call")))?
         } else {
             match self.offer.find(&name, &context).await {
-                Ok(entry) => self.offer.call(&entry, arguments, &context).await,
+                Ok(entry) => {
+                    check_capabilities(&entry, &params["_meta"][CAPABILITIES_KEY])?;
+                    self.offer.call(&entry, arguments, &context).await
+                }
                 Err(error) if error.kind() == ErrorKind::NotFound => {
                     return Err(invalid(explain(&error)));
                 }
@@ -213,6 +214,20 @@ pub(crate) async fn announce(
         }
     }
     std::future::pending().await
+}
+
+/// Only a modern request says what its client can do.
+fn check_capabilities(entry: &Entry, declared: &Value) -> Result<(), RpcError> {
+    match entry.spec().metadata().get("requiredCapabilities").and_then(Value::as_object) {
+        Some(required)
+            if declared.is_object() && required.keys().any(|name| declared[name].is_null()) =>
+        {
+            let error =
+                RpcError::new(RpcError::MISSING_CAPABILITY, "Missing required client capability");
+            Err(error.with_data(json!({"requiredCapabilities": required})))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn progress_notice(token: &Value, progress: Progress) -> Outgoing {

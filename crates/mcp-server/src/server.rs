@@ -37,7 +37,8 @@ struct NoHost;
 impl Host for NoHost {}
 
 /// A registry as an MCP server. Callers are [remote](CallContext::is_remote), and their arguments
-/// are coerced and checked.
+/// are coerced and checked. A tool with the [metadata](hermes_tool_registry::ToolSpec::with_metadata)
+/// `requiredCapabilities` is refused to a modern client that does not declare those.
 #[derive(Clone)]
 pub struct Server {
     pub(crate) offer: Offer,

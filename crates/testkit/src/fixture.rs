@@ -38,6 +38,13 @@ impl Fixture {
         Self { script: json!({"modern": true}), ..Self::legacy() }
     }
 
+    /// The same command, now speaking only 2026-07-28.
+    #[must_use]
+    pub fn upgraded(mut self) -> Self {
+        self.script["modern"] = true.into();
+        self
+    }
+
     /// Scripts the next occurrence of `event`, counted over all starts; the last script repeats.
     /// An event is a method, `start` or `eof`.
     #[must_use]

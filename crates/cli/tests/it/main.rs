@@ -2,3 +2,9 @@
 
 mod redaction;
 mod sampling;
+//! Tests through the built binary.
+
+mod daemon;
+mod process;
+mod serve;
+mod transcripts;

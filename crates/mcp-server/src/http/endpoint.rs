@@ -192,12 +192,12 @@ impl Endpoint {
             |_| Err(RpcError::new(RpcError::INTERNAL_ERROR, "the request crashed")),
             |(outcome, _)| outcome,
         );
-        let is_unknown = is_modern
-            && outcome.as_ref().is_err_and(|error| error.code == RpcError::METHOD_NOT_FOUND);
-        reply::json(
-            if is_unknown { StatusCode::NOT_FOUND } else { StatusCode::OK },
-            Outgoing::response(&id, &outcome),
-        )
+        let status = match outcome.as_ref().map_err(|error| error.code) {
+            Err(RpcError::METHOD_NOT_FOUND) if is_modern => StatusCode::NOT_FOUND,
+            Err(RpcError::MISSING_CAPABILITY) => StatusCode::BAD_REQUEST,
+            _ => StatusCode::OK,
+        };
+        reply::json(status, Outgoing::response(&id, &outcome))
     }
 }
 

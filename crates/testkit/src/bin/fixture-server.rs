@@ -109,9 +109,10 @@ impl Server {
             .matches(&format!("\"method\":\"{method}\""))
             .count();
         for step in turns[seen.clamp(1, turns.len()) - 1].as_array().expect("a list of steps") {
-            self.take_step(step, message);
             self.flush();
+            self.take_step(step, message);
         }
+        self.flush();
     }
 
     #[allow(clippy::exit, clippy::zombie_processes, reason = "misbehaving is this program's job")]

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use hermes_mcp_client::{
-    Answers, Arguments, CallContext, Client, Elicitor, Remote, Server, ToolDefinition,
+    Answers, Arguments, CallContext, Client, Elicitor, ErrorKind, Remote, Server, ToolDefinition,
 };
 use serde_json::{Value, json};
 
@@ -32,7 +32,12 @@ async fn exercise(client: &Client, scenario: &Value) -> Result<()> {
         .unwrap_or_else(|| tools.iter().map(sample_call).collect());
     for call in calls {
         let arguments = call["arguments"].as_object().cloned().unwrap_or_default();
-        client.call_tool(call["name"].as_str().unwrap_or_default(), arguments, &context).await?;
+        match client.call_tool(call["name"].as_str().unwrap_or_default(), arguments, &context).await
+        {
+            // Some scenarios list tools that they do not implement.
+            Err(error) if error.kind() != ErrorKind::Failed => return Err(error.into()),
+            _ => {}
+        }
     }
     for resource in client.resources(&context).await? {
         client.read_resource(resource["uri"].as_str().unwrap_or_default(), &context).await?;

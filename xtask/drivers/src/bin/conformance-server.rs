@@ -67,20 +67,18 @@ async fn main() -> Result<()> {
         ("test_error_handling", json!([text]), Value::Null),
         ("test_tool_with_progress", json!([text]), Value::Null),
         ("test_trigger_tool_change", json!([text]), Value::Null),
+        ("test_missing_capability", json!([text]), Value::Null),
         ("test_logging_tool", json!([text]), Value::Null),
         ("test_streaming_elicitation", json!([text]), Value::Null),
         ("test_with_header", json!([text]), header_schema),
         ("json_schema_2020_12_tool", json!([text]), rich_schema),
     ] {
         let result = json!({"content": content, "isError": name == "test_error_handling"});
-        registry.register(
-            "fixed",
-            Arc::new(Fixed {
-                spec: ToolSpec::new(name, "A fixed tool", schema),
-                result,
-                registry: registry.clone(),
-            }),
-        );
+        let mut spec = ToolSpec::new(name, "A fixed tool", schema);
+        if name == "test_missing_capability" {
+            spec = spec.with_metadata("requiredCapabilities", json!({"sampling": {}}));
+        }
+        registry.register("fixed", Arc::new(Fixed { spec, result, registry: registry.clone() }));
     }
     let listener = TcpListener::bind(("127.0.0.1", port))?;
     Ok(Server::new(registry)
