@@ -3,7 +3,7 @@
 use anyhow::Result;
 use hermes_testkit::tools_folder;
 
-use crate::shell::{Checked, build, cargo, command, heading};
+use crate::shell::{Checked, cargo, command, heading, test_build};
 use crate::{conformance, invariants, setup, smoke};
 
 pub(crate) fn run() -> Result<()> {
@@ -39,7 +39,7 @@ pub(crate) fn run() -> Result<()> {
 }
 
 pub(crate) fn soak() -> Result<()> {
-    let program = build("soak", &["--workspace"])?;
+    let program = test_build("soak")?;
     heading("soak");
     command(program, &[]).run()
 }

@@ -8,7 +8,7 @@ use hermes_testkit::{Background, free_port};
 use serde_json::Value;
 
 use crate::setup;
-use crate::shell::{build, command, heading};
+use crate::shell::{command, heading, test_build};
 
 const LEGACY: &str = "2025-11-25";
 const MODERN: &str = "2026-07-28";
@@ -67,11 +67,10 @@ pub(crate) fn run(filter: &str) -> Result<()> {
     setup::for_tests()?;
     let node = setup::recent_node()?;
     let client =
-        shell_words::quote(&build("conformance-client", &["--workspace"])?.to_string_lossy())
-            .into_owned();
+        shell_words::quote(&test_build("conformance-client")?.to_string_lossy()).into_owned();
     let port = free_port();
     let _server = Background::listening(
-        Command::new(build("conformance-server", &["--workspace"])?).arg(port.to_string()),
+        Command::new(test_build("conformance-server")?).arg(port.to_string()),
         port,
     );
     let url = format!("http://127.0.0.1:{port}/mcp");

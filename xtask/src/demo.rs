@@ -5,11 +5,11 @@ use hermes_testkit::{Home, npm_program};
 use serde_json::json;
 
 use crate::setup;
-use crate::shell::{heading, product};
+use crate::shell::{build, heading};
 
 pub(crate) fn run() -> Result<()> {
     setup::for_demo()?;
-    let home = Home::new(product()?);
+    let home = Home::new(build("hermes-tools", &["--package", "hermes-tools"])?);
     home.set_servers(json!({"everything": {"command": npm_program("mcp-server-everything")}}));
 
     heading("one list of tools");

@@ -70,18 +70,17 @@ pub(crate) fn is_on_path(program: &str) -> bool {
 
 /// Runs `cargo build` with `args`, and gives the path of the program `name`.
 pub(crate) fn build(name: &str, args: &[&str]) -> Result<PathBuf> {
-    let mut cargo =
-        cargo(&["build", "--locked", "--message-format=json-render-diagnostics", "--bin", name]);
+    let mut cargo = cargo(&["build", "--locked", "--message-format=json-render-diagnostics"]);
     let messages = cargo.args(args).stderr(Stdio::inherit()).read()?;
-    let mut messages = messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-    messages
+    (messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()))
+        .filter(|message| message["target"]["name"] == name && message["profile"]["test"] == false)
         .find_map(|message| message["executable"].as_str().map(PathBuf::from))
         .with_context(|| format!("cargo did not build {name}"))
 }
 
-/// The debug build of the product.
-pub(crate) fn product() -> Result<PathBuf> {
-    build("hermes-tools", &["--workspace"])
+/// The program `name`, built with the same features as the tests so that nothing is built twice.
+pub(crate) fn test_build(name: &str) -> Result<PathBuf> {
+    build(name, &["--workspace", "--all-features", "--bins", "--examples"])
 }
 
 pub(crate) fn heading(title: &str) {

@@ -69,7 +69,7 @@ impl Command {
             toolsets: self.toolsets,
             patient_until: Instant::now() + WAIT_FOR_SERVERS,
         };
-        gateway.start_servers(true);
+        gateway.start_servers();
         let server = server.with_host(Arc::new(gateway));
         match door {
             Some((listener, access)) => server
@@ -132,16 +132,12 @@ struct Gateway {
 
 impl Gateway {
     /// Starts, in the background, the servers that are not up.
-    fn start_servers(&self, tell_failures: bool) -> tokio::task::JoinHandle<()> {
+    fn start_servers(&self) -> tokio::task::JoinHandle<()> {
         let (app, toolbox, toolsets) =
             (self.app.clone(), self.toolbox.clone(), self.toolsets.clone());
         tokio::spawn(async move {
             let toolsets: Vec<_> = toolsets.iter().map(String::as_str).collect();
-            let failures = toolbox.start(&toolsets, &app.context()).await;
-            failures
-                .iter()
-                .filter(|_| tell_failures)
-                .for_each(|failure| app.console.warn(&failure.to_string()));
+            toolbox.start(&toolsets, &app.context()).await;
         })
     }
 }
@@ -153,7 +149,7 @@ impl Host for Gateway {
     }
 
     async fn before_list(&self) {
-        let _ = timeout_at(self.patient_until, self.start_servers(false)).await;
+        let _ = timeout_at(self.patient_until, self.start_servers()).await;
     }
 
     async fn before_call(&self, name: &str, context: &CallContext) -> Result<(), ToolError> {

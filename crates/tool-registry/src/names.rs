@@ -39,9 +39,13 @@ pub fn closest_name<'a>(
         let is_part = typed.len() >= 3 && candidate.contains(&typed);
         edits.filter(|edits| *edits <= allowed).or(is_part.then(|| allowed + candidate.len()))
     };
-    candidates
-        .into_iter()
-        .filter_map(|candidate| Some((distance(candidate)?, candidate)))
-        .min()
-        .map(|(_, name)| name)
+    let near =
+        candidates.into_iter().filter_map(|candidate| Some((distance(candidate)?, candidate)));
+    // Of equals, the one whose case and punctuation agree the longest.
+    let agreement =
+        |candidate: &str| name.bytes().zip(candidate.bytes()).take_while(|(a, b)| a == b).count();
+    near.min_by_key(|(edits, candidate)| {
+        (*edits, std::cmp::Reverse(agreement(candidate)), *candidate)
+    })
+    .map(|(_, name)| name)
 }

@@ -2,6 +2,7 @@
 
 mod mcp;
 mod model;
+mod serve;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
@@ -10,7 +11,7 @@ use anyhow::{Result, ensure};
 use hermes_testkit::Home;
 
 use crate::setup;
-use crate::shell::{heading, product};
+use crate::shell::{heading, test_build};
 
 #[derive(Debug, Default, clap::Args)]
 pub(crate) struct Options {
@@ -25,10 +26,10 @@ type Test = (&'static str, fn(Home, &Options));
 
 pub(crate) fn run(options: &Options) -> Result<()> {
     setup::for_tests()?;
-    let binary = product()?;
+    let binary = test_build("hermes-tools")?;
     heading("smoke tests");
     let live = if options.live.model_url.is_some() { model::TESTS } else { &[] };
-    let tests = [mcp::TESTS, live].concat();
+    let tests = [mcp::TESTS, serve::TESTS, live].concat();
     let (mut passed, mut failed) = (0, 0);
     for (name, test) in tests
         .iter()

@@ -143,10 +143,11 @@ impl Toolbox {
             }
             client.register(&self.registry, &member.toolset, context).await
         };
-        slot.insert((outcome.await, Instant::now()))
-            .0
-            .as_ref()
-            .map(|_| ())
-            .map_err(ToolError::clone)
+        let outcome = outcome.await;
+        // `serve` has no result to report this in, and must not wait for the slowest server to do so.
+        if let (Err(error), Some(_)) = (&outcome, self.app.serving.get()) {
+            self.app.console.warn(&error.to_string());
+        }
+        slot.insert((outcome, Instant::now())).0.as_ref().map(|_| ()).map_err(ToolError::clone)
     }
 }

@@ -67,7 +67,7 @@ fn a_terminal_gets_prompts_a_progress_bar_and_no_control_characters() {
     each_way(server, |home, _| {
         let shown = on_terminal(
             home.command(&["mcp", "call", "s", "ask", "text=Who?"]),
-            "y\n\nAnn\nold\n41\n",
+            "y\nold\n41\n\nAnn\n",
         );
         for expected in [
             "MCP server 's' asks: Who?",
@@ -139,6 +139,25 @@ fn a_refused_sign_in_exits_5() {
     let run = home().run(&["mcp", "tools", &server.url("/mcp"), "--header", "X-Key: 1", "--json"]);
     assert_eq!((run.code, &run.json()["code"]), (5, &json!("auth")));
     assert_eq!(server.requests()[0].header("x-key"), Some("1"));
+}
+
+#[test]
+fn integers_keep_every_digit_both_ways() {
+    const HUGE: &str = "123456789012345678901234567890";
+    let server = HttpServer::start(|request| match request.calls("tools/call") {
+        true => {
+            Reply::new(200, "application/json", format!(r#"{{"id":1,"result":{{"n":{HUGE}}}}}"#))
+        }
+        false => request.usual(Default::default()),
+    });
+    let printed = home()
+        .run(&["mcp", "call", &server.url("/"), "show", &format!("id={HUGE}"), "--json"])
+        .ok();
+    assert_eq!(printed, format!("{{\"n\":{HUGE}}}\n"));
+    assert!(
+        String::from_utf8_lossy(&server.received("tools/call")[0].body)
+            .contains(&format!("\"id\":{HUGE}"))
+    );
 }
 
 #[test]

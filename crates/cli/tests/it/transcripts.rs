@@ -63,7 +63,7 @@ fn results() {
                 "mcp tools new-era",
                 "mcp call old add a=40 b=2",
                 "mcp call new-era add --args '{\"a\": 1}' b:=2 --json",
-                "mcp call old show zip=010 list=[1,2] id=123456789012345678901234567890 zap=@note.txt",
+                "mcp call old show zip=010 list=[1,2] id=9007199254740993 zap=@note.txt",
                 "mcp call old echo text@=note.txt",
                 "mcp call old echo -- text=--json",
                 "mcp call old ask text=Who? --answer name=Ann",

@@ -1,0 +1,104 @@
+//! `serve`, used by clients that are not ours: the official Inspector, and rmcp.
+
+use std::process::Command;
+
+use hermes_testkit::{Background, Home, HttpServer, Reply, free_port, npm_program};
+use serde_json::{Value, json};
+
+use super::{Options, Test};
+use crate::setup;
+use crate::shell::{Checked, test_build};
+
+pub(super) const TESTS: &[Test] = &[("serve to the Inspector", inspector), ("serve to rmcp", rmcp)];
+
+/// Configures server-everything, and serves a page.
+fn prepare(home: &Home) -> HttpServer {
+    home.set_servers(json!({"every": {"command": npm_program("mcp-server-everything")}}));
+    HttpServer::start(|_| Reply::new(200, "text/html", "<button>Served</button>"))
+}
+
+/// `program` with the environment of the home's own commands.
+fn in_home(home: &Home, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    let (model, mut command) = (home.command(&[]), Command::new(program));
+    command
+        .env_clear()
+        .envs(model.get_envs().filter_map(|(name, value)| Some((name, value?))))
+        .current_dir(home.path());
+    command
+}
+
+fn inspector(home: Home, _: &Options) {
+    let page = prepare(&home);
+    let inspect = |args: &[&str]| {
+        let mut node = in_home(&home, setup::recent_node().expect("Node 22"));
+        node.arg(setup::checkers().join("node_modules/.bin/mcp-inspector"))
+            .arg("--cli")
+            .arg(home.command(&[]).get_program());
+        node.args(["serve", "-e", &format!("HERMES_HOME={}", home.path().display())])
+            .args(args)
+            .read()
+            .expect("the Inspector succeeds")
+    };
+    let listed = inspect(&["--method", "tools/list"]);
+    assert!(listed.contains("browser_click") && listed.contains("mcp_every_get_sum"), "{listed}");
+    assert!(
+        inspect(&[
+            "--method",
+            "tools/call",
+            "--tool-name",
+            "mcp_every_get_sum",
+            "--tool-arg",
+            "a=40",
+            "b=2"
+        ])
+        .contains("is 42")
+    );
+    let url = format!("url={}", page.url("/"));
+    assert!(
+        inspect(&["--method", "tools/call", "--tool-name", "browser_navigate", "--tool-arg", &url])
+            .contains("Served")
+    );
+    assert_eq!(
+        home.run(&["browser", "sessions", "--json"]).json()["sessions"],
+        json!([]),
+        "a client's browser must end with it"
+    );
+}
+
+fn rmcp(home: Home, _: &Options) {
+    let (page, port, token) = (prepare(&home), free_port(), format!("smoke{}", std::process::id()));
+    let program = test_build("rmcp-client").expect("the rmcp client builds");
+    let _server = Background::listening(
+        &mut home.command(&["serve", "--http", &port.to_string(), "--token", &token]),
+        port,
+    );
+    let (url, binary) = (
+        format!("http://127.0.0.1:{port}/mcp"),
+        home.command(&[]).get_program().to_string_lossy().into_owned(),
+    );
+    for (server, is_modern) in [
+        (vec![&*binary, "serve"], false),
+        (vec![&*binary, "serve"], true),
+        (vec![&*url], false),
+        (vec![&*url], true),
+    ] {
+        let ask = |args: &[&str]| {
+            let mut client = in_home(&home, &program);
+            client
+                .env("TOKEN", &token)
+                .envs(is_modern.then_some(("MODERN", "1")))
+                .args(args)
+                .args(&server)
+                .read()
+                .expect("rmcp succeeds")
+        };
+        let call = |tool: &str, arguments: Value| ask(&["call", tool, &arguments.to_string()]);
+        assert!(call("mcp_every_get_tiny_image", json!({})).contains("image/png"));
+        assert!(ask(&["list"]).lines().any(|name| name == "mcp_every_echo"));
+        assert!(call("browser_navigate", json!({"url": page.url("/")})).contains("Served"));
+        if server.len() == 1 {
+            // Only clients of the old era can be told apart.
+            assert_eq!(call("browser_snapshot", json!({})).contains("Served"), is_modern);
+        }
+    }
+}
