@@ -78,7 +78,9 @@ fn next_line(
             || head.len() > 3 && head.ends_with(b"=")
             || before_footer && !first);
     let is_checksum = !first && head.len() == 5 && head[0] == b'=';
-    if !head.is_empty() && (is_full || is_last || is_checksum) {
+    // Or a second pass would take the `name=` before a marker for the key's last line.
+    let is_label = has(text, line.end, crate::REDACTED);
+    if !head.is_empty() && !is_label && (is_full || is_last || is_checksum) {
         return Some((line, true));
     }
     prefixed_line(text, at, previous_was_full).map(|line| (line, false))

@@ -215,3 +215,11 @@ pub(super) fn encoded_userinfo(text: &[u8], at: usize, found: &mut Found) {
         }
     }
 }
+
+/// Wakes at the `@tcp(` of `user:password@tcp(host)`, which is how Go names a MySQL database.
+pub(super) fn go_database(text: &[u8], at: usize, found: &mut Found) {
+    let start = run_back(text, at, HEAD, |byte| byte > b' ' && !b":\"'\\".contains(&byte));
+    if before(text, start) == b':' && is_value(&text[start..at]) {
+        found.add(start..at);
+    }
+}

@@ -27,7 +27,7 @@ pub(super) fn read(text: &[u8], at: usize, found: &mut Found) {
         Syntax::Loose | Syntax::Listed if name.starts_with(b"-") => Syntax::Flag,
         Syntax::Assigned if is_member(text, start) => Syntax::Spaced,
         Syntax::Colon if starts_line(text, start) => Syntax::Line,
-        Syntax::Element if !matches!(before(text, start), b'<' | b':' | b'.') => return,
+        Syntax::Element if !names_element(&text[..start]) => return,
         syntax => syntax,
     };
     let label = Label { name, kind, syntax };
@@ -37,11 +37,12 @@ pub(super) fn read(text: &[u8], at: usize, found: &mut Found) {
     }
 }
 
-/// Wakes at the Chinese words for password, key and token.
-pub(super) fn read_chinese(text: &[u8], at: usize, found: &mut Found) {
-    let end = at + "密码".len();
-    let kind = if has(text, at, "密码") { Kind::Password } else { Kind::Token };
-    let is = ["是", "为"].iter().any(|verb| has(text, end, verb));
+/// Wakes at the Chinese and Japanese words for password, key and token.
+pub(super) fn read_cjk(text: &[u8], at: usize, found: &mut Found) {
+    let password = ["密码", "パスワード"].into_iter().find(|word| has(text, at, word));
+    let end = at + password.unwrap_or("密钥").len();
+    let kind = if password.is_some() { Kind::Password } else { Kind::Token };
+    let is = ["是", "为", "は"].iter().any(|verb| has(text, end, verb));
     let after_verb = (Syntax::Colon, skip_blanks(text, end + "是".len()));
     let way =
         if is { separator(text, after_verb.1).or(Some(after_verb)) } else { separator(text, end) };
@@ -57,9 +58,9 @@ fn kind_in_place(text: &[u8], start: usize, end: usize, syntax: Syntax) -> Optio
     // `API key`, `Unexpected token`, `spring.api.key`.
     let continues =
         before(text, start) == b'.' || before(text, start) == b' ' && syntax != Syntax::Assigned;
-    if continues && among(name, &["key", "token"]) {
-        kind =
-            classify(&text[run_back(text, start - 1, 16, |byte| byte.is_ascii_alphabetic())..end])?;
+    if continues && among(name, &["key", "token", "pass"]) {
+        let earlier = run_back(text, start - 1, 16, |byte| byte.is_ascii_alphabetic());
+        kind = classify(&text[earlier + usize::from(before(text, earlier) == b'\\')..end])?;
     }
     if kind != Kind::Parameter {
         return Some(kind);
@@ -75,6 +76,13 @@ fn kind_in_place(text: &[u8], start: usize, end: usize, syntax: Syntax) -> Optio
         || name == b"--key"
         || is_variable && !matches!(syntax, Syntax::Loose | Syntax::Listed))
     .then_some(Kind::Opaque)
+}
+
+/// Whether a name after `lead` is that of an XML element, or in its `name` or `key` attribute.
+fn names_element(lead: &[u8]) -> bool {
+    ["<", ":", ".", "name=\"", "key=\"", "name=\\\""]
+        .iter()
+        .any(|sign| lead.ends_with(sign.as_bytes()))
 }
 
 fn is_member(text: &[u8], start: usize) -> bool {
@@ -97,7 +105,7 @@ fn separator(text: &[u8], end: usize) -> Option<(Syntax, usize)> {
     at = run(text, at, 2, |byte| matches!(byte, b']' | b'*'));
     let sign = skip_blanks(text, at);
     let after = |length: usize| skip_blanks(text, sign + length);
-    if (quote.is_some() || line_break(text, sign).is_some())
+    if (quote.is_some() || line_break(text, sign).is_some() || has(text, sign, "value="))
         && let Some(value) = value_field(text, sign)
     {
         return Some((Syntax::Colon, value));
@@ -116,7 +124,8 @@ fn separator(text: &[u8], end: usize) -> Option<(Syntax, usize)> {
         (b'%', _) if has_folded(text, sign, "%3A") => (Syntax::Encoded, sign + 3),
         (b'\\', _) if has_folded(text, sign, "\\u003d") => (Syntax::Assigned, sign + 6),
         (0xef, _) if has(text, sign, "：") => (Syntax::Colon, after(3)),
-        (b'>', _) if sign == end => {
+        (b'|', b' ') if sign > at => (Syntax::Loose, after(1)),
+        (b'>', _) if sign == at => {
             (Syntax::Element, sign + if has(text, sign, "><![CDATA[") { 10 } else { 1 })
         }
         (b',', _) if quote.is_some() => {

@@ -38,12 +38,11 @@ mod words {
         "next", "prev", "previous", "continuation", "continue", "pagination", "paging", "cursor",
         "sync", "skip", "delta", "resume", "resumption", "progress", "cancel", "cancellation", "eos",
         "bos", "pad", "unk", "sep", "cls", "mask", "stop", "start", "end", "max", "min", "num",
-        "unexpected", "expected", "design", "has", "is", "use", "no", "show", "hide", "require",
-        "forgot", "ask", "allow", "persist", "with", "by", "hashed",
+        "unexpected", "expected", "design", "has", "is", "use", "no", "show", "hide", "forgot", "ask", "allow", "persist", "with", "by", "hashed",
     ];
     pub(super) const ACCOUNT: &[&str] = &[
         "db", "smtp", "mail", "email", "user", "admin", "root", "redis", "mysql", "pg", "ftp",
-        "proxy", "auth", "login", "store", "key", "ldap", "ssh",
+        "proxy", "auth", "login", "store", "key", "ldap", "ssh", "require", "bind",
     ];
 }
 
@@ -68,7 +67,9 @@ pub(super) fn classify(name: &[u8]) -> Option<Kind> {
             || shouted && is(&["pass", "pwd", "pw"]) && !qualifier.is_empty();
         match () {
             () if qualified || is(&["pwd"]) => (Kind::Password, qualifier),
-            () if is(&["pass"]) && qualifier.is_empty() && !shouted => (Kind::Token, qualifier),
+            () if is(&["pass", "pw"]) && qualifier.is_empty() && !shouted => {
+                (Kind::Token, qualifier)
+            }
             () => return None,
         }
     } else if let Some(qualifier) = ends("secret") {
@@ -90,12 +91,13 @@ pub(super) fn classify(name: &[u8]) -> Option<Kind> {
             () if is(&["cookie", "cookies"]) => Kind::Cookie,
             () if is(&["psk"]) => Kind::Secret,
             () if is(&["auth", "credential", "credentials", "jwt"]) => Kind::Token,
-            () if is(&["pat"]) && shouted => Kind::Opaque,
+            () if is(&["pat", "salt"]) && shouted => Kind::Opaque,
             () if is(&["secrets", "passwords", "tokens", "verifier", "authentication"]) => {
                 Kind::Opaque
             }
             () if is(&["keys"]) && among(qualifier, words::SECRET_KEY) => Kind::Opaque,
-            () if is(&["jsessionid", "phpsessid"]) => Kind::Opaque,
+            () if is(&["jsessionid", "phpsessid"]) || name == b"sessionid" => Kind::Opaque,
+            () if matches!(name, b"session" | b"hmac" | b"appid") => Kind::Parameter,
             () if is(&["sig", "signature"]) || is(&["code"]) && qualifier.is_empty() => {
                 Kind::Parameter
             }
@@ -103,6 +105,8 @@ pub(super) fn classify(name: &[u8]) -> Option<Kind> {
         };
         (kind, qualifier)
     };
-    let is_public = among(qualifier, words::PUBLIC) || name.eq_ignore_ascii_case(b"publicKeyToken");
+    let is_public = name == b"OAuth"
+        || among(qualifier, words::PUBLIC)
+        || name.eq_ignore_ascii_case(b"publicKeyToken");
     (!is_public).then_some(kind)
 }

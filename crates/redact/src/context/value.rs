@@ -46,6 +46,9 @@ pub(super) struct Label<'a> {
 }
 
 const WRAPPERS: &[&str] = &[
+    "\"\"",
+    "''",
+    "\\\"\\\"",
     "Some(",
     "String(",
     "Secret(",
@@ -175,9 +178,11 @@ impl Label<'_> {
         }
         let sure = matches!(self.kind, Kind::Password | Kind::Secret);
         let names_itself = !has_digit(value)
-            && parts(self.name)
-                .last()
-                .is_some_and(|word| parts(value).any(|part| part.eq_ignore_ascii_case(word)));
+            && parts(self.name).last().is_some_and(|word| {
+                // Its start is enough, for `secrets` and `Passwort`.
+                let stem = window(word, 0, 5);
+                parts(value).any(|part| window(part, 0, 5).eq_ignore_ascii_case(stem))
+            });
         match self.syntax {
             Syntax::Setting => sure || value.len() >= 8,
             Syntax::Assigned | Syntax::Encoded | Syntax::Flag => {
@@ -189,9 +194,11 @@ impl Label<'_> {
                     && self.kind != Kind::Password;
                 !(is_metavariable || is_prose || value.eq_ignore_ascii_case(self.name))
             }
+            // A version, or a rule of a form's validation.
+            _ if is_version(value) || has(value, 0, "required|") => false,
             _ if is_mixed(value) => value.len() >= 6 || self.kind == Kind::Password,
             Syntax::Quoted => sure && value.len() >= 4 && !names_itself,
-            Syntax::Line => sure && value.len() >= 6 && !names_itself,
+            Syntax::Line => sure && !value.contains(&b'\'') && value.len() >= 6 && !names_itself,
             _ => self.kind == Kind::Password && value.iter().any(|byte| b"!#%@^".contains(byte)),
         }
     }
@@ -204,4 +211,10 @@ fn is_mixed(value: &[u8]) -> bool {
 
 fn is_compound(value: &[u8]) -> bool {
     value.iter().any(|byte| b"-_./(=".contains(byte)) || byte(value, 0).is_ascii_digit()
+}
+
+fn is_version(value: &[u8]) -> bool {
+    let mut numbers =
+        value[run(value, 0, 2, |byte| b"^~>=v".contains(&byte))..].split(|byte| *byte == b'.');
+    numbers.by_ref().take(2).all(is_number) && numbers.next().is_some()
 }
