@@ -25,7 +25,7 @@ pub(crate) struct Span {
 pub(crate) struct Found {
     pub(crate) spans: Vec<Span>,
     anchor: usize,
-    /// The text before this place has been dealt with.
+    /// How far the rule that is awake has dealt with the text.
     resume: usize,
 }
 
@@ -187,22 +187,35 @@ impl Index {
         bits
     }
 
-    fn wake(&self, text: &[u8], at: usize, found: &mut Found) {
-        found.anchor = at;
+    fn wake(&self, text: &[u8], at: usize, asleep: &mut Asleep, found: &mut Found) {
+        (found.anchor, found.resume) = (at, 0);
         let mut place = self.buckets[bucket(text[at], byte(text, at + 1))];
         while let Some(Some(entry)) = self.entries.get(usize::from(place)) {
             let third = entry.anchor.as_bytes().get(2);
             match entry.rule {
                 _ if third.is_some_and(|third| (third ^ byte(text, at + 2)) & !0x20 != 0) => {}
-                Rule::Shape(shape) if has(text, at, entry.anchor) => {
+                Rule::Shape(shape) if at >= asleep.shapes && has(text, at, entry.anchor) => {
                     shape.read(text, at..at + entry.anchor.len(), found);
+                    asleep.shapes = std::mem::take(&mut found.resume);
                 }
-                Rule::Context(read) if has_folded(text, at, entry.anchor) => read(text, at, found),
+                Rule::Context(read)
+                    if at >= asleep.contexts && has_folded(text, at, entry.anchor) =>
+                {
+                    read(text, at, found);
+                    asleep.contexts = std::mem::take(&mut found.resume);
+                }
                 _ => {}
             }
             place = entry.next_in_bucket;
         }
     }
+}
+
+/// Where each sort of rule wakes again. They are apart, since a token may stand within a label.
+#[derive(Default)]
+struct Asleep {
+    shapes: usize,
+    contexts: usize,
 }
 
 /// Bit `n` says whether byte `n` of `eight` is not zero.
@@ -215,8 +228,8 @@ fn nonzero_bytes(eight: u64) -> u64 {
 /// Runs the built-in rules.
 pub(crate) fn scan(text: &[u8]) -> Found {
     let mut found = Found::default();
-    let mut start = 0;
-    while start < text.len() {
+    let mut asleep = Asleep::default();
+    for start in (0..text.len()).step_by(BLOCK) {
         let rest = &text[start..];
         let mut candidates = if let Some(block) = rest.first_chunk() {
             INDEX.candidates(block)
@@ -228,11 +241,10 @@ pub(crate) fn scan(text: &[u8]) -> Found {
         while candidates != 0 {
             let at = start + candidates.trailing_zeros() as usize;
             candidates &= candidates - 1;
-            if (found.resume..text.len()).contains(&at) {
-                INDEX.wake(text, at, &mut found);
+            if at < text.len() {
+                INDEX.wake(text, at, &mut asleep, &mut found);
             }
         }
-        start = found.resume.max(start + BLOCK);
     }
     found.anchor = usize::MAX;
     found

@@ -94,3 +94,9 @@ fn json_values_are_labelled_by_keys_and_neighbours() {
     Redactor::new().redact_json(&mut value);
     assert_eq!(value, document(REDACTED, REDACTED, json!(REDACTED)));
 }
+
+#[test]
+fn a_token_within_a_label_goes_too() {
+    let text = format!("secret-ghp_{}-password=hunter22", random(1, 36));
+    assert_eq!(Redactor::new().redact(&text), "secret-[REDACTED]-password=[REDACTED]");
+}
