@@ -7,6 +7,8 @@ mod error;
 mod install;
 mod lifecycle;
 mod limit;
+#[cfg(feature = "model")]
+mod model;
 mod outcome;
 mod page;
 mod policy;
@@ -24,10 +26,14 @@ pub use async_trait::async_trait;
 pub use browser::{Browser, SessionInfo};
 pub use error::{Error, ErrorKind};
 pub use hermes_browser_providers::{Backend, Backends, Choice};
+#[cfg(feature = "model")]
+pub use hermes_chat_model::ChatModel;
 pub use hermes_redact::{Redactor, Secret};
 #[cfg(feature = "tools")]
 pub use hermes_tool_registry::Registry;
 pub use install::{AGENT_BROWSER_VERSION, Installed};
+#[cfg(feature = "model")]
+pub use model::Seen;
 pub use outcome::{
     Annotation, ConsoleLog, ConsoleMessage, Dialog, Evaluated, Image, Outcome, Screenshot, Tab,
     Typed, View,

@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use hermes_browser_providers::{self as providers, Backend, Choice};
 use hermes_redact::Secret;
+use serde_json::Value;
 use url::Url;
 
 use crate::driver::{CONFIG_FILE, Channel, Driver, command};
@@ -140,6 +141,17 @@ async fn launch(
     record.pids = Channel::Main.pid(&record.runtime).into_iter().collect();
     record.pids.extend(chromium_pids(slot, record));
 
+    if matches!(backend, Backend::Local) {
+        // When Chromium is slow to open its first tab, agent-browser opens a second.
+        let spare = page::parse_tabs(replies.values.get(1).unwrap_or(&Value::Null))
+            .into_iter()
+            .filter(|tab| !tab.active);
+        for tab in spare {
+            let main = Driver::new(settings, record, Channel::Main);
+            limit.bound(main.attempt(command(&["tab", "close", &tab.id]), CLOSE_TIMEOUT)).await?;
+        }
+    }
+
     let watcher = Driver::new(settings, record, Channel::Watcher);
     let watcher = watcher.with_launch_option("AGENT_BROWSER_CDP", address);
     let attach = watcher.attempt(command(&["stream", "disable"]), Duration::from_secs(10));
@@ -174,6 +186,8 @@ fn with_local_options<'a>(
         folder("AGENT_BROWSER_PROFILE", slot.profile(&record.backend))?;
         // A profile alone forgets the cookies that end with the browser, and most logins with them.
         args.push("--restore-last-session");
+        // It would reopen the tabs too, and so repeat their requests.
+        let _ = std::fs::remove_dir_all(slot.profile(&record.backend).join("Default/Sessions"));
     }
     args.extend(settings.var("AGENT_BROWSER_ARGS"));
     set("AGENT_BROWSER_ARGS", &args.join("\n"));
@@ -242,33 +256,37 @@ pub(crate) async fn sweep(settings: &Settings) -> Vec<Error> {
 pub(crate) async fn shut_down(slot: &Slot<'_>, record: &mut Record) -> Result<()> {
     let runtime = record.runtime.clone();
     let is_ours = unix::is_our_runtime_dir(&runtime);
-    let profile = slot.profile(&record.backend);
-    let is_mine = |&pid: &u32| {
-        unix::is_running(pid) && (unix::mentions(pid, &runtime) || unix::mentions(pid, &profile))
-    };
-    let mut pids = std::mem::take(&mut record.pids);
-    if is_ours {
-        pids.extend(chromium_pids(slot, record));
+    let mut marks = vec![
+        format!("AGENT_BROWSER_SOCKET_DIR={} ", runtime.display()),
+        format!("--user-data-dir={}/", runtime.display()),
+    ];
+    marks.extend(
+        record
+            .persist
+            .then(|| format!("--user-data-dir={} ", slot.profile(&record.backend).display())),
+    );
+    // Asking first lets Chromium save its profile, and reap its children.
+    if is_ours && matches!(record.phase, Phase::Open(_)) {
         if record.blocked {
             let watcher = Driver::new(slot.settings, record, Channel::Watcher);
             watcher.attempt(command(&["dialog", "dismiss"]), CLOSE_TIMEOUT).await;
         }
         for channel in Channel::ALL {
-            if let Some(pid) = channel.pid(&runtime).filter(is_mine) {
-                pids.push(pid);
+            if channel.pid(&runtime).is_some_and(unix::is_running) {
                 let driver = Driver::new(slot.settings, record, channel);
                 driver.attempt(command(&["close"]), CLOSE_TIMEOUT).await;
             }
         }
-        // A browser that was still starting has announced itself by now.
-        pids.extend(chromium_pids(slot, record));
     }
-    pids.retain(is_mine);
-    pids.iter().for_each(|&pid| unix::kill(pid));
-    let patience = Limit::after(Duration::from_secs(2));
-    while pids.iter().any(|&pid| unix::is_running(pid))
-        && patience.sleep(Duration::from_millis(5)).await.is_ok()
-    {}
+    // Again and again, since one that was just starting may have started another.
+    let patience = Limit::after(Duration::from_secs(3));
+    loop {
+        let left = unix::find_processes(&marks);
+        left.iter().for_each(|&pid| unix::kill(pid));
+        if left.is_empty() || patience.sleep(Duration::from_millis(10)).await.is_err() {
+            break;
+        }
+    }
 
     page::collect_downloads(slot);
     page::forget_snapshots(slot);

@@ -49,7 +49,10 @@ impl fmt::Display for Outcome {
         if let Some(status) = self.status.filter(|status| *status >= 300) {
             write!(f, " (HTTP {status})")?;
         }
-        for dialog in &self.closed_dialogs {
+        // A page that nags repeats itself.
+        for dialog in
+            self.closed_dialogs.chunk_by(|a, b| a.message == b.message).map(|same| &same[0])
+        {
             let verb = if dialog.accepted == Some(true) { "accepted" } else { "dismissed" };
             write!(f, "\n-- {verb} {dialog}")?;
         }
@@ -103,6 +106,8 @@ pub struct View {
     pub page: usize,
     /// How many there are.
     pub pages: usize,
+    /// Whether `text` is a model's summary of all the pages.
+    pub is_summary: bool,
     /// Where the page is.
     pub outcome: Outcome,
 }
@@ -194,7 +199,7 @@ pub struct Screenshot {
     /// Where the page is.
     pub outcome: Outcome,
     /// How far down the page was scrolled, in the picture's pixels.
-    #[expect(dead_code)]
+    #[cfg_attr(not(feature = "model"), expect(dead_code))]
     pub(crate) scrolled: u32,
 }
 

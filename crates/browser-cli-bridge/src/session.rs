@@ -26,7 +26,7 @@ pub struct Session {
     pub(crate) settings: Arc<Settings>,
     pub(crate) name: String,
     pub(crate) persist: bool,
-    deadline: Option<Instant>,
+    pub(crate) deadline: Option<Instant>,
     interrupt: Option<Interrupt>,
     on_warning: Option<Arc<dyn Fn(String) + Send + Sync>>,
 }
@@ -79,7 +79,17 @@ impl Session {
 
     /// Reads the page.
     pub async fn snapshot(&self, options: &SnapshotOptions) -> Result<View, Error> {
-        self.call(async { self.page().await?.snapshot(options).await }).await
+        // The session is free again while a model reads.
+        let (view, _tree) = self.call(async { self.page().await?.snapshot(options).await }).await?;
+        #[cfg(feature = "model")]
+        if let Some(task) = &options.task
+            && view.pages > 1
+            && options.page.is_none()
+            && !options.diff
+        {
+            return self.condense(view, &_tree, task).await;
+        }
+        Ok(view)
     }
 
     /// The lines of the page that hold `text`, in any case, with their refs and their place.

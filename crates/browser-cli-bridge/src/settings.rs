@@ -60,6 +60,12 @@ pub struct Settings {
     pub redactor: Redactor,
     /// Whether page text is redacted; errors always are. On by default.
     pub redact_pages: bool,
+    /// Condenses long snapshots for a [task](crate::SnapshotOptions::task).
+    #[cfg(feature = "model")]
+    pub summary_model: Option<Arc<dyn crate::ChatModel>>,
+    /// Answers [`Session::look`](crate::Session::look).
+    #[cfg(feature = "model")]
+    pub vision_model: Option<Arc<dyn crate::ChatModel>>,
     /// Runs agent-browser in some other way than as a child process.
     pub runner: Option<Arc<dyn Runner>>,
 }
@@ -83,6 +89,10 @@ impl Settings {
             upload_dirs: Vec::new(),
             redactor: Redactor::new(),
             redact_pages: true,
+            #[cfg(feature = "model")]
+            summary_model: None,
+            #[cfg(feature = "model")]
+            vision_model: None,
             runner: None,
         }
     }

@@ -59,17 +59,28 @@ pub(crate) fn is_running(id: u32) -> bool {
     pid(id).is_some_and(|pid| rustix::process::test_kill_process(pid).is_ok()) && !is_zombie()
 }
 
-/// Whether the process names `path` in its arguments or environment. Process ids get reused.
-pub(crate) fn mentions(id: u32, path: &Path) -> bool {
-    let description = if cfg!(target_os = "linux") {
-        let read = |part| std::fs::read(format!("/proc/{id}/{part}")).unwrap_or_default();
-        [read("cmdline"), read("environ")].concat()
-    } else {
-        let mut ps = std::process::Command::new("/bin/ps");
-        let output = ps.args(["-wwE", "-o", "command=", "-p", &id.to_string()]).output();
-        output.map(|output| output.stdout).unwrap_or_default()
+/// The processes that have an argument or a variable that starts with one of `marks`.
+pub(crate) fn find_processes(marks: &[String]) -> Vec<u32> {
+    let is_marked = |description: &[u8]| {
+        let description = String::from_utf8_lossy(description).replace('\0', " ");
+        marks.iter().any(|mark| description.contains(&format!(" {mark}")))
     };
-    String::from_utf8_lossy(&description).contains(&*path.to_string_lossy())
+    if cfg!(target_os = "linux") {
+        let read =
+            |id: u32, part: &str| std::fs::read(format!("/proc/{id}/{part}")).unwrap_or_default();
+        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        let ids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        return ids
+            .filter(|&id| is_marked(&[read(id, "cmdline"), read(id, "environ")].concat()))
+            .collect();
+    }
+    let listing =
+        std::process::Command::new("/bin/ps").args(["-xwwE", "-o", "pid=,command="]).output();
+    let listing = listing.map(|output| output.stdout).unwrap_or_default();
+    let lines = listing.split(|&byte| byte == b'\n').filter(|line| is_marked(line));
+    lines
+        .filter_map(|line| String::from_utf8_lossy(line).split_whitespace().next()?.parse().ok())
+        .collect()
 }
 
 /// Kills the process, and the group that it leads, as Chromium does.

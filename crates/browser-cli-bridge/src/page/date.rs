@@ -32,13 +32,9 @@ impl Page<'_> {
         };
         let explain = |failure| target.explain(VERB, failure);
         // Labels are translated, but `pseudo` reads `-webkit-datetime-edit-month-field` everywhere.
-        let replies =
-            self.ask(&[each("pseudo"), each("disabled")].concat()).await.map_err(explain)?;
-        let (names, disabled) = replies.split_at(parts.len());
-        if target.element().states.contains(&"disabled")
-            || disabled.iter().all(|reply| reply["value"].is_string())
-        {
-            return Err(target.refusal(VERB, "it is disabled or read-only"));
+        let names = self.ask(&each("pseudo")).await.map_err(explain)?;
+        if target.element().states.contains(&"disabled") {
+            return Err(target.refusal(VERB, "it is disabled"));
         }
         let units: Vec<_> = (names.iter())
             .map(|reply| {
@@ -67,7 +63,7 @@ impl Page<'_> {
         if entries.iter().all(arrived) {
             Ok(())
         } else {
-            Err(target.refusal(VERB, "the page did not keep the value"))
+            Err(target.refusal(VERB, "it did not take the value, and may be read-only"))
         }
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{Page, list_tabs};
 use crate::driver::{Channel, Command, Driver, command};
 use crate::error::Result;
-use crate::{Dialog, DialogPolicy, Error, Outcome};
+use crate::{Dialog, DialogPolicy, Error, ErrorKind, Outcome};
 
 /// How long a command runs before each look for a dialog that may be holding it up.
 const WATCH_INTERVAL: Duration = Duration::from_millis(250);
@@ -113,13 +113,21 @@ impl<'a> Page<'a> {
             _ => None,
         };
         if let Some(answer) = answer {
-            return self.send_answer(channel, found, &answer).await.map(|()| true);
+            match self.send_answer(channel, found, &answer).await {
+                // A dialog goes away with its page, answered or not.
+                Err(error) if error.kind() == ErrorKind::Failed => {
+                    if self.open_dialog(channel).await.is_none() {
+                        return Ok(true);
+                    }
+                }
+                sent => return sent.map(|()| true),
+            }
         }
         self.outcome.dialog = Some(self.describe_dialog(found, None));
         self.record.blocked = channel == Channel::Watcher;
         // No script runs under a dialog, but the browser still knows where the tab is.
         let tabs = self.driver(channel).attempt(list_tabs(), QUICK).await.unwrap_or_default();
-        let active = super::tabs::parse(&tabs).into_iter().find(|tab| tab.active);
+        let active = super::parse_tabs(&tabs).into_iter().find(|tab| tab.active);
         if let Some(tab) = active.filter(|tab| tab.url != self.state.url) {
             self.state = super::State { url: tab.url, ..super::State::default() };
         }

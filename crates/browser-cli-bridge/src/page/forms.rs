@@ -91,7 +91,7 @@ impl Page<'_> {
                 })
         };
         let picked = wanted.iter().map(find).collect::<Result<Vec<_>>>()?;
-        self.pick(&target, picked.into_iter().map(|at| &choices[at]).collect()).await
+        self.pick(&target, &choices, picked).await
     }
 
     /// Selects the option that `option` is, in the list that holds it.
@@ -127,7 +127,13 @@ impl Page<'_> {
         Ok(choices)
     }
 
-    async fn pick(&mut self, target: &Target, picked: Vec<&Choice>) -> Result<Outcome> {
+    async fn pick(
+        &mut self,
+        target: &Target,
+        choices: &[Choice],
+        positions: Vec<usize>,
+    ) -> Result<Outcome> {
+        let picked: Vec<_> = positions.iter().map(|&at| &choices[at]).collect();
         // The snapshot also knows of options that their group disables.
         let shows_as_disabled = |label: &str| {
             target
@@ -142,9 +148,22 @@ impl Page<'_> {
                 target.refusal(SELECT, &format!("the option {} is disabled", quote(&choice.label)))
             );
         }
-        let mut action = command(&["select", &target.selector()]);
-        action.extend(picked.iter().map(|choice| choice.value.clone()));
-        self.act_on(target, SELECT, vec![action]).await
+        // agent-browser takes every option whose value or label is the text given.
+        let is_unique = |text: &&String| {
+            choices.iter().filter(|other| other.value == **text || other.label == **text).count()
+                == 1
+        };
+        let names = picked
+            .iter()
+            .map(|choice| [&choice.value, &choice.label].into_iter().find(is_unique).cloned());
+        let action = match names.collect::<Option<Vec<_>>>() {
+            Some(names) => vec![[command(&["select", &target.selector()]), names].concat()],
+            None => {
+                [&catch(target.reference)[..], &[scripts::call(scripts::SET_OPTIONS, positions)]]
+                    .concat()
+            }
+        };
+        self.act_on(target, SELECT, action).await
     }
 
     pub(crate) async fn upload(&mut self, reference: u32, files: &[PathBuf]) -> Result<Outcome> {

@@ -29,7 +29,7 @@ pub(crate) use keys::parse_key;
 pub(crate) use navigate::navigate;
 pub use read::SnapshotOptions;
 pub use screenshot::ScreenshotOptions;
-pub(crate) use tabs::list_tabs;
+pub(crate) use tabs::{list_tabs, parse_tabs};
 pub(crate) use target::{forget_snapshots, parse_ref};
 
 use crate::driver::{Channel, Command, Driver, Replies, command, eval};

@@ -83,7 +83,13 @@ impl Page<'_> {
                 self.answer_if_open(&DialogAnswer::Dismiss).await?;
             }
         }
-        Ok(())
+        if !self.outcome.closed_dialogs.is_empty() {
+            self.run(&[eval("0")]).await?;
+        }
+        match self.outcome.dialog {
+            Some(_) => Err(self.lose("it kept opening dialogs").await),
+            None => Ok(()),
+        }
     }
 
     async fn await_download(&mut self) -> Result<bool> {

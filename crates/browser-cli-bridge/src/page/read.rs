@@ -25,6 +25,10 @@ pub struct SnapshotOptions {
     pub budget: Option<usize>,
     /// Which page, from 1. Later pages come from the last snapshot, with its options.
     pub page: Option<usize>,
+    /// What the caller is trying to do. Unless a page is asked for, a snapshot of over 8,000 tokens
+    /// is then condensed by [`Settings::summary_model`](crate::Settings::summary_model).
+    #[cfg(feature = "model")]
+    pub task: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,7 +44,7 @@ struct Stored {
 }
 
 impl Page<'_> {
-    pub(crate) async fn snapshot(&mut self, options: &SnapshotOptions) -> Result<View> {
+    pub(crate) async fn snapshot(&mut self, options: &SnapshotOptions) -> Result<(View, Tree)> {
         let (path, page) = (self.slot.path(SNAPSHOT), options.page.unwrap_or(1));
         if page == 0 {
             return Err(Error::usage("pages are counted from 1"));
@@ -93,7 +97,7 @@ impl Page<'_> {
             view.text +=
                 &format!("; for the next, take the snapshot with --page {0} (page={0})", page + 1);
         }
-        Ok(view)
+        Ok((view, tree))
     }
 
     fn view(
@@ -116,6 +120,7 @@ impl Page<'_> {
             element_count: tree.references().count(),
             page,
             pages,
+            is_summary: false,
             outcome: self.finish(),
         })
     }

@@ -44,12 +44,15 @@ pub(super) const ARM: &str = r"(() => {
     }});
     undo.push(() => { if (owner[name] === wrapper) owner[name] = original; });
   };
-  setTimeout(action.disarm, 5000);
+  const later = setTimeout;
+  later(action.disarm, 5000);
   wrap(window, 'fetch', (_, __, reply) => { reply.then(done, done); action.pending++; });
   wrap(XMLHttpRequest.prototype, 'send', request => {
     if (request.readyState != 4) { action.pending++; request.addEventListener('loadend', done, {once: true}); }
   });
-  wrap(window, 'setTimeout', (_, [, ms]) => { if (window.event instanceof UIEvent && ms <= 500) linger(+ms + 10); });
+  wrap(window, 'setTimeout', (_, [, ms]) => {
+    if (window.event instanceof UIEvent && ms <= 500) { action.pending++; later(done, ms); }
+  });
   wrap(window, 'open', () => { action.opening = true; });
   addEventListener('beforeunload', () => { action.leaving = true; }, options);
   window.navigation?.addEventListener?.('navigate', event => {
@@ -126,7 +129,7 @@ pub(super) const FIELD: &str = r"(() => {
 /// Stops a batch before it types into whatever a page has moved the focus to.
 pub(super) const REQUIRE_FOCUS: &str = r"(() => {
   const {element} = window[Symbol.for('hermes.element')];
-  if (element.getRootNode().activeElement !== element) throw 'the page moved the focus to another element';
+  if (element.getRootNode().activeElement !== element) throw new Error('the page moved the focus to another element');
 })()";
 
 pub(super) const BACK: &str = "history.back()";
@@ -140,12 +143,21 @@ pub(super) const SET_VALUE: &str = r"value => {
   for (const type of ['input', 'change']) element.dispatchEvent(new Event(type, {bubbles: true}));
 }";
 
+/// For options that agent-browser cannot tell apart, because one's value is another's label.
+pub(super) const SET_OPTIONS: &str = r"positions => {
+  const {element} = window[Symbol.for('hermes.element')];
+  if (!element) throw new Error('in a frame, an option cannot be chosen whose value is also the label of another');
+  element.selectedIndex = -1;
+  for (const position of positions) element.options[position].selected = true;
+  for (const type of ['input', 'change']) element.dispatchEvent(new Event(type, {bubbles: true}));
+}";
+
 /// Hands files to the caught file input, or to the hidden one that the element labels or holds.
 pub(super) const SET_FILES: &str = r"files => {
   const {element} = window[Symbol.for('hermes.element')];
   const input = [element, element?.control, element?.querySelector('input[type=file]')].find(e => e?.type == 'file');
-  if (!input || input.disabled) throw 'it is not a file input';
-  if (files.length > 1 && !input.multiple) throw 'it takes only one file';
+  if (!input || input.disabled) throw new Error('it is not a file input');
+  if (files.length > 1 && !input.multiple) throw new Error('it takes only one file');
   const transfer = new DataTransfer();
   for (const {name, type, data} of files) {
     transfer.items.add(new File([Uint8Array.from(atob(data), c => c.charCodeAt(0))], name, {type}));
@@ -194,7 +206,10 @@ pub(super) const EVALUATE: &str = r"async ({source, ms}) => {
   const isObject = /^\s*\{/.test(source) && compile(`return (${source}\n)`);
   const run = isObject || (isScript() && !/\bawait\s*[([`]/.test(source) ? () => global(source) : returningLastValue());
   const late = new Promise((_, reject) => setTimeout(reject, ms, 'the script did not finish in time'));
-  const value = await Promise.race([run(), late]);
+  let value;
+  try { value = await Promise.race([run(), late]); } catch (thrown) {
+    throw thrown instanceof Error ? thrown : new Error(typeof thrown == 'string' ? thrown : JSON.stringify(thrown));
+  }
   const plain = (_, item) => item instanceof Node ? item.outerHTML ?? item.textContent ?? String(item)
     : item instanceof NodeList || item instanceof HTMLCollection || item instanceof Set || item instanceof Map ? [...item]
     : item instanceof Error || /^(bigint|function|symbol)$/.test(typeof item) || (typeof item == 'number' && !isFinite(item)) ? String(item)

@@ -10,6 +10,7 @@ use crate::driver::{Command, command, eval};
 use crate::error::Result;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(15);
+const LONGEST: Duration = Duration::from_secs(15);
 
 /// How long to let the page react before the first look at it.
 #[derive(Clone, Copy)]
@@ -67,7 +68,8 @@ impl Page<'_> {
     /// `looked` holds the replies to [`scripts::STATE`] and the list of tabs, if they are at hand.
     pub(super) async fn settle(&mut self, mut looked: Option<Vec<Value>>) -> Result<()> {
         let first_document = self.state.document.clone();
-        let (mut since, mut failures) = (Instant::now(), 0);
+        let (start, mut failures) = (Instant::now(), 0);
+        let mut waiting = None;
         while self.outcome.dialog.is_none() {
             let values = match looked.take() {
                 Some(values) => values,
@@ -86,17 +88,21 @@ impl Page<'_> {
             if self.follow_tabs(tabs).await? {
                 continue;
             }
-            let document = self.state.document.clone();
             self.take_state(state).await?;
-            if self.state.document != document {
-                since = Instant::now();
-            }
             self.outcome.downloads.extend(collect_downloads(&self.slot));
-            let Some((patience, note)) = self.reason_to_wait(self.state.document != first_document)
+            let Some(reason @ (patience, note)) =
+                self.reason_to_wait(self.state.document != first_document)
             else {
                 break;
             };
-            if since.elapsed() >= patience || self.limit.remaining() < Duration::from_millis(400) {
+            let since = waiting
+                .filter(|&(last, _)| last == reason)
+                .map_or_else(Instant::now, |(_, since)| since);
+            waiting = Some((reason, since));
+            // A page that reloads itself would give ever new reasons.
+            let is_out_of_time =
+                start.elapsed() > LONGEST || self.limit.remaining() < Duration::from_millis(400);
+            if since.elapsed() >= patience || is_out_of_time {
                 self.outcome.notes.extend(note.map(String::from));
                 break;
             }

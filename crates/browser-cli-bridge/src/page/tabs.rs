@@ -14,7 +14,7 @@ pub(crate) fn list_tabs() -> Command {
     command(&["tab", "list"])
 }
 
-pub(super) fn parse(reply: &Value) -> Vec<Tab> {
+pub(crate) fn parse_tabs(reply: &Value) -> Vec<Tab> {
     let tab = |tab: &Value| {
         let text = |field: &str| tab[field].as_str().unwrap_or_default().to_owned();
         let (id, url, title, target) =
@@ -31,7 +31,7 @@ impl Page<'_> {
 
     /// Also keeps the watcher alive, and on the active tab: it sees no other tab's dialogs.
     pub(super) async fn take_tabs(&mut self, reply: &Value) {
-        self.tabs = parse(reply);
+        self.tabs = parse_tabs(reply);
         let (Some(tab), Some((watched, called))) = (self.active_tab(), &self.record.watching)
         else {
             return;
@@ -76,7 +76,7 @@ impl Page<'_> {
         let replies = self.run(&[command(&["get", "cdp-url"]), list_tabs()]).await?;
         self.refuse_under_dialog()?;
         self.check_identity(replies.values.first()).await?;
-        self.tabs = parse(&replies.into_values()?[1]);
+        self.tabs = parse_tabs(&replies.into_values()?[1]);
         if let Some(wanted) = switch_to.map(|id| id.trim().trim_start_matches(['t', 'T'])) {
             let Some(tab) = self.tabs.iter().find(|tab| tab.id.get(1..) == Some(wanted)).cloned()
             else {

@@ -100,7 +100,7 @@ impl Target {
             ErrorKind::Failed if is_stale => Error::stale(self.reference, GONE),
             ErrorKind::Failed if failure.hint().is_none() => {
                 let cause = text.lines().next().unwrap_or_default();
-                let cause = cause.trim_start_matches("Evaluation error: ");
+                let cause = cause.trim_start_matches("Evaluation error: Error: ");
                 self.refusal(verb, &cause.replace(&format!("Element '{}'", self.selector()), "it"))
             }
             _ => failure,

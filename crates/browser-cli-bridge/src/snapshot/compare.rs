@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag};
 
-use super::render::{Line, Rank};
+use super::render::Line;
 
 const MAX_DIFF_TIME: Duration = Duration::from_millis(500);
 
@@ -46,7 +46,7 @@ pub(crate) fn diff(before: &[Line], after: &[Line]) -> Vec<Line> {
         for (title, lines) in [("-- removed", &old[removed]), ("-- added", &new[added])] {
             if tag != DiffTag::Equal && !lines.is_empty() {
                 let texts = std::iter::once(&title).chain(lines);
-                changes.extend(texts.map(|&text| Line::new(text.into(), Rank::Other)));
+                changes.extend(texts.map(|&text| Line::from(text)));
             }
         }
     }

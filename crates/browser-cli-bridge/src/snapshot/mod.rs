@@ -14,7 +14,11 @@ use hermes_redact::Redactor;
 pub(crate) use compare::{diff, find};
 pub(crate) use identity::is_same_element;
 pub(crate) use paging::paginate;
+#[cfg(feature = "model")]
+pub(crate) use paging::tokens;
 pub(crate) use render::Line;
+#[cfg(feature = "model")]
+pub(crate) use text::from_model;
 pub(crate) use text::{Printer, quote, refs_in};
 pub(crate) use tree::{Element, Tree};
 

@@ -17,6 +17,12 @@ impl Line {
     }
 }
 
+impl From<&str> for Line {
+    fn from(text: &str) -> Self {
+        Self::new(text.into(), Rank::Other)
+    }
+}
+
 /// What comes first when the page does not fit the budget.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Rank {

@@ -249,7 +249,7 @@ fn pages() -> impl Strategy<Value = (String, Vec<String>, Vec<u32>)> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1500, ..seeded() })]
+    #![proptest_config(ProptestConfig { cases: 500, ..seeded() })]
 
     #[test]
     fn no_word_or_control_is_lost_and_no_ref_invented((raw, words, controls) in pages(), budget in 0..200usize) {

@@ -68,6 +68,28 @@ pub(crate) fn refs_in(text: &str) -> impl Iterator<Item = u32> {
     })
 }
 
+/// A model's text with only the refs that exist, and no line that passes for a note of ours.
+#[cfg(feature = "model")]
+pub(crate) fn from_model(text: &str, exists: impl Fn(u32) -> bool) -> String {
+    let mut pieces = text.split("@e");
+    let mut safe = disarm(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let (number, rest) =
+            piece.split_at(piece.find(|c: char| !c.is_ascii_digit()).unwrap_or(piece.len()));
+        let is_ref = !number.is_empty() && !rest.starts_with(|c: char| c.is_ascii_alphabetic());
+        if is_ref && !number.parse().is_ok_and(&exists) {
+            safe.push_str("(no ref)");
+        } else {
+            safe.extend(["@e", number]);
+        }
+        safe.push_str(&disarm(rest));
+    }
+    let line = |line| {
+        if str::trim_start(line).starts_with("--") { escape_start(line) } else { line.into() }
+    };
+    safe.lines().map(line).collect::<Vec<_>>().join("\n")
+}
+
 /// Leaves addresses such as `ann@e2open.example` alone.
 fn starts_with_ref(text: &str) -> bool {
     let Some(number) = text.strip_prefix("@e") else { return false };

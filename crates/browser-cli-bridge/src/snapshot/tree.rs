@@ -2,6 +2,8 @@
 
 use std::ops::Deref;
 
+use super::text::covers;
+
 /// Nodes in document order, so that a subtree is a range.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Tree {
@@ -138,10 +140,22 @@ impl<'a> Element<'a> {
 
     /// The text that the descendants show, with a space between the pieces.
     pub(super) fn inner_text(self) -> String {
-        let leaves = self.descendants().filter(|element| element.is_leaf()).map(Element::node);
-        let pieces =
-            leaves.flat_map(|node| [node.name.as_str(), node.value.as_deref().unwrap_or("")]);
-        pieces.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+        let mut text = String::new();
+        self.write_inner_text(&mut text);
+        text.truncate(text.trim_end().len());
+        text
+    }
+
+    fn write_inner_text(self, text: &mut String) {
+        for child in self.children() {
+            let start = text.len();
+            child.write_inner_text(text);
+            for own in std::iter::once(&child.name).chain(&child.value) {
+                if text.len() == start || !covers(&text[start..], own) {
+                    text.extend(own.split_whitespace().flat_map(|word| [word, " "]));
+                }
+            }
+        }
     }
 
     /// The refs of a date input's month, day and so on.

@@ -110,7 +110,9 @@ impl Call<'_> {
                 None => Report::log(&session.console(args.is_set("clear")?).await?),
             },
             Action::Screenshot => self.screenshot().await?,
-            Action::Vision => self.vision().await?,
+            Action::Vision => {
+                Report::seen(&session.look(args.text("question")?, args.is_set("annotate")?).await?)
+            }
         })
     }
 
@@ -121,6 +123,7 @@ impl Call<'_> {
             diff: args.is_set("diff")?,
             budget: args.count("budget")?,
             page: args.count("page")?,
+            task: args.optional_text("task")?.or(self.context.task()).map(String::from),
         };
         let arrival = match url {
             Some(url) => self.session.navigate(url).await?,
@@ -184,13 +187,5 @@ impl Call<'_> {
             && picture.path.metadata().is_ok_and(|file| file.len() <= MAX_INLINE_PNG);
         let png = is_wanted.then(|| std::fs::read(&picture.path).ok()).flatten();
         Ok(Report { png, ..Report::picture("", &picture) })
-    }
-
-    async fn vision(&self) -> Result<Report> {
-        self.args.text("question")?;
-        let options = ScreenshotOptions { full: true, annotate: self.args.is_set("annotate")? };
-        let picture = self.session.screenshot(&options).await?;
-        let note = "no vision model is configured, so here is only the screenshot";
-        Ok(Report::picture(&format!("-- {note}\n"), &picture).with(json!({"note": note})))
     }
 }

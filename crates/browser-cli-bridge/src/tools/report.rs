@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::snapshot::quote;
-use crate::{ConsoleLog, Evaluated, Image, Outcome, Screenshot, Tab, View};
+use crate::{ConsoleLog, Evaluated, Image, Outcome, Screenshot, Seen, Tab, View};
 
 pub(super) struct Report {
     pub(super) text: String,
@@ -30,10 +30,9 @@ impl Report {
     }
 
     pub(super) fn view(view: View) -> Self {
-        let View { text, element_count, page, pages, outcome } = view;
+        let View { text, element_count, page, pages, is_summary, outcome } = view;
         Self::new(format!("{outcome}\n{text}"), json!(outcome)).with(
-            json!({"snapshot": text, "element_count": element_count, "page": page, "pages": pages}),
-        )
+            json!({"snapshot": text, "element_count": element_count, "page": page, "pages": pages})).with(if is_summary { json!({"summarized": true}) } else { Value::Null })
     }
 
     pub(super) fn picture(said: &str, picture: &Screenshot) -> Self {
@@ -52,6 +51,17 @@ impl Report {
             fields["annotations"] = json!(picture.annotations);
         }
         Self::new(text, fields).with(json!(picture.outcome))
+    }
+
+    pub(super) fn seen(seen: &Seen) -> Self {
+        let (mut said, mut fields) = (String::new(), json!({}));
+        for (field, start, text) in [("analysis", "", &seen.answer), ("note", "-- ", &seen.note)] {
+            if let Some(text) = text {
+                said += &format!("{start}{text}\n");
+                fields[field] = text.as_str().into();
+            }
+        }
+        Self::picture(&said, &seen.screenshot).with(fields)
     }
 
     pub(super) fn tabs(tabs: &[Tab]) -> Self {

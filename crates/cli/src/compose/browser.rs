@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hermes_browser_cli_bridge::{Backends, Browser, DialogPolicy, Secret, Settings, UrlPolicy};
-use hermes_config::Section;
+use hermes_config::{ModelTask, Section};
 
 use crate::app::App;
 
@@ -27,6 +27,9 @@ pub(crate) fn browser(app: &App) -> Browser {
     settings.auto_local_for_private_urls =
         section.flag("auto_local_for_private_urls") != Some(false);
     settings.upload_dirs = section.paths("upload_dirs");
+
+    settings.summary_model = super::models::model(app, ModelTask::Summary);
+    settings.vision_model = super::models::model(app, ModelTask::Vision);
 
     let idle_from_env = || crate::flags::parse_time(config.var("BROWSER_INACTIVITY_TIMEOUT")?).ok();
     let time =

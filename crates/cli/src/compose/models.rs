@@ -10,7 +10,6 @@ use hermes_config::{ModelConfig, ModelTask};
 use crate::app::App;
 
 /// The model for `task`, unless the user has named none. Nothing is started.
-#[allow(dead_code, reason = "until the browser takes its models")]
 pub(crate) fn model(app: &App, task: ModelTask) -> Option<Arc<dyn ChatModel>> {
     Some(connect(app, app.config.model(task, None).transpose()?))
 }

@@ -6,3 +6,4 @@ mod redaction;
 mod sampling;
 mod serve;
 mod transcripts;
+mod browser;

@@ -1,0 +1,88 @@
+//! After any crash, the next command gives a true answer and nothing is left behind.
+
+use std::path::PathBuf;
+
+use hermes_testkit::{Home, is_alive, send_signal, wait_until};
+use serde_json::Value;
+
+use super::{Visit, home};
+
+/// The default session's runtime folder, and the process ids of its daemon and its Chromium.
+fn processes(home: &Home) -> Option<(PathBuf, Vec<u32>)> {
+    let file =
+        std::fs::read(home.path().join("hermes-tools/browser/sessions/default.json")).ok()?;
+    let record = &serde_json::from_slice::<Value>(&file).ok()?["data"];
+    Some((record["runtime"].as_str()?.into(), serde_json::from_value(record["pids"].clone()).ok()?))
+}
+
+#[track_caller]
+fn assert_nothing_left(runtime: &std::path::Path) {
+    let mark = runtime.to_string_lossy();
+    wait_until("the session's processes are gone", || {
+        let all = std::process::Command::new("ps").args(["axeww"]).output().unwrap().stdout;
+        !String::from_utf8_lossy(&all).contains(&*mark)
+    });
+    assert!(!runtime.exists());
+}
+
+#[test]
+fn a_killed_browser_or_daemon_is_reported_as_a_lost_page() {
+    let visit = Visit::to("<button>Go</button>");
+    for (victim, signal) in [(1, "KILL"), (0, "KILL"), (0, "TERM")] {
+        let [go] = visit.refs(["Go"]);
+        let (runtime, pids) = processes(&visit.home).unwrap();
+        send_signal(pids[victim], signal);
+        wait_until("it has died", || !is_alive(pids[victim]));
+        for args in [&["snapshot"][..], &["click", &go], &["console", "1"]] {
+            visit.refuses(args, 4, "the page was lost");
+        }
+        assert_nothing_left(&runtime);
+        assert!(visit.open("/").stderr.contains("starting a new browser"));
+        visit.refuses(&["click", &go], 3, "new snapshot");
+    }
+}
+
+#[test]
+fn an_idle_session_ends_by_itself_and_says_so() {
+    let home = home();
+    home.write("config.yaml", "browser: {inactivity_timeout: 3}");
+    let visit = Visit::with(home, &[("/", "<p>Hello")]);
+    let (runtime, pids) = processes(&visit.home).unwrap();
+    wait_until("the browser exits", || !pids.iter().any(|&pid| is_alive(pid)));
+    visit.refuses(&["snapshot"], 4, "expired after 3 s");
+    assert_nothing_left(&runtime);
+}
+
+#[test]
+fn a_command_killed_while_opening_leaves_nothing_after_close() {
+    let home = home();
+    let opening = home.start(&["browser", "navigate", "about:blank"]);
+    wait_until("the daemon starts", || {
+        processes(&home).is_some_and(|(runtime, _)| runtime.join("main.sock").exists())
+    });
+    send_signal(opening.id(), "KILL");
+    opening.finish();
+    let (runtime, _) = processes(&home).unwrap();
+    home.browser(&["close", "--all"]).ok();
+    assert_nothing_left(&runtime);
+}
+
+#[test]
+fn commands_at_once_take_turns() {
+    let fields: String = (0..5).map(|n| format!("<input aria-label=f{n}>")).collect();
+    let visit = Visit::to(&fields);
+    let targets = visit.refs(["f0", "f1", "f2", "f3", "f4"]);
+    let running: Vec<_> = targets
+        .iter()
+        .map(|target| visit.home.start(&["browser", "type", target, target]))
+        .collect();
+    running.into_iter().for_each(|command| drop(command.finish().ok()));
+    assert_eq!(
+        visit.eval("[...document.querySelectorAll('input')].map(i => i.value).join()"),
+        targets.join(",")
+    );
+
+    let (runtime, _) = processes(&visit.home).unwrap();
+    visit.run(&["close", "--all"]).ok();
+    assert_nothing_left(&runtime);
+}
