@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use hermes_browser_providers::{self as providers, Backend, Choice};
 use hermes_redact::Secret;
-use serde_json::Value;
+
 use url::Url;
 
 use crate::driver::{CONFIG_FILE, Channel, Driver, command};
@@ -133,7 +133,7 @@ async fn launch(
     };
 
     // Each daemon opens a port that streams the page to anyone on this machine.
-    let first = [command(&["get", "cdp-url"]), page::list_tabs(), command(&["stream", "disable"])];
+    let first = [command(&["get", "cdp-url"]), command(&["stream", "disable"])];
     let replies = limit.bound(main.run(&first)).await?.map_err(|error| cannot_start(&error))?;
     let Some(address) = replies.values.first().and_then(|value| value["cdpUrl"].as_str()) else {
         return Err(cannot_start(&replies.failure.unwrap_or(Error::failed("it has no address"))));
@@ -141,25 +141,25 @@ async fn launch(
     record.pids = Channel::Main.pid(&record.runtime).into_iter().collect();
     record.pids.extend(chromium_pids(slot, record));
 
-    if matches!(backend, Backend::Local) {
-        // When Chromium is slow to open its first tab, agent-browser opens a second.
-        let spare = page::parse_tabs(replies.values.get(1).unwrap_or(&Value::Null))
-            .into_iter()
-            .filter(|tab| !tab.active);
-        for tab in spare {
-            let main = Driver::new(settings, record, Channel::Main);
-            limit.bound(main.attempt(command(&["tab", "close", &tab.id]), CLOSE_TIMEOUT)).await?;
-        }
-    }
-
     let watcher = Driver::new(settings, record, Channel::Watcher);
     let watcher = watcher.with_launch_option("AGENT_BROWSER_CDP", address);
     let attach = watcher.attempt(command(&["stream", "disable"]), Duration::from_secs(10));
     // Without one, a dialog that blocks is still reported, but only when agent-browser gives up.
     record.watching = limit.bound(attach).await?.map(|_| (String::new(), SystemTime::now()));
+    if matches!(backend, Backend::Local) {
+        limit.bound(close_spare_tabs(Driver::new(settings, record, Channel::Main))).await?;
+    }
     record.phase = Phase::Open(store::digest(address));
     record.last_used = SystemTime::now();
     slot.save(record)
+}
+
+/// When Chromium is slow to open its first tab, agent-browser opens a second.
+async fn close_spare_tabs(main: Driver<'_>) {
+    let tabs = main.attempt(page::list_tabs(), CLOSE_TIMEOUT).await.unwrap_or_default();
+    for tab in page::parse_tabs(&tabs).iter().filter(|tab| !tab.active) {
+        main.attempt(command(&["tab", "close", &tab.id]), CLOSE_TIMEOUT).await;
+    }
 }
 
 /// Keeps a CDP address, and each token in it, out of errors.

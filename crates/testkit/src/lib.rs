@@ -19,6 +19,6 @@ pub use fixture::Fixture;
 pub use home::{Home, Run, Running};
 pub use http::{HttpServer, Reply, Request};
 pub use process::{Background, free_port, is_alive, send_signal, wait_until};
-pub use tools::{modern_server, npm_program, sampling_server, tools_folder, workspace};
 pub use shop::Shop;
+pub use tools::{modern_server, npm_program, sampling_server, tools_folder, workspace};
 pub use usual::Usual;

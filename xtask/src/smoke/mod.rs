@@ -1,5 +1,6 @@
 //! The built binary against real servers and a real browser.
 
+mod browser;
 mod mcp;
 mod model;
 mod serve;
@@ -17,6 +18,9 @@ use crate::shell::{heading, test_build};
 pub(crate) struct Options {
     /// Run only the tests whose name contains this
     filter: Option<String>,
+    /// Also rent a browser from each cloud service whose key is set, which costs money
+    #[arg(long)]
+    cloud: bool,
     #[command(flatten)]
     live: model::LiveModel,
 }
@@ -29,7 +33,8 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let binary = test_build("hermes-tools")?;
     heading("smoke tests");
     let live = if options.live.model_url.is_some() { model::TESTS } else { &[] };
-    let tests = [mcp::TESTS, serve::TESTS, live].concat();
+    let cloud = if options.cloud { browser::live_tests()? } else { Vec::new() };
+    let tests = [mcp::TESTS, serve::TESTS, browser::TESTS, live, &cloud].concat();
     let (mut passed, mut failed) = (0, 0);
     for (name, test) in tests
         .iter()

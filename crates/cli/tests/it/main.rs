@@ -7,3 +7,6 @@ mod sampling;
 mod serve;
 mod transcripts;
 mod browser;
+mod browser;
+mod redaction;
+mod sampling;
