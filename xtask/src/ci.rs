@@ -4,13 +4,14 @@ use anyhow::Result;
 use hermes_testkit::tools_folder;
 
 use crate::shell::{Checked, cargo, command, heading, test_build};
-use crate::{conformance, invariants, setup, smoke};
+use crate::{conformance, invariants, package, setup, smoke};
 
 pub(crate) fn run() -> Result<()> {
     setup::for_tests()?;
 
     heading("format and lints");
     cargo(&["fmt", "--all", "--check"]).run()?;
+    cargo(&["fmt", "--check", "--manifest-path", "fuzz/Cargo.toml"]).run()?;
     cargo(&[
         "clippy",
         "--locked",
@@ -22,7 +23,22 @@ pub(crate) fn run() -> Result<()> {
         "warnings",
     ])
     .run()?;
+    cargo(&[
+        "clippy",
+        "--manifest-path",
+        "fuzz/Cargo.toml",
+        "--target-dir",
+        "target",
+        "--",
+        "--deny",
+        "warnings",
+    ])
+    .run()?;
     lint_scripts()?;
+    command(setup::cargo_deny()?, &["--locked", "check", "licenses", "bans"]).run()?;
+    cargo(&["doc", "--locked", "--workspace", "--all-features", "--no-deps", "--lib"])
+        .env("RUSTDOCFLAGS", "--deny warnings")
+        .run()?;
 
     invariants::check()?;
 
@@ -34,6 +50,7 @@ pub(crate) fn run() -> Result<()> {
     smoke::run(&smoke::Options::default())?;
     conformance::run("")?;
     soak()?;
+    package::check()?;
     heading("all checks passed");
     Ok(())
 }

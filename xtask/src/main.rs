@@ -2,10 +2,13 @@
 
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a command")]
 
+mod bench;
 mod ci;
 mod conformance;
 mod demo;
+mod dist;
 mod invariants;
+mod package;
 mod setup;
 mod shell;
 mod smoke;
@@ -34,6 +37,15 @@ enum Task {
     },
     /// Make 100,000 calls while the server is killed 50 times
     Soak,
+    /// Verify every published crate's package, and build its README's example alone
+    Package,
+    /// Build an archive with the binary, completions and a man page, under target/dist
+    Dist,
+    /// Measure speed and memory beside the peers
+    Bench {
+        /// Run only these parts
+        parts: Vec<bench::Part>,
+    },
 }
 
 fn main() -> Result<()> {
@@ -45,5 +57,8 @@ fn main() -> Result<()> {
         Task::Smoke(options) => smoke::run(&options),
         Task::Conformance { filter } => conformance::run(&filter.unwrap_or_default()),
         Task::Soak => ci::soak(),
+        Task::Package => package::check(),
+        Task::Dist => dist::build_archive(),
+        Task::Bench { parts } => bench::run(&parts),
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use hermes_testkit::tools_folder;
 
-use crate::shell::{Checked, command, heading, is_on_path};
+use crate::shell::{Checked, cargo, command, heading, is_on_path};
 
 const SERVERS: [&str; 3] = [
     "agent-browser@0.41.2",
@@ -111,14 +111,32 @@ pub(crate) fn recent_node() -> Result<PathBuf> {
         npm_install(&folder, &["node@24"])?;
         return Ok(folder.join("node_modules/.bin/node"));
     }
-    let folder = tools_folder().join("node");
-    once(&folder, &["nodejs=24"], || {
-        command(
-            "micromamba",
-            &["create", "--yes", "--quiet", "--channel", "conda-forge", "nodejs=24", "--prefix"],
-        )
-        .arg(folder.join("env"))
-        .run()
+    conda_install("node", "nodejs=24")
+}
+
+pub(crate) fn cargo_deny() -> Result<PathBuf> {
+    if is_on_path("cargo-deny") {
+        return Ok("cargo-deny".into());
+    }
+    if is_on_path("micromamba") {
+        return conda_install("cargo-deny", "cargo-deny=0.19");
+    }
+    let folder = tools_folder().join("cargo-deny-from-source");
+    once(&folder, &["cargo-deny@0.19.0"], || {
+        cargo(&["install", "--locked", "--debug", "cargo-deny@0.19.0", "--root"]).arg(&folder).run()
     })?;
-    Ok(folder.join("env/bin/node"))
+    Ok(folder.join("bin/cargo-deny"))
+}
+
+/// Installs `package` from conda-forge, and gives the path of its `program`.
+fn conda_install(program: &str, package: &str) -> Result<PathBuf> {
+    let folder = tools_folder().join(program);
+    once(&folder, &[package], || {
+        let mut micromamba = command(
+            "micromamba",
+            &["create", "--yes", "--quiet", "--channel", "conda-forge", package],
+        );
+        micromamba.arg("--prefix").arg(folder.join("env")).run()
+    })?;
+    Ok(folder.join("env/bin").join(program))
 }

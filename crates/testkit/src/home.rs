@@ -56,8 +56,15 @@ impl Home {
 
     /// The command, not yet started.
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(&self.binary);
-        command.args(args).env_clear().current_dir(self.path());
+        let mut command = self.other_command(&self.binary);
+        command.args(args);
+        command
+    }
+
+    /// Another program, with the same environment and folder.
+    pub fn other_command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().current_dir(self.path());
         command
             .env("HOME", self.path())
             .env("HERMES_HOME", self.path())

@@ -1,7 +1,5 @@
 //! `serve`, used by clients that are not ours: the official Inspector, and rmcp.
 
-use std::process::Command;
-
 use hermes_testkit::{Background, Home, HttpServer, Reply, free_port, npm_program};
 use serde_json::{Value, json};
 
@@ -17,20 +15,10 @@ fn prepare(home: &Home) -> HttpServer {
     HttpServer::start(|_| Reply::new(200, "text/html", "<button>Served</button>"))
 }
 
-/// `program` with the environment of the home's own commands.
-fn in_home(home: &Home, program: impl AsRef<std::ffi::OsStr>) -> Command {
-    let (model, mut command) = (home.command(&[]), Command::new(program));
-    command
-        .env_clear()
-        .envs(model.get_envs().filter_map(|(name, value)| Some((name, value?))))
-        .current_dir(home.path());
-    command
-}
-
 fn inspector(home: Home, _: &Options) {
     let page = prepare(&home);
     let inspect = |args: &[&str]| {
-        let mut node = in_home(&home, setup::recent_node().expect("Node 22"));
+        let mut node = home.other_command(setup::recent_node().expect("Node 22"));
         node.arg(setup::checkers().join("node_modules/.bin/mcp-inspector"))
             .arg("--cli")
             .arg(home.command(&[]).get_program());
@@ -83,7 +71,7 @@ fn rmcp(home: Home, _: &Options) {
         (vec![&*url], true),
     ] {
         let ask = |args: &[&str]| {
-            let mut client = in_home(&home, &program);
+            let mut client = home.other_command(&program);
             client
                 .env("TOKEN", &token)
                 .envs(is_modern.then_some(("MODERN", "1")))

@@ -1,0 +1,85 @@
+//! Our speed beside the peers', measured in one run. Never part of CI's pass or fail.
+
+mod browser;
+mod calls;
+mod growth;
+mod measure;
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+use hermes_testkit::{Home, tools_folder};
+
+use crate::setup;
+use crate::shell::{Checked, build, cargo, heading};
+
+const PEERS: [&str; 2] = ["mcporter@0.12.3", "@playwright/cli@0.1.22"];
+
+#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(crate) enum Part {
+    Commands,
+    Library,
+    Browser,
+    Redaction,
+    Growth,
+}
+
+struct Bench {
+    product: PathBuf,
+    /// The native echo server.
+    echo: String,
+}
+
+pub(crate) fn run(parts: &[Part]) -> Result<()> {
+    setup::for_tests()?;
+    setup::npm_install(&tools_folder().join("peers"), &PEERS)?;
+    if !std::path::Path::new(measure::TIME).exists() {
+        setup::apt_install("time")?;
+    }
+    let product = release("hermes-tools", "hermes-tools")?;
+    let bench =
+        Bench { product, echo: release("hermes-testkit", "fixture-server")?.display().to_string() };
+    for part in <Part as clap::ValueEnum>::value_variants()
+        .iter()
+        .filter(|part| parts.is_empty() || parts.contains(part))
+    {
+        heading(&format!("{part:?}").to_lowercase());
+        match part {
+            Part::Commands => calls::commands(&bench)?,
+            Part::Library => calls::library(&bench)?,
+            Part::Browser => browser::run(&bench)?,
+            Part::Redaction => cargo(&[
+                "bench",
+                "--quiet",
+                "--locked",
+                "--package",
+                "hermes-redact",
+                "--bench",
+                "*",
+            ])
+            .run()?,
+            Part::Growth => growth::run(&bench)?,
+        }
+    }
+    Ok(())
+}
+
+fn release(package: &str, program: &str) -> Result<PathBuf> {
+    build(program, &["--quiet", "--release", "--package", package, "--bin", program])
+}
+
+impl Bench {
+    fn home(&self) -> Home {
+        Home::new(&self.product)
+    }
+}
+
+/// A peer from npm, run in `home` on a Node that is new enough for it.
+fn node_peer(home: &Home, folder: &str, name: &str, args: &[&str]) -> Result<Command> {
+    let mut node = home.other_command(setup::recent_node()?);
+    node.arg(tools_folder().join(folder).join("node_modules/.bin").join(name))
+        .args(args)
+        .env("NO_UPDATE_NOTIFIER", "1");
+    Ok(node)
+}
