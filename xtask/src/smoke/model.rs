@@ -1,6 +1,6 @@
-//! Sampling on a live model. Even a tiny one passes, since only structure is checked.
+//! Sampling, summaries and vision on a live model. Even a tiny one passes, since only structure is checked.
 
-use hermes_testkit::{Home, npm_program, sampling_server};
+use hermes_testkit::{Home, npm_program, sampling_server, site};
 use serde_json::{Value, json};
 
 use super::{Options, Test};
@@ -28,6 +28,8 @@ pub(super) const TESTS: &[Test] = &[
     ("live model: sampling for server-everything", everything),
     ("live model: sampling for the Python SDK", python),
     ("live model: a tool round", tool_round),
+    ("live model: a summary", summary),
+    ("live model: vision", vision),
 ];
 
 /// Calls a tool that samples `times` times, and gives its result.
@@ -81,4 +83,37 @@ fn tool_round(home: Home, options: &Options) {
     );
     assert_eq!(result["structuredContent"]["sums"][0], 42, "{result}");
     assert_text(&result["structuredContent"]["reply"]);
+}
+
+/// Opens `page`, and gives the result of a browser command on it.
+fn browse(home: &Home, options: &Options, page: &str, args: &[&str]) -> Value {
+    let slow = json!({"vision": {"timeout": 900}, "web_extract": {"timeout": 900}});
+    let config = json!({"model": options.live.section(), "auxiliary": slow});
+    home.write("config.yaml", config.to_string());
+    let site = site(&[("/", page)]);
+    home.browser(&["navigate", &site.url("/")]).ok();
+    home.browser(&[args, &["--json"]].concat()).json()
+}
+
+fn summary(home: Home, options: &Options) {
+    let page =
+        "<p>The committee met again and discussed the weather at considerable length.".repeat(450);
+    let result = browse(
+        &home,
+        options,
+        &format!("{page}<button>Leave</button>"),
+        &["snapshot", "--task", "Leave"],
+    );
+    assert_eq!(result["summarized"], true, "{}", result["warnings"]);
+}
+
+fn vision(home: Home, options: &Options) {
+    let result = browse(
+        &home,
+        options,
+        "<body style='background:red'>",
+        &["vision", "What colour is this?"],
+    );
+    assert!(result["analysis"].is_string(), "{result}");
+    println!("vision: {}", result["analysis"]);
 }
