@@ -175,7 +175,8 @@ fn failure(code: Option<&str>, text: String) -> Error {
         Some("page_wedged") => Error::lost("it crashed or stopped responding"),
         Some("tab_gone") => Error::failed("the session's tab was closed")
             .with_hint("pick another with `browser tabs ID`, or run `browser close`"),
-        Some("outcome_unknown") => Error::new(ErrorKind::OutcomeUnknown, text),
+        Some("outcome_unknown") => Error::new(ErrorKind::OutcomeUnknown, "the page did not answer")
+            .with_hint("take a snapshot to see where it is"),
         _ if text.starts_with("CDP command timed out") => {
             Error::new(ErrorKind::Timeout, "the page did not answer in time")
         }

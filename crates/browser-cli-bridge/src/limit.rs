@@ -45,7 +45,7 @@ impl Limit {
             () = interrupted => Error::new(ErrorKind::Interrupted, "the browser action was cancelled"),
             () = tokio::time::sleep_until(self.deadline) => {
                 Error::new(ErrorKind::Timeout, "the browser did not finish in time")
-                    .with_hint("take a snapshot to see where the page is, or allow more with --timeout")
+                    .with_hint("allow more with --timeout; `browser navigate` leaves a page that is stuck")
             }
         }
     }

@@ -16,7 +16,7 @@ mod tabs;
 mod target;
 mod typing;
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -37,6 +37,8 @@ use crate::error::Result;
 use crate::limit::Limit;
 use crate::store::{self, Phase, Record, Slot};
 use crate::{Backend, Error, ErrorKind, Outcome, Session, Settings, Tab, lifecycle};
+
+const CRASHED: &str = "it crashed or stopped responding";
 
 /// When a call may start the session's browser.
 #[derive(Clone, Copy)]
@@ -67,6 +69,7 @@ struct State {
     opening: bool,
     downloading: bool,
     traversed: bool,
+    typed: Option<String>,
 }
 
 pub(crate) struct Page<'a> {
@@ -135,7 +138,20 @@ impl<'a> Page<'a> {
         let mut tries = 0;
         loop {
             self.refuse_under_dialog()?;
-            let mut replies = self.run(&commands).await?;
+            let crash = await_crash(self.record.watching.as_ref().map(|_| self.watcher.clone()));
+            let replies = tokio::select! {
+                biased;
+                replies = self.run(&commands) => Some(replies?),
+                () = crash => None,
+            };
+            let is_mute = |replies: &Replies| {
+                let is_unanswered = |failure: &Error| failure.kind() == ErrorKind::OutcomeUnknown;
+                replies.values.len() < first.len()
+                    && replies.failure.as_ref().is_some_and(is_unanswered)
+            };
+            let Some(mut replies) = replies.filter(|replies| !is_mute(replies)) else {
+                return Err(self.lose(CRASHED).await);
+            };
             self.refuse_under_dialog()?;
             self.check_identity(replies.values.first()).await?;
             tries += 1;
@@ -191,7 +207,7 @@ impl<'a> Page<'a> {
                     }
                 }
                 Some(failure) if failure.kind() == ErrorKind::Lost => {
-                    return Err(self.lose("it crashed or stopped responding").await);
+                    return Err(self.lose(CRASHED).await);
                 }
                 failure => return Ok(Replies { failure, ..all }),
             }
@@ -235,6 +251,24 @@ impl Drop for Page<'_> {
         self.record.last_used = SystemTime::now();
         // At worst the session expires early.
         let _ = self.slot.save(&self.record);
+    }
+}
+
+/// Returns if the tab's renderer has died. Scripts and snapshots would wait half a minute for it,
+/// but input is refused at once; and turning the wheel by nothing is input that changes nothing.
+async fn await_crash(watcher: Option<Driver<'_>>) {
+    let Some(watcher) = watcher else { return std::future::pending().await };
+    // Twice, so that a change of renderer in a navigation does not count.
+    for pause in [2000, 500] {
+        tokio::time::sleep(Duration::from_millis(pause)).await;
+        let failure = watcher
+            .run(&[command(&["mouse", "wheel", "0"])])
+            .await
+            .ok()
+            .and_then(|replies| replies.failure);
+        if !failure.is_some_and(|failure| failure.to_string().contains("Internal error")) {
+            return std::future::pending().await;
+        }
     }
 }
 

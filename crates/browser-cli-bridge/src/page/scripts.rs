@@ -23,6 +23,7 @@ pub(super) const STATE: &str = r"(() => {
     has_text: document.readyState != 'loading' || !!document.body?.innerText.trim(),
     busy, leaving: !!action?.leaving, opening: !!action?.opening, downloading: !!action?.downloading,
     traversed: !!action?.traversed,
+    typed: action?.field?.isConnected ? String(action.field.isContentEditable ? action.field.innerText : action.field.value) : null,
   };
 })()";
 
@@ -122,14 +123,24 @@ pub(super) const FIELD: &str = r"(() => {
   const caught = window[Symbol.for('hermes.element')], element = caught?.element;
   caught?.restore();
   if (!element) return null;
-  const rich = !/^(input|textarea)$/.test(element.localName);
-  return {rich, writable: element.matches(':read-write') && !(rich && element.parentElement?.isContentEditable)};
+  const is_rich = !/^(input|textarea)$/.test(element.localName), attribute = name => element.getAttribute(name);
+  return {
+    is_caught: true, is_rich, kind: attribute('type') ?? '', max_length: attribute('maxlength'),
+    is_writable: element.matches(':read-write, [type=range]') && !(is_rich && element.parentElement?.isContentEditable),
+    is_disabled: element.matches(':disabled, [aria-disabled=true]'),
+    is_read_only: element.matches('[readonly], [aria-readonly=true]'),
+    before: (is_rich ? element.innerText : element.value) ?? '',
+  };
 })()";
 
-/// Stops a batch before it types into whatever a page has moved the focus to.
-pub(super) const REQUIRE_FOCUS: &str = r"(() => {
+/// Focuses the caught field and selects an input's text. It stops the batch before that types into
+/// whatever a page has moved the focus to. [`STATE`] then reports what the field holds.
+pub(super) const FOCUS: &str = r"(() => {
   const {element} = window[Symbol.for('hermes.element')];
+  element.focus();
   if (element.getRootNode().activeElement !== element) throw new Error('the page moved the focus to another element');
+  element.select?.();
+  window[Symbol.for('hermes.action')].field = element;
 })()";
 
 pub(super) const BACK: &str = "history.back()";

@@ -43,6 +43,21 @@ fn a_killed_browser_or_daemon_is_reported_as_a_lost_page() {
 }
 
 #[test]
+fn a_crashed_tab_is_reported_as_a_lost_page() {
+    let visit = Visit::to("<p>Hello");
+    let (_, pids) = processes(&visit.home).unwrap();
+    // Chromium leads a process group, so these are the renderers of this test's browser alone.
+    let mut find = std::process::Command::new("pgrep");
+    let renderers =
+        find.args(["-g", &pids[1].to_string(), "-f", "type=renderer"]).output().unwrap().stdout;
+    for pid in String::from_utf8_lossy(&renderers).lines().map(|line| line.parse().unwrap()) {
+        send_signal(pid, "KILL");
+        wait_until("it has died", || !is_alive(pid));
+    }
+    visit.refuses(&["snapshot", "--timeout", "20s"], 4, "the page was lost");
+}
+
+#[test]
 fn an_idle_session_ends_by_itself_and_says_so() {
     let home = home();
     home.write("config.yaml", "browser: {inactivity_timeout: 3}");

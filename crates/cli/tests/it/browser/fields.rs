@@ -8,7 +8,8 @@ fn text_arrives_as_it_is_and_replaces_what_was_there() {
         "<textarea id=t aria-label=Note>old</textarea><div id=r contenteditable>old <b>words</b></div>",
     );
     let [note, rich] = visit.refs(["Note", "old words"]);
-    for text in ["-v", "--json", "--help", "--headed", "a 'b' \"c\" $(d) \\ 🍵", "two\nlines", ""]
+    for text in
+        ["-v", "--json", "--help", "--headed", "a 'b' \"c\" $(d) \\ 🍵", "two\nlines", " ", ""]
     {
         visit.run(&["type", &note, "--", text]).ok();
         assert_eq!(visit.run(&["console", "t.value", "--json"]).json()["result"], text);
@@ -109,11 +110,11 @@ fn passwords_are_never_printed() {
 #[test]
 fn options_are_chosen_by_label_or_value_and_checked() {
     let visit = Visit::to(
-        "<select id=s aria-label=One><option value=1>2<option value=2>1<option value=c>R&amp;D<option disabled>Off</select>\
+        "<select id=s aria-label=One><option value=1>2<option value=2>1<option value=c>R&amp;D<option disabled>Off<option value=''>None</select>\
          <select id=m aria-label=Many multiple><option>a<option>b<option>c</select><button>Go</button>",
     );
     let [one, many, go, option] = visit.refs(["One", "Many", "Go", "R&D"]);
-    for (wanted, value) in [("1", "2"), ("c", "c"), ("2", "1")] {
+    for (wanted, value) in [("None", ""), ("1", "2"), ("c", "c"), ("2", "1")] {
         visit.run(&["select", &one, wanted]).ok();
         assert_eq!(visit.eval("s.value"), value);
     }
