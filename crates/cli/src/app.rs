@@ -110,6 +110,11 @@ impl App {
         named.or(from_env).unwrap_or("default")
     }
 
+    /// Whether servers outlive the call that started them.
+    pub(crate) fn is_long_lived(&self) -> bool {
+        self.remote_pid.is_some() || self.serving.get().is_some()
+    }
+
     /// `path` as the user meant it.
     pub(crate) fn path(&self, path: impl AsRef<Path>) -> PathBuf {
         self.folder.join(callers_path(path.as_ref(), self.remote_pid))

@@ -1,5 +1,7 @@
 //! From a server's configuration, URL or command line to its client.
 
+use std::time::Duration;
+
 use hermes_config::{
     Endpoint, HttpTransport, ModelTask, Protocol, RemoteServer, ServerConfig, ServerEntry,
     SslVerify, StdioServer,
@@ -203,7 +205,12 @@ fn command(app: &App, stdio: &StdioServer) -> Command {
         .with_folder(
             stdio.cwd.as_ref().map_or_else(|| app.folder.clone(), |folder| app.path(folder)),
         )
-        .with_node_folder(app.config.home().join("node/bin"));
+        .with_node_folder(app.config.home().join("node/bin"))
+        .with_watchdog_delay(if app.is_long_lived() {
+            Duration::ZERO
+        } else {
+            Duration::from_millis(50)
+        });
     let marks = app
         .serving
         .get()

@@ -65,7 +65,7 @@ fn a_killed_daemon_takes_its_servers_along_and_its_socket_is_no_obstacle() {
     let server =
         Fixture::legacy().on("start", json!(["spawn"])).on("eof", json!([{"sleep": 100_000}]));
     let (home, pid) = warm(&server);
-    home.run(&["mcp", "call", "s", "wait", "ms=200"]).ok();
+    home.run(&["mcp", "call", "s", "pid"]).ok();
     let waiting = home.start(&["mcp", "call", "s", "wait", "ms=100000"]);
     wait_until("the call has arrived", || server.received("tools/call").len() == 2);
     send_signal(pid, "KILL");

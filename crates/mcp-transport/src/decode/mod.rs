@@ -19,9 +19,9 @@ pub struct Limits {
 }
 
 impl Default for Limits {
-    /// 64 MiB and 256 levels.
+    /// 64 MiB and 512 levels.
     fn default() -> Self {
-        Self { max_bytes: 64 << 20, max_depth: 256 }
+        Self { max_bytes: 64 << 20, max_depth: 512 }
     }
 }
 

@@ -19,8 +19,6 @@ const STDERR_KEPT: usize = 32 << 10;
 const LAST_LINES: usize = 12;
 /// A grandchild may hold the pipes open, so their end is not waited for any longer than this.
 const DRAIN_TIME: Duration = Duration::from_millis(200);
-/// A quick call is over before this, and so does not pay for a watchdog.
-const WATCHDOG_DELAY: Duration = Duration::from_millis(50);
 
 struct ChildTransport {
     queue: mpsc::Sender<Outgoing>,
@@ -28,7 +26,11 @@ struct ChildTransport {
     stop: watch::Sender<bool>,
 }
 
-pub(super) fn attach(mut child: Child, inbox: Inbox) -> Result<Box<dyn Transport>, Error> {
+pub(super) fn attach(
+    mut child: Child,
+    inbox: Inbox,
+    watchdog_delay: Duration,
+) -> Result<Box<dyn Transport>, Error> {
     let (Some(stdin), Some(stdout), Some(stderr)) =
         (child.stdin.take(), child.stdout.take(), child.stderr.take())
     else {
@@ -44,15 +46,18 @@ pub(super) fn attach(mut child: Child, inbox: Inbox) -> Result<Box<dyn Transport
         Decoder::new(inbox.limits).read(stdout, move |incoming| sink.deliver(incoming)),
     );
     let mut group = Group::new(child);
+    let mut watched = watchdog_delay.is_zero();
+    if watched {
+        group.watch();
+    }
 
     tokio::spawn(async move {
-        let mut watched = false;
         let ended_by_itself = loop {
             tokio::select! {
                 _ = stopped.wait_for(|stop| *stop) => break false,
                 _ = group.leader.wait() => break true,
                 _ = &mut reader => break true,
-                () = sleep(WATCHDOG_DELAY), if !watched => watched = true,
+                () = sleep(watchdog_delay), if !watched => watched = true,
             }
             group.watch();
         };

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::time::Duration;
 
 use super::{child, group};
 use crate::{Error, ErrorKind, Inbox, Transport};
@@ -20,6 +21,7 @@ pub struct Command {
     env: BTreeMap<String, String>,
     folder: Option<PathBuf>,
     node_folder: Option<PathBuf>,
+    watchdog_delay: Duration,
 }
 
 impl Command {
@@ -31,6 +33,7 @@ impl Command {
             env: BTreeMap::new(),
             folder: None,
             node_folder: None,
+            watchdog_delay: Duration::ZERO,
         }
     }
 
@@ -86,6 +89,14 @@ impl Command {
         self
     }
 
+    /// Delays the small process that ends the child should this process be killed, so that a
+    /// program which is done before then does not pay for it.
+    #[must_use]
+    pub fn with_watchdog_delay(mut self, delay: Duration) -> Self {
+        self.watchdog_delay = delay;
+        self
+    }
+
     /// The program, as it was given.
     pub fn program(&self) -> &str {
         &self.program
@@ -102,7 +113,7 @@ impl Command {
     /// ended as well when the transport is dropped, and when this process is killed.
     pub fn spawn(&self, inbox: Inbox) -> Result<Box<dyn Transport>, Error> {
         let child = self.start().map_err(|error| error.redacted(&inbox.redactor))?;
-        child::attach(child, inbox)
+        child::attach(child, inbox, self.watchdog_delay)
     }
 
     fn start(&self) -> Result<tokio::process::Child, Error> {

@@ -4,7 +4,7 @@ use jsonschema::error::ValidationErrorKind;
 use jsonschema::{PatternOptions, ValidationError, Validator};
 use serde_json::Value;
 
-use super::Schema;
+use super::{Schema, plain};
 use crate::{Arguments, ErrorKind, ToolError, closest_name};
 
 const MAX_PROBLEMS: usize = 5;
@@ -16,40 +16,35 @@ impl Schema {
     /// On success it gives a warning for each key that the schema allows but does not name.
     pub fn check(&self, tool: &str, arguments: &Arguments) -> Result<Vec<String>, ToolError> {
         let unknown = self.unknown_keys(arguments);
-        let mut problems = self.problems(&Value::Object(arguments.clone()));
-        if problems.is_empty() {
+        if plain::allows_object(&self.root, arguments) {
             return Ok(unknown);
         }
-        problems.retain(|problem| unknown.is_empty() || !problem.is_empty());
-        problems.extend(unknown);
-        problems
-            .iter_mut()
-            .filter(|problem| problem.is_empty())
-            .for_each(|problem| *problem = "a key is not allowed".into());
-        Err(ToolError::new(
-            ErrorKind::Usage,
-            format!("invalid arguments for '{tool}': {}", problems.join("; ")),
-        )
-        .with_hint(format!("expected {}", self.signature(tool))))
+        let value = Value::Object(arguments.clone());
+        let errors = self.errors(&value);
+        if errors.is_empty() {
+            return Ok(unknown);
+        }
+        // Our own sentence about an unknown key has a suggestion, so it replaces the validator's.
+        let is_told = |error: &&ValidationError<'_>| {
+            let is_about_keys =
+                matches!(error.kind(), ValidationErrorKind::AdditionalProperties { .. });
+            is_about_keys && error.instance_path().as_str().is_empty() && !unknown.is_empty()
+        };
+        let problems: Vec<_> =
+            errors.iter().filter(|error| !is_told(error)).map(describe).collect();
+        let message =
+            format!("invalid arguments for '{tool}': {}", [problems, unknown].concat().join("; "));
+        Err(ToolError::new(ErrorKind::Usage, message)
+            .with_hint(format!("expected {}", self.signature(tool))))
     }
 
     /// How `value` departs from the schema, in up to five sentences. A schema that is itself invalid
     /// finds nothing.
     pub fn violations(&self, value: &Value) -> Vec<String> {
+        if plain::allows(&self.root, value) {
+            return Vec::new();
+        }
         self.errors(value).iter().map(describe).collect()
-    }
-
-    /// Like `violations`, with an empty entry for keys that the root forbids: those are reported
-    /// with a suggestion instead.
-    fn problems(&self, value: &Value) -> Vec<String> {
-        let forbids_key = |error: &ValidationError<'_>| {
-            error.instance_path().as_str().is_empty()
-                && matches!(error.kind(), ValidationErrorKind::AdditionalProperties { .. })
-        };
-        self.errors(value)
-            .iter()
-            .map(|error| if forbids_key(error) { String::new() } else { describe(error) })
-            .collect()
     }
 
     fn errors<'a>(&'a self, value: &'a Value) -> Vec<ValidationError<'a>> {

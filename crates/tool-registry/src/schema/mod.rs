@@ -5,6 +5,8 @@ mod check;
 mod coerce;
 mod dialect;
 mod gemini;
+#[cfg(feature = "check")]
+mod plain;
 mod shape;
 mod signature;
 
