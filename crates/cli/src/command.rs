@@ -10,7 +10,7 @@ use hermes_tool_registry::{Cancellation, ErrorKind, ToolError};
 use crate::app::{App, Invocation};
 use crate::flags::Flags;
 use crate::output::{Done, Outcome, report};
-use crate::{browser, daemon, mcp, serve, tools};
+use crate::{browser, completions, daemon, doctor, mcp, serve, tools};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -56,12 +56,25 @@ pub(crate) enum Command {
     /// Install what the browser needs
     #[command(after_help = "Example:\n  hermes-tools setup")]
     Setup,
+    /// Check the configuration, the browser, the models and every server
+    #[command(after_help = "Example:\n  hermes-tools doctor")]
+    Doctor,
+    /// Print the completion script for a shell
+    #[command(after_help = completions::EXAMPLES)]
+    Completions {
+        /// The shell to complete in
+        shell: completions::Shell,
+    },
+    #[command(name = "__complete", hide = true)]
+    Complete { words: Vec<String> },
 }
 
 impl CommandLine {
     /// Whether a running daemon should take this command.
     pub(crate) fn suits_daemon(&self) -> bool {
-        !self.flags.no_daemon && matches!(self.command, Command::Tools(_) | Command::Mcp(_))
+        !self.flags.no_daemon
+            && matches!(self.command, Command::Tools(_) | Command::Mcp(_))
+            && !matches!(self.command, Command::Mcp(mcp::Command::Manage(_)))
     }
 
     async fn run(
@@ -72,9 +85,8 @@ impl CommandLine {
     ) -> Outcome {
         let Self { command, flags } = self;
         // Loaded only where it is needed, so that a broken configuration stops no other command.
-        let app = || {
-            App::new(flags.clone(), invocation.clone(), pool, cancellation.clone()).map(Arc::new)
-        };
+        let load = |flags| App::new(flags, invocation.clone(), pool.clone(), cancellation.clone());
+        let app = || load(flags.clone()).map(Arc::new);
         match command {
             Command::Tools(command) => command.run(&app()?).await,
             Command::Browser(command) => command.run(&app()?).await,
@@ -90,6 +102,11 @@ impl CommandLine {
                 Ok(Done::Well)
             }
             Command::Redact => crate::redact::run(&*app()?).await,
+            Command::Doctor => doctor::run(load(flags.clone()), &flags, &invocation).await,
+            Command::Completions { shell } => completions::script(shell, &flags, &invocation),
+            Command::Complete { words } => {
+                completions::complete(&words, flags.clone(), &invocation, load)
+            }
             Command::Setup => browser::setup(&*app()?).await,
         }
     }

@@ -81,6 +81,10 @@ pub(crate) fn summary(description: &str) -> String {
     }
 }
 
+pub(crate) fn tool_count(count: usize) -> String {
+    format!("{count} tool{}", if count == 1 { "" } else { "s" })
+}
+
 /// The text of a JSON value, without quotes; nothing for null.
 pub(crate) fn text_of(value: &Value) -> String {
     match value {

@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 
 use crate::node::Node;
 use crate::vars::Vars;
-use crate::{Redactor, Section, ServerEntry, home, server};
+use crate::{Import, Redactor, Section, ServerEntry, home, server};
 
 /// What a value needs in order to be understood.
 #[derive(Clone)]
 pub(crate) struct Context {
     pub(crate) home: PathBuf,
     pub(crate) path: PathBuf,
+    /// The current folder.
+    pub(crate) folder: PathBuf,
     pub(crate) vars: Vars,
     pub(crate) redactor: Redactor,
 }
@@ -22,7 +24,7 @@ impl Context {
     }
 
     /// Tells the redactor of every secret in `node`, whether or not its section is ours.
-    fn learn_secrets(&self, key: &str, node: &Node) {
+    pub(crate) fn learn_secrets(&self, key: &str, node: &Node) {
         match node {
             Node::Scalar { text, .. } => self.redactor.add_setting(key, &self.vars.expand(text).0),
             Node::Map(entries) => {
@@ -50,6 +52,19 @@ impl Config {
         context.learn_secrets("", &root);
         let servers = server::read_all(&Section::root(&root, &context), &mut warnings);
         Self { root, context, servers, warnings }
+    }
+
+    /// Adds what translating another program's file had to leave out.
+    pub(crate) fn with_notes(mut self, import: Import) -> Self {
+        self.warnings.extend(import.notes);
+        let mut notes: BTreeMap<_, _> =
+            import.servers.into_iter().map(|draft| (draft.name, draft.notes)).collect();
+        for entry in &mut self.servers {
+            let name = entry.name().to_owned();
+            let own = notes.remove(&name).unwrap_or_default();
+            entry.warnings.extend(own.iter().map(|note| format!("{name}: {note}")));
+        }
+        self
     }
 
     /// The home of the chosen profile.

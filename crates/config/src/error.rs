@@ -13,7 +13,16 @@ pub enum Error {
         /// What the system said.
         reason: String,
     },
-    /// A file is not valid YAML.
+    /// A file cannot be edited, and is as it was.
+    #[error("cannot change {}: {reason}", path.display())]
+    #[non_exhaustive]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        reason: String,
+    },
+    /// A file is not valid YAML, JSON or TOML.
     #[error("{}, line {line}: {reason}", path.display())]
     #[non_exhaustive]
     Syntax {
@@ -65,6 +74,12 @@ impl Error {
     pub fn hint(&self) -> String {
         match self {
             Self::Read { .. } => "check the path, and that it is a text file you may read".into(),
+            Self::Write { .. } => "the file is as it was; make the change in an editor".into(),
+            Self::Syntax { path, .. }
+                if path.extension().is_some_and(|end| end != "yaml" && end != "yml") =>
+            {
+                "look for a missing quote, comma or bracket on or before that line".into()
+            }
             Self::Syntax { .. } => {
                 "indent with spaces, and quote values that hold ': ' or ${...} or start with @ or *"
                     .into()

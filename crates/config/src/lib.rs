@@ -2,9 +2,11 @@
 
 mod config;
 mod dotenv;
+mod edit;
 mod error;
 mod file;
 mod home;
+mod import;
 mod loader;
 mod model;
 mod node;
@@ -14,8 +16,10 @@ mod vars;
 mod yaml;
 
 pub use config::Config;
+pub use edit::{Change, Draft};
 pub use error::Error;
 pub use hermes_redact::{Redactor, Secret};
+pub use import::{Import, Program};
 pub use loader::Loader;
 pub use model::{ModelConfig, ModelTask};
 pub use section::Section;

@@ -2,9 +2,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::config::{Config, Context};
-use crate::node::NULL;
 use crate::vars::Vars;
-use crate::{Error, Redactor, dotenv, file, home, yaml};
+use crate::{Error, Redactor, dotenv, file, home, import, yaml};
 
 /// Says which configuration to read, and reads it.
 #[derive(Clone)]
@@ -44,7 +43,8 @@ impl Loader {
         self
     }
 
-    /// Reads this file, which must exist, instead of the home's `config.yaml`.
+    /// Reads this file, which must exist, instead of the home's `config.yaml`. It may be the JSON
+    /// or TOML file of another [`Program`](crate::Program).
     #[must_use]
     pub fn file(mut self, path: impl Into<PathBuf>) -> Self {
         self.file = Some(path.into());
@@ -63,24 +63,27 @@ impl Loader {
     pub fn load(self) -> Result<Config, Error> {
         let home = self.home()?;
         let path = self.path_in(&home);
-        let mut root = match file::read(&path)? {
-            Some(text) => yaml::parse(&text, &path)?,
-            None if self.file.is_none() => NULL.clone(),
+        let text = match file::read(&path)? {
+            Some(text) => text,
+            None if self.file.is_none() => String::new(),
             None => return Err(Error::Read { path, reason: "there is no such file".into() }),
         };
         // An administrator's files win over the user's.
         let managed = PathBuf::from(self.env.filled("HERMES_MANAGED_DIR").unwrap_or("/etc/hermes"));
         let (mut vars, mut warnings) = (self.env, Vec::new());
         let managed_path = managed.join("config.yaml");
-        if let Some(text) = read_or_warn(&managed_path, &mut warnings) {
-            root.overlay(yaml::parse(&text, &managed_path)?);
-        }
+        let managed_text = read_or_warn(&managed_path, &mut warnings);
         let redactor = Redactor::new();
         for path in [home.join(".env"), managed.join(".env")] {
             let text = read_or_warn(&path, &mut warnings).unwrap_or_default();
             dotenv::apply(&text, &path, &mut vars, &redactor, &mut warnings);
         }
-        Ok(Config::new(root, Context { home, path, vars, redactor }, warnings))
+        let context = Context { home, path, folder: self.current_dir, vars, redactor };
+        let (mut root, left_out) = import::read_any(&text, &context)?;
+        if let Some(text) = managed_text {
+            root.overlay(yaml::parse(&text, &managed_path)?);
+        }
+        Ok(Config::new(root, context, warnings).with_notes(left_out))
     }
 
     /// Takes `yaml` as the text of `config.yaml`, with no `.env`. Needs no home.
@@ -88,7 +91,13 @@ impl Loader {
         let home = self.home().unwrap_or_default();
         let path = self.path_in(&home);
         let root = yaml::parse(yaml, &path)?;
-        let context = Context { home, path, vars: self.env, redactor: Redactor::new() };
+        let context = Context {
+            home,
+            path,
+            folder: self.current_dir,
+            vars: self.env,
+            redactor: Redactor::new(),
+        };
         Ok(Config::new(root, context, Vec::new()))
     }
 

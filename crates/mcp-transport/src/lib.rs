@@ -13,7 +13,7 @@ pub use decode::{Decoder, EventDecoder, Limits, StreamEvent};
 pub use error::{Error, ErrorKind};
 pub use headers::Mirrors;
 pub use hermes_redact::{Redactor, Secret};
-pub use http::{Authorizer, Challenge, Remote};
+pub use http::{Authorizer, Challenge, Fetched, Remote};
 pub use message::{Message, Outgoing, RpcError};
 pub use stdio::Command;
 pub use transport::{Inbox, Incoming, Transport};

@@ -9,6 +9,13 @@ use crate::app::App;
 
 /// Starts nothing, and warns of settings that cannot be used.
 pub(crate) fn browser(app: &App) -> Browser {
+    let (browser, flaws) = browser_and_flaws(app);
+    flaws.iter().for_each(|flaw| app.console.warn(flaw));
+    browser
+}
+
+pub(crate) fn browser_and_flaws(app: &App) -> (Browser, Vec<String>) {
+    let mut flaws = Vec::new();
     let config = &app.config;
     let (section, security) = (config.section("browser"), config.section("security"));
     let mut settings = Settings::new(config.state_dir());
@@ -17,7 +24,7 @@ pub(crate) fn browser(app: &App) -> Browser {
     settings.redactor = config.redactor().clone();
     settings.redact_pages = !app.flags.no_redact;
     settings.backends = backends(app, &section);
-    settings.policy = policy(app, &section, &security);
+    settings.policy = policy(app, &section, &security, &mut flaws);
     // A bare name is looked up on PATH.
     settings.command = section.text("command").and_then(|command| {
         if command.contains('/') { section.path("command") } else { Some(command.into()) }
@@ -46,15 +53,12 @@ pub(crate) fn browser(app: &App) -> Browser {
         Some("auto_dismiss") => DialogPolicy::Dismiss,
         None | Some("must_respond") => DialogPolicy::Ask,
         Some(_) => {
-            app.console
-                .warn("browser.dialog_policy must be must_respond, auto_accept or auto_dismiss");
+            flaws.push("browser.dialog_policy must be must_respond, auto_accept or auto_dismiss".into());
             DialogPolicy::Ask
         }
     };
-    for problem in section.problems().iter().chain(&security.problems()) {
-        app.console.warn(&problem.to_string());
-    }
-    Browser::new(settings)
+    flaws.extend(section.problems().iter().chain(&security.problems()).map(ToString::to_string));
+    (Browser::new(settings), flaws)
 }
 
 const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -79,7 +83,7 @@ fn backends(app: &App, section: &Section<'_>) -> Backends {
     }
 }
 
-fn policy(app: &App, section: &Section<'_>, security: &Section<'_>) -> UrlPolicy {
+fn policy(app: &App, section: &Section<'_>, security: &Section<'_>, flaws: &mut Vec<String>) -> UrlPolicy {
     let mut policy = UrlPolicy::default();
     policy.allow_file_urls = section.flag("allow_file_urls") == Some(true);
     policy.allow_private_urls = is_on(app, "HERMES_ALLOW_PRIVATE_URLS")
@@ -101,7 +105,7 @@ fn policy(app: &App, section: &Section<'_>, security: &Section<'_>) -> UrlPolicy
                 policy.blocklist.extend(rules.map(String::from));
             }
             Err(cause) => {
-                app.console.warn(&format!("cannot read the blocklist {}: {cause}", file.display()))
+                flaws.push(format!("cannot read the blocklist {}: {cause}", file.display()))
             }
         }
     }

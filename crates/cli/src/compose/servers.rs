@@ -7,8 +7,10 @@ use hermes_config::{
     SslVerify, StdioServer,
 };
 use hermes_mcp_client::{Client, Command, Limits, Remote, Server, Wire};
+use hermes_mcp_oauth::OAuth;
 use hermes_tool_registry::{ErrorKind, ToolError, closest_name, with_hash};
 
+use super::sign_in::{required_sign_in, with_sign_in};
 use crate::app::{App, usage};
 use crate::questions::key_and_value;
 
@@ -31,36 +33,31 @@ impl ServerWords {
     /// The client for this server, which has not connected yet.
     pub(crate) fn client(&self, app: &App) -> Result<Client, ToolError> {
         match self.unconfigured(app)? {
-            Some(config) => Ok(app.pool.client(server(app, &config)?)),
+            Some(config) => Ok(app.pool.client(server(app, &self.server, &config)?)),
             None => configured_client(app, self.entry(app)?),
         }
     }
 
+    pub(crate) fn named(server: &str) -> Self {
+        Self { server: server.into(), headers: Vec::new(), variables: Vec::new(), sampling: false }
+    }
+
+    /// The sign-in that this server's client uses.
+    pub(crate) fn sign_in(&self, app: &App) -> Result<OAuth, ToolError> {
+        match self.unconfigured(app)? {
+            Some(config) => required_sign_in(app, &self.server, &config),
+            None => configured_sign_in(app, self.entry(app)?),
+        }
+    }
+
     fn entry<'a>(&self, app: &'a App) -> Result<&'a ServerEntry, ToolError> {
-        app.config.server(&self.server).ok_or_else(|| {
-            let names = || app.config.servers().iter().map(ServerEntry::name);
-            let hint = match closest_name(&self.server, names()) {
-                Some(closest) => format!("did you mean '{closest}'?"),
-                None if names().next().is_some() => {
-                    "`hermes-tools mcp list` shows the configured servers".into()
-                }
-                None => format!(
-                    "{} has no servers; give a URL, or 'stdio:COMMAND LINE'",
-                    app.config.path().display()
-                ),
-            };
-            ToolError::new(ErrorKind::NotFound, format!("unknown MCP server '{}'", self.server))
-                .with_hint(hint)
-        })
+        app.config.server(&self.server).ok_or_else(|| unknown_server(app, &self.server))
     }
 
     /// The settings of a server that is given by URL or command line.
     fn unconfigured(&self, app: &App) -> Result<Option<ServerConfig>, ToolError> {
         let redactor = app.config.redactor();
-        let is_url = self
-            .server
-            .split_once("://")
-            .is_some_and(|(scheme, _)| ["http", "https"].contains(&&*scheme.to_lowercase()));
+        let is_url = is_url(&self.server);
         let command_line = self.server.strip_prefix("stdio:");
         if !is_url && !self.headers.is_empty() {
             return Err(usage("--header is for a server given by URL")
@@ -117,6 +114,26 @@ impl ServerWords {
     }
 }
 
+pub(crate) fn is_url(word: &str) -> bool {
+    word.split_once("://").is_some_and(|(scheme, _)| ["http", "https"].contains(&&*scheme.to_lowercase()))
+}
+
+pub(crate) fn unknown_server(app: &App, name: &str) -> ToolError {
+            let names = || app.config.servers().iter().map(ServerEntry::name);
+            let hint = match closest_name(name, names()) {
+                Some(closest) => format!("did you mean '{closest}'?"),
+                None if names().next().is_some() => {
+                    "`hermes-tools mcp list` shows the configured servers".into()
+                }
+                None => format!(
+                    "{} has no servers; give a URL, or 'stdio:COMMAND LINE'",
+                    app.config.path().display()
+                ),
+            };
+            ToolError::new(ErrorKind::NotFound, format!("unknown MCP server '{name}'"))
+                .with_hint(hint)
+}
+
 /// Parsed here and not by clap, whose errors repeat the value.
 pub(crate) fn parse_header(word: &str) -> Result<(String, String), ToolError> {
     let (name, value) =
@@ -136,14 +153,35 @@ pub(crate) fn configured_client(app: &App, entry: &ServerEntry) -> Result<Client
         let error = ToolError::new(ErrorKind::Config, format!("MCP server '{name}' is disabled"));
         return Err(error.with_hint(format!("set mcp_servers.{name}.enabled to true")));
     }
-    let config = entry.config().map_err(|error| {
-        ToolError::new(ErrorKind::Config, format!("cannot use MCP server '{name}': {error}"))
-            .with_hint(error.hint())
-    })?;
-    Ok(app.pool.client(server(app, config)?.with_config_key(format!("mcp_servers.{name}"))))
+    client_of(app, usable(entry)?)
 }
 
-fn server(app: &App, config: &ServerConfig) -> Result<Server, ToolError> {
+/// Like `configured_client`, but the server cannot spend the user's money.
+pub(crate) fn unsampled_client(app: &App, entry: &ServerEntry) -> Result<Client, ToolError> {
+    let mut config = usable(entry)?.clone();
+    config.sampling.enabled = false;
+    client_of(app, &config)
+}
+
+pub(crate) fn configured_sign_in(app: &App, entry: &ServerEntry) -> Result<OAuth, ToolError> {
+    required_sign_in(app, entry.name(), usable(entry)?)
+}
+
+fn usable(entry: &ServerEntry) -> Result<&ServerConfig, ToolError> {
+    let name = entry.name();
+    entry.config().map_err(|error| {
+        ToolError::new(ErrorKind::Config, format!("cannot use MCP server '{name}': {error}"))
+            .with_hint(error.hint())
+    })
+}
+
+fn client_of(app: &App, config: &ServerConfig) -> Result<Client, ToolError> {
+    let name = &config.name;
+    Ok(app.pool.client(server(app, name, config)?.with_config_key(format!("mcp_servers.{name}"))))
+}
+
+/// `word` is what the user calls the server: its name, or its URL.
+fn server(app: &App, word: &str, config: &ServerConfig) -> Result<Server, ToolError> {
     let unsupported = |what: &str| {
         ToolError::new(
             ErrorKind::Config,
@@ -154,6 +192,7 @@ fn server(app: &App, config: &ServerConfig) -> Result<Server, ToolError> {
         Endpoint::Stdio(stdio) => Server::stdio(&config.name, command(app, stdio)),
         Endpoint::Remote(settings) => {
             let server = Server::remote(&config.name, remote(app, settings));
+ let server = with_sign_in(app, word, settings, server);
             match settings.transport {
                 HttpTransport::Http => server.with_wire(Wire::Http),
                 HttpTransport::Sse => server.with_wire(Wire::Sse),
@@ -231,7 +270,7 @@ pub(crate) fn serving_mark(app: &App) -> String {
     with_hash("config", &path.canonicalize().as_deref().unwrap_or(path).to_string_lossy())
 }
 
-fn remote(app: &App, settings: &RemoteServer) -> Remote {
+pub(super) fn remote(app: &App, settings: &RemoteServer) -> Remote {
     let mut remote = Remote::new(&settings.url).with_proxies(app.config.vars());
     for (name, value) in &settings.headers {
         remote = remote.with_header(name, value);

@@ -12,6 +12,7 @@ use crate::questions::AnswerFlags;
 
 pub(super) async fn tools(app: &App, client: &Client) -> Outcome {
     let tools = client.tools(&app.context()).await?;
+    crate::completions::remember(app, client.name(), &tools);
     let row = |tool: &ToolDefinition| {
         [tool.parameters().signature(tool.name()), summary(tool.description())]
     };

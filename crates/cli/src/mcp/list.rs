@@ -53,7 +53,9 @@ async fn describe(app: &App, entry: &ServerEntry, connect: bool, context: &CallC
             row["transport"] = info.wire.name().into();
             row["era"] = info.era.name().into();
             row["protocol"] = info.revision.into();
-            row["tools"] = client.tools(context).await?.len().into();
+            let tools = client.tools(context).await?;
+crate::completions::remember(app, entry.name(), &tools);
+row["tools"] = tools.len().into();
             row["state"] = "connected".into();
         }
         Ok::<_, ToolError>(())

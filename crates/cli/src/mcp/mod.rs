@@ -66,12 +66,15 @@ pub(crate) enum Command {
         #[command(flatten)]
         answers: AnswerFlags,
     },
+    #[command(flatten)]
+    Manage(crate::manage::Command),
 }
 
 impl Command {
     pub(crate) async fn run(self, app: &Arc<App>) -> Outcome {
         match self {
             Self::List { no_connect } => list::servers(app, !no_connect).await,
+            Self::Manage(command) => command.run(app).await,
             Self::Tools(server) => call::tools(app, &server.client(app)?).await,
             Self::Call { server, tool, arguments, answers } => {
                 call::call(app, &server.client(app)?, &tool, &arguments, &answers).await

@@ -68,7 +68,9 @@ impl Listing {
             let hint = failure.hint().map(|hint| format!("\n  hint: {hint}")).unwrap_or_default();
             app.console.warn(&format!("{failure}{hint}"));
         }
-        toolbox.registry.resolve(&toolsets)
+        let entries = toolbox.registry.resolve(&toolsets)?;
+ crate::completions::remember_listed(app, &entries);
+ Ok(entries)
     }
 
     fn print(&self, app: &App, entries: &[Entry]) -> Outcome {

@@ -138,6 +138,14 @@ pub struct OAuthConfig {
     pub client_id: Option<String>,
     /// That client's secret.
     pub client_secret: Option<Secret>,
+    /// A PEM file with that client's key, in place of a secret.
+    pub private_key: Option<PathBuf>,
+    /// Whether `grant_type` is `client_credentials`: the client signs in as itself.
+    pub client_credentials: bool,
+    /// The address of a client metadata document.
+    pub client_metadata_url: Option<String>,
+    /// The only authorization server to accept.
+    pub issuer: Option<String>,
     /// The name to register under.
     pub client_name: Option<String>,
     /// The scopes to ask for, separated by spaces.

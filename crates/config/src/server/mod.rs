@@ -11,7 +11,7 @@ pub use endpoint::{
     Auth, Endpoint, HttpTransport, OAuthConfig, RemoteServer, SslVerify, StdioServer,
 };
 pub use options::{ElicitationConfig, Limits, Protocol, SamplingConfig, ToolFilter};
-pub(crate) use read::read_all;
+pub(crate) use read::{container, read_all, read_entry};
 
 use crate::Error;
 
@@ -20,7 +20,7 @@ use crate::Error;
 pub struct ServerEntry {
     name: String,
     enabled: bool,
-    warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
     config: Result<ServerConfig, Error>,
 }
 

@@ -26,17 +26,30 @@ const SERVER_KEYS: &str = "
 const SAMPLING_KEYS: &str =
     "enabled model max_rpm timeout max_tokens_cap max_tool_rounds allowed_models log_level";
 
+/// The keys under which the servers are, or else belong, as the file spells them.
+pub(crate) fn container(root: &Node) -> Vec<String> {
+    let look_up = |keys: &[&str]| {
+        keys.iter().try_fold((Vec::new(), root), |(mut spelt, node), key| {
+            let (name, node) = node.entry(key)?;
+            spelt.push(name.clone());
+            Some((spelt, node))
+        })
+    };
+    let ours = look_up(&["mcp_servers"]);
+    let theirs = [look_up(&["mcp", "servers"]), look_up(&["servers"])];
+    let theirs = theirs.into_iter().flatten().find(|(_, node)| !node.entries().is_empty());
+    let theirs = theirs.filter(|_| ours.as_ref().is_none_or(|(_, node)| node.is_null()));
+    theirs.or(ours).map_or_else(|| vec!["mcp_servers".to_owned()], |(keys, _)| keys)
+}
+
 pub(crate) fn read_all(root: &Section<'_>, warnings: &mut Vec<String>) -> Vec<ServerEntry> {
     if root.context.vars.filled("HERMES_SAFE_MODE").and_then(parse_flag) == Some(true) {
         warnings.push("HERMES_SAFE_MODE is set, so no configured MCP server is used".into());
         return Vec::new();
     }
-    let ours = root.section("mcp_servers");
-    let theirs = [root.section("mcp").section("servers"), root.section("servers")];
-    let section = match theirs.into_iter().find(|section| !section.node.entries().is_empty()) {
-        Some(section) if ours.node.is_null() => section,
-        _ => ours,
-    };
+    let keys = container(root.node);
+    let section =
+        keys[1..].iter().fold(root.section(&keys[0]), |section, key| section.section(key));
     let mut named: Vec<(&str, &Node)> = Vec::new();
     let items = match section.node {
         Node::List(items) => items.as_slice(),
@@ -60,7 +73,7 @@ pub(crate) fn read_all(root: &Section<'_>, warnings: &mut Vec<String>) -> Vec<Se
         .collect()
 }
 
-fn read_entry(name: &str, entry: &Section<'_>) -> ServerEntry {
+pub(crate) fn read_entry(name: &str, entry: &Section<'_>) -> ServerEntry {
     let mut warnings = entry.unknown_keys(SERVER_KEYS);
     let enabled = entry.flag("enabled") != Some(false) && entry.flag("disabled") != Some(true);
     let endpoint = read_endpoint::read(entry, &mut warnings);

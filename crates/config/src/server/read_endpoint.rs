@@ -10,7 +10,7 @@ use crate::vars::Vars;
 use crate::{Error, Secret, Section, dotenv, file};
 
 const OAUTH_KEYS: &str = "client_id client_secret client_name scope redirect_host redirect_port
-    redirect_uri timeout scopes callback_port enabled";
+    redirect_uri timeout private_key grant_type client_metadata_url issuer scopes callback_port enabled";
 
 #[derive(PartialEq)]
 enum Kind {
@@ -171,9 +171,16 @@ fn read_auth(entry: &Section<'_>, server: &mut RemoteServer, warnings: &mut Vec<
         _ => Auth::Auto,
     };
     let port_key = oauth.spelling(&["redirect_port", "callback_port"]);
+    let grant = oauth.parsed("grant_type", "authorization_code or client_credentials", |text| {
+        ["authorization_code", "client_credentials"].into_iter().find(|name| same_key(name, text))
+    });
     *server.oauth = OAuthConfig {
         client_id: oauth.text("client_id"),
         client_secret: oauth.text("client_secret").map(Secret::new),
+        private_key: oauth.path("private_key"),
+        client_credentials: grant == Some("client_credentials"),
+        client_metadata_url: oauth.text("client_metadata_url"),
+        issuer: oauth.text("issuer"),
         client_name: oauth.text("client_name"),
         scope: oauth.list(oauth.spelling(&["scope", "scopes"])).map(|scopes| scopes.join(" ")),
         redirect_host: oauth.text("redirect_host"),

@@ -14,6 +14,11 @@ pub trait Authorizer: Send + Sync {
     /// Answers a 401 or 403. `Ok(true)` sends the request again, up to three times; `Ok(false)`
     /// lets the refusal stand.
     async fn renew(&self, challenge: &Challenge) -> Result<bool, Error>;
+
+    /// The way out of a 401 that stands, such as the command that signs in.
+    fn hint(&self) -> Option<String> {
+        None
+    }
 }
 
 /// A server's refusal of our credentials.

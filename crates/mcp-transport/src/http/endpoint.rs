@@ -221,7 +221,10 @@ impl Endpoint {
             message = format!("{message}: {}", shorten(&text, 300));
         }
         let kind = classify(status, exchange.headers.contains_key("mcp-session-id"), &text);
-        Error::new(kind, message).with_reply(status.as_u16(), rpc)
+        let needs_sign_in = kind == ErrorKind::Unauthorized && status == StatusCode::UNAUTHORIZED;
+        let hint = self.authorizer.as_ref().filter(|_| needs_sign_in).and_then(|it| it.hint());
+        let error = Error::new(kind, message).with_reply(status.as_u16(), rpc);
+        hint.into_iter().fold(error, Error::with_hint)
     }
 }
 

@@ -4,8 +4,10 @@ mod authorizer;
 mod body;
 mod endpoint;
 mod event_stream;
+mod fetch;
 mod remote;
 mod streamable;
 
 pub use authorizer::{Authorizer, Challenge};
+pub use fetch::Fetched;
 pub use remote::Remote;

@@ -14,6 +14,7 @@ use super::endpoint::{Endpoint, causes};
 use super::{Authorizer, event_stream, streamable};
 use crate::{Error, ErrorKind, Inbox, Transport};
 
+pub(super) const USER_AGENT: &str = concat!("hermes-tools/", env!("CARGO_PKG_VERSION"));
 const PROXY_VARIABLES: [&str; 4] = ["http_proxy", "https_proxy", "all_proxy", "no_proxy"];
 
 /// A server's URL, with the headers, proxy and certificates that reach it.
@@ -157,10 +158,7 @@ impl Remote {
 
     fn header_map(&self) -> Result<HeaderMap, String> {
         let mut headers = HeaderMap::new();
-        headers.insert(
-            "user-agent",
-            HeaderValue::from_static(concat!("hermes-tools/", env!("CARGO_PKG_VERSION"))),
-        );
+        headers.insert("user-agent", HeaderValue::from_static(USER_AGENT));
         // Compression makes proxies hold back event streams. What comes gzipped anyway is still read.
         headers.insert("accept-encoding", HeaderValue::from_static("identity"));
         for (name, value) in &self.headers {
@@ -175,7 +173,7 @@ impl Remote {
         Ok(headers)
     }
 
-    fn client(&self, url: &Url) -> Result<reqwest::Client, String> {
+    pub(super) fn client(&self, url: &Url) -> Result<reqwest::Client, String> {
         // Fails only when the program has chosen a provider already.
         #[allow(deprecated, reason = "the other provider needs a long C build")]
         let _ = rustls::crypto::ring::default_provider().install_default();
@@ -199,9 +197,13 @@ impl Remote {
         if let Some(file) = &self.authorities {
             let certificates =
                 Certificate::from_pem_bundle(&read(file)?).ok().filter(|found| !found.is_empty());
-            builder = builder.tls_certs_only(
-                certificates.ok_or(format!("'{}' holds no PEM certificate", file.display()))?,
-            );
+            let certificates =
+                certificates.ok_or(format!("'{}' holds no PEM certificate", file.display()))?;
+            // A private server may sign its users in at a public one.
+            builder = match self.parsed_url()?.host() == url.host() {
+                true => builder.tls_certs_only(certificates),
+                false => builder.tls_certs_merge(certificates),
+            };
         } else if url.scheme() == "http"
             && !proxy.is_some_and(|address| address.starts_with("https"))
         {

@@ -1,10 +1,19 @@
 //! The client that the conformance suite runs: it uses everything that the server at the URL offers.
 
+use std::path::Path;
+use std::sync::Arc;
+
 use anyhow::{Context, Result};
 use hermes_mcp_client::{
     Answers, Arguments, CallContext, Client, Elicitor, ErrorKind, Remote, Server, ToolDefinition,
+    ToolError,
 };
+use hermes_mcp_oauth::{OAuth, Secret, Settings};
 use serde_json::{Value, json};
+
+const MAX_LOGINS: usize = 2;
+/// The suite expects this client id. Nobody fetches it.
+const CLIENT_METADATA_URL: &str = "https://conformance-test.local/client-metadata.json";
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -13,12 +22,50 @@ async fn main() -> Result<()> {
         .ok()
         .and_then(|text| serde_json::from_str(&text).ok())
         .unwrap_or_default();
-    let client = Client::new(
-        Server::remote("conformance", Remote::new(url)).with_roots(vec!["file:///tmp".into()]),
-    );
-    let outcome = exercise(&client, &scenario).await;
+    let folder = tempfile::tempdir()?;
+    let remote = Remote::new(url);
+    let oauth = OAuth::new(remote.clone(), sign_in_settings(&scenario, folder.path())?)?;
+    let server = Server::remote("conformance", remote.clone())
+        .with_roots(vec!["file:///tmp".into()])
+        .with_authorizer(Arc::new(oauth.clone()));
+    let client = Client::new(server);
+    let mut outcome = exercise(&client, &scenario).await;
+    // As a user would: run the login that a failure names, and try again.
+    for _ in 0..MAX_LOGINS {
+        let error = outcome.as_ref().err().and_then(|error| error.downcast_ref::<ToolError>());
+        if error.is_some_and(|error| error.kind() == ErrorKind::Auth) {
+            oauth.login(async |address| browse(&remote, address).await).await?;
+            outcome = exercise(&client, &scenario).await;
+        }
+    }
     client.shutdown().await;
     outcome
+}
+
+fn sign_in_settings(scenario: &Value, folder: &Path) -> Result<Settings> {
+    let text = |name: &str| scenario[name].as_str().map(String::from);
+    let mut settings = Settings::new(folder);
+    settings.client_id = text("client_id");
+    settings.client_secret = text("client_secret").map(Secret::new);
+    settings.client_metadata_url = Some(CLIENT_METADATA_URL.into());
+    settings.client_credentials =
+        text("name").is_some_and(|name| name.starts_with("auth/client-credentials"));
+    if let Some(pem) = text("private_key_pem") {
+        std::fs::write(settings.private_key.insert(folder.join("key.pem")), pem)?;
+    }
+    Ok(settings)
+}
+
+/// The suite's authorization page redirects at once, and its target is handed in as if pasted.
+async fn browse(remote: &Remote, address: &str) -> Option<String> {
+    Some(
+        remote
+            .fetch(address, &[], None)
+            .await
+            .ok()
+            .and_then(|page| page.location)
+            .unwrap_or_default(),
+    )
 }
 
 async fn exercise(client: &Client, scenario: &Value) -> Result<()> {

@@ -1,0 +1,62 @@
+//! The tool names that each server last listed, so that completing them starts nothing.
+
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::PathBuf;
+
+use hermes_mcp_client::ToolDefinition;
+use hermes_tool_registry::{Entry, portable_name, with_hash};
+use serde_json::{Value, json};
+
+use crate::app::App;
+
+const FORMAT: u64 = 1;
+
+/// Keeps the names of a configured server's tools.
+pub(crate) fn remember(app: &App, server: &str, tools: &[ToolDefinition]) {
+    if app.config.server(server).is_some() {
+        remember_new(app, server, tools);
+    }
+}
+
+/// The same, for a server that is being added.
+pub(crate) fn remember_new(app: &App, server: &str, tools: &[ToolDefinition]) {
+    // Completion is not worth an error.
+    let _ = write(app, "server", server, tools.iter().map(ToolDefinition::name).collect());
+}
+
+/// Keeps the names under which the registry lists tools.
+pub(crate) fn remember_listed(app: &App, entries: &[Entry]) {
+    let mut toolsets = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for entry in entries.iter().filter(|entry| entry.toolset().starts_with("mcp_")) {
+        toolsets.entry(entry.toolset()).or_default().push(entry.name());
+    }
+    for (toolset, names) in toolsets {
+        let _ = write(app, "toolset", toolset, names);
+    }
+}
+
+pub(super) fn read(app: &App, kind: &str, name: &str) -> Option<Vec<String>> {
+    let record: Value = serde_json::from_slice(&std::fs::read(file(app, kind, name)).ok()?).ok()?;
+    let names = record["names"].as_array().filter(|_| record["version"] == FORMAT)?;
+    Some(names.iter().filter_map(Value::as_str).map(String::from).collect())
+}
+
+fn write(app: &App, kind: &str, name: &str, names: Vec<&str>) -> io::Result<()> {
+    if read(app, kind, name).is_some_and(|known| known == names) {
+        return Ok(());
+    }
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder(app))?;
+    let mut new = tempfile::NamedTempFile::new_in(folder(app))?;
+    new.write_all(json!({"version": FORMAT, "names": names}).to_string().as_bytes())?;
+    new.persist(file(app, kind, name))?;
+    Ok(())
+}
+
+fn folder(app: &App) -> PathBuf {
+    app.config.state_dir().join("completions")
+}
+
+fn file(app: &App, kind: &str, name: &str) -> PathBuf {
+    folder(app).join(with_hash(&portable_name(name), &format!("{kind} {name}")) + ".json")
+}

@@ -1,0 +1,150 @@
+//! Shell completion. The scripts only pass the words on to `__complete`, which prints candidates.
+
+mod cache;
+
+use std::sync::Arc;
+
+pub(crate) use cache::{remember, remember_listed, remember_new};
+use clap::{Arg, CommandFactory};
+use hermes_config::ServerEntry;
+use hermes_mcp_client::Toolset;
+use hermes_tool_registry::{Entry, ToolError, portable_name};
+use serde_json::json;
+
+use crate::app::{App, Invocation};
+use crate::command::CommandLine;
+use crate::compose::Toolbox;
+use crate::flags::Flags;
+use crate::output::{Done, Outcome};
+
+pub(crate) const EXAMPLES: &str = "\
+Examples:
+  source <(hermes-tools completions bash)    # in ~/.bashrc
+  source <(hermes-tools completions zsh)     # in ~/.zshrc, after compinit
+  hermes-tools completions fish > ~/.config/fish/completions/hermes-tools.fish";
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Shell {
+    Bash,
+    Zsh,
+    Fish,
+}
+
+pub(crate) fn script(shell: Shell, flags: &Flags, caller: &Invocation) -> Outcome {
+    let script = match shell {
+        Shell::Bash => include_str!("bash.txt"),
+        Shell::Zsh => include_str!("zsh.txt"),
+        Shell::Fish => include_str!("fish.txt"),
+    };
+    match flags.json {
+        true => caller.console.print_json(&json!({"script": script})),
+        false => caller.console.print(script),
+    }
+    Ok(Done::Well)
+}
+
+/// Prints what the last of `words` could become. With nothing printed, the shell offers files.
+pub(crate) fn complete(
+    words: &[String],
+    mut flags: Flags,
+    caller: &Invocation,
+    load: impl FnOnce(Flags) -> Result<App, ToolError>,
+) -> Outcome {
+    let Some((current, before)) = words.split_last() else { return Ok(Done::Well) };
+    caller.console.set_quiet(true);
+    let mut root = CommandLine::command();
+    root.build();
+    let spot = Spot::after(&root, before);
+    let home = caller.env.get("HOME").map_or("~", String::as_str);
+    flags.profile = spot.value("profile").map(Into::into);
+    flags.config = spot.value("config").map(|path| match path.strip_prefix("~/") {
+        Some(rest) => format!("{home}/{rest}").into(),
+        None => path.into(),
+    });
+    let mut names = spot.candidates(current, || load(flags).ok().map(Arc::new));
+    names.retain(|name| name.starts_with(current) && !name.contains(char::is_control));
+    caller.console.print(&names.join("\n"));
+    Ok(Done::Well)
+}
+
+/// Where in a command the cursor is.
+struct Spot<'a> {
+    command: &'a clap::Command,
+    /// The option that still lacks its value.
+    option: Option<&'a Arg>,
+    positionals: usize,
+    values: Vec<(&'a Arg, &'a str)>,
+    is_data: bool,
+}
+
+impl<'a> Spot<'a> {
+    fn after(command: &'a clap::Command, words: &'a [String]) -> Self {
+        let mut spot = Self { command, option: None, positionals: 0, values: Vec::new(), is_data: false };
+        for word in words.iter().map(|word| word.trim_matches(['\'', '"'])) {
+            if let Some(option) = spot.option.take() {
+                spot.values.push((option, word));
+            } else if word == "--" {
+                spot.is_data = true;
+            } else if word.starts_with('-') && !spot.is_data {
+                let (flag, value) = word.split_once('=').map_or((word, None), |(a, b)| (a, Some(b)));
+                let option = spot.command.get_arguments().find(|arg| {
+                    arg.get_action().takes_values() && spellings(arg).any(|name| name == flag)
+                });
+                spot.values.extend(option.zip(value));
+                spot.option = option.filter(|_| value.is_none());
+            } else if let Some(command) = spot.command.find_subcommand(word) {
+                spot.command = command;
+            } else {
+                spot.values.extend(spot.positional().map(|arg| (arg, word)));
+                spot.positionals += 1;
+            }
+        }
+        spot
+    }
+
+    fn positional(&self) -> Option<&'a Arg> {
+        self.command.get_positionals().nth(self.positionals)
+    }
+
+    fn value(&self, id: &str) -> Option<&'a str> {
+        self.values.iter().rfind(|(arg, _)| arg.get_id() == id).map(|(_, value)| *value)
+    }
+
+    fn candidates(&self, current: &str, load: impl FnOnce() -> Option<Arc<App>>) -> Vec<String> {
+        if self.option.is_none() && current.starts_with('-') && !self.is_data {
+            let options = self.command.get_arguments().filter(|arg| !arg.is_hide_set());
+            return options.filter_map(|arg| spellings(arg).next()).collect();
+        }
+        let Some(arg) = self.option.or_else(|| self.positional()) else {
+            let commands = self.command.get_subcommands().filter(|command| !command.is_hide_set());
+            return commands.map(|command| command.get_name().to_owned()).collect();
+        };
+        let names = match (self.command.get_name(), arg.get_id().as_str()) {
+            (_, "server") => load().map(|app| app.config.servers().iter().map(|entry| entry.name().to_owned()).collect()),
+            (_, "tool") => load().and_then(|app| cache::read(&app, "server", self.value("server")?)),
+            (_, "toolsets") => load().map(|app| Toolbox::new(&app).registry.toolsets()),
+            ("call" | "show", "name") => load().map(|app| listed_names(&app)),
+            _ => Some(arg.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect()),
+        };
+        names.unwrap_or_default()
+    }
+}
+
+fn spellings(arg: &Arg) -> impl Iterator<Item = String> {
+    let long = arg.get_long().map(|long| format!("--{long}"));
+    long.into_iter().chain(arg.get_short().map(|short| format!("-{short}")))
+}
+
+fn listed_names(app: &Arc<App>) -> Vec<String> {
+    let built_in = Toolbox::new(app).registry.list();
+    let mut names: Vec<_> = built_in.iter().map(Entry::name).map(String::from).collect();
+    let servers = app.config.servers();
+    for entry in servers.iter().filter(|entry| entry.enabled()) {
+        let toolset = Toolset::new(entry.name(), servers.iter().map(ServerEntry::name));
+        names.extend(cache::read(app, "toolset", toolset.name()).unwrap_or_else(|| {
+            let own = cache::read(app, "server", entry.name()).unwrap_or_default();
+            own.iter().map(|tool| portable_name(&format!("{}_{tool}", toolset.name()))).collect()
+        }));
+    }
+    names
+}

@@ -1,0 +1,88 @@
+//! A server's `auth` and `oauth` settings, as its sign-in.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use hermes_config::{Auth, Endpoint, RemoteServer, ServerConfig};
+use hermes_mcp_client::Server;
+use hermes_mcp_oauth::{Error, OAuth, Settings};
+use hermes_tool_registry::{ErrorKind, ToolError};
+
+use crate::app::{App, usage};
+
+/// Lets `server` use a stored sign-in. Nothing is read until its first request.
+pub(super) fn with_sign_in(app: &App, word: &str, remote: &RemoteServer, server: Server) -> Server {
+    let Some(settings) = settings(app, word, remote) else { return server };
+    // A hash, since the secret in the settings prints the same whatever it is.
+    let mut tag = DefaultHasher::new();
+    settings.hash(&mut tag);
+    match oauth(app, remote, settings) {
+        Ok(oauth) => server.with_authorizer(Arc::new(oauth)).with_tag(tag.finish().to_string()),
+        // The URL is invalid, which connecting reports.
+        Err(_) => server,
+    }
+}
+
+pub(super) fn required_sign_in(app: &App, word: &str, config: &ServerConfig) -> Result<OAuth, ToolError> {
+    let name = &config.name;
+    let Endpoint::Remote(remote) = &config.endpoint else {
+        return Err(usage(format!("'{name}' is a local program, which has no sign-in"))
+            .with_hint("give it its credentials in `env`"));
+    };
+    let settings = settings(app, word, remote).ok_or_else(|| {
+        usage(format!("'{name}' is set up to use its headers, not a sign-in"))
+            .with_hint(format!("set mcp_servers.{name}.auth to oauth"))
+    })?;
+    oauth(app, remote, settings).map_err(|error| sign_in_error(&format!("cannot use '{name}'"), &error))
+}
+
+/// How to sign in, unless the entry rules it out or brings a token of its own.
+fn settings(app: &App, name: &str, remote: &RemoteServer) -> Option<Settings> {
+    let has_token = remote.headers.iter().any(|(key, _)| key.eq_ignore_ascii_case("authorization"));
+    if remote.auth == Auth::None || (has_token && remote.auth != Auth::OAuth) {
+        return None;
+    }
+    let given = (*remote.oauth).clone();
+    let mut settings = Settings::new(app.config.state_dir().join("oauth"));
+    settings.account = name.to_owned();
+    settings.client_id = given.client_id;
+    settings.client_secret = given.client_secret;
+    settings.private_key = given.private_key;
+    settings.client_credentials = given.client_credentials;
+    settings.client_metadata_url = given.client_metadata_url;
+    settings.client_name = given.client_name.unwrap_or(settings.client_name);
+    settings.issuer = given.issuer;
+    settings.scope = given.scope;
+    settings.timeout = given.timeout.unwrap_or(settings.timeout);
+    settings.listen_port = given.redirect_port;
+    settings.redirect_uri = given.redirect_uri.unwrap_or_else(|| {
+        let host = given.redirect_host.as_deref().unwrap_or("127.0.0.1");
+        format!("http://{host}:{}/callback", given.redirect_port.unwrap_or(0))
+    });
+    let or_headers = if remote.headers.is_empty() { "" } else { ", or check the server's headers" };
+    settings.login_hint = format!("run `{}`{or_headers}", login_command(app, name));
+    Some(settings)
+}
+
+/// With the flags that it needs in order to find the same server.
+pub(crate) fn login_command(app: &App, server: &str) -> String {
+    let file = app.flags.config.as_ref().map(|_| app.config.path().to_string_lossy());
+    let mut words = vec!["hermes-tools", "mcp", "login", server];
+    words.extend(file.iter().flat_map(|file| ["--config", file]));
+    words.extend(app.flags.profile.iter().flat_map(|name| ["--profile", name]));
+    shell_words::join(words)
+}
+
+fn oauth(app: &App, remote: &RemoteServer, settings: Settings) -> Result<OAuth, Error> {
+    let oauth = OAuth::new(super::servers::remote(app, remote), settings)?;
+    Ok(oauth.with_redactor(app.config.redactor().clone()))
+}
+
+pub(crate) fn sign_in_error(what: &str, error: &Error) -> ToolError {
+    let kind = match error.kind() {
+        hermes_mcp_oauth::ErrorKind::Config => ErrorKind::Config,
+        hermes_mcp_oauth::ErrorKind::Unauthorized => ErrorKind::Auth,
+        _ => ErrorKind::Connection,
+    };
+    error.hint().into_iter().fold(ToolError::new(kind, format!("{what}: {error}")), ToolError::with_hint)
+}

@@ -1,0 +1,94 @@
+//! `mcp login` and `mcp logout`
+
+use std::process::{Command, Stdio};
+
+use hermes_mcp_client::Client;
+use hermes_mcp_oauth::OAuth;
+use hermes_tool_registry::{ErrorKind, ToolError};
+use serde_json::json;
+
+use crate::app::App;
+use crate::compose::{ServerWords, sign_in_error};
+use crate::output::{Outcome, tool_count};
+
+pub(super) async fn login(app: &App, server: &ServerWords, open_browser: bool) -> Outcome {
+    let (oauth, client) = (server.sign_in(app)?, server.client(app)?);
+    // The server's refusal says where to sign in, and for which scopes.
+    if let Err(error) = client.tools(&app.context()).await
+        && error.kind() != ErrorKind::Auth
+    {
+        return Err(error);
+    }
+    sign_in(app, &oauth, &client, open_browser).await?;
+    let tools = client.tools(&app.context()).await?;
+    crate::completions::remember(app, client.name(), &tools);
+    app.print(json!({"success": true, "server": client.name(), "tools": tools.len()}), |_| {
+        format!("Signed in to '{}', which has {}", client.name(), tool_count(tools.len()))
+    })
+}
+
+pub(super) async fn logout(app: &App, server: &ServerWords) -> Outcome {
+    let name = app.config.redactor().redact(&server.server);
+    let had_token = server.sign_in(app)?.logout().await;
+    let had_token = had_token.map_err(|error| sign_in_error("cannot sign out", &error))?;
+    app.print(json!({"success": true, "server": name, "was_signed_in": had_token}), |_| {
+        format!("{} '{name}'", if had_token { "Signed out of" } else { "Was not signed in to" })
+    })
+}
+
+pub(super) async fn sign_in(
+    app: &App,
+    oauth: &OAuth,
+    client: &Client,
+    open_browser: bool,
+) -> Result<(), ToolError> {
+    let show = async |address: &str| {
+        let lead = match open_browser && open(app, address) {
+            true => "Sign in with the browser that has opened, or at",
+            false => "Sign in at",
+        };
+        // Not a note, since redaction would take the address apart.
+        app.console.prompt(&format!(
+            "{lead}\n\n  {address}\n\nIf the browser is on another machine, paste here the address at which it ends.\n"
+        ));
+        let mut input = app.console.input();
+        loop {
+            let line = String::from_utf8_lossy(&input.line().await?).into_owned();
+            if !line.trim().is_empty() {
+                return Some(line);
+            }
+        }
+    };
+    let what = format!("cannot sign in to '{}'", client.name());
+    let login = app.unless_cancelled(oauth.login(show));
+    let outcome = match app.flags.timeout {
+        Some(limit) => tokio::time::timeout(limit, login).await.map_err(|_| {
+            ToolError::new(ErrorKind::Timeout, format!("{what}: the time ran out"))
+        })?,
+        None => login.await,
+    };
+    outcome?.map_err(|error| sign_in_error(&what, &error))
+}
+
+/// Starts `$BROWSER` or, on a desktop, the system's choice. No shell sees the address.
+fn open(app: &App, address: &str) -> bool {
+    let var = |name| app.config.var(name).filter(|value| !value.is_empty());
+    let has_display = var("DISPLAY").or(var("WAYLAND_DISPLAY")).is_some();
+    let line = match var("BROWSER") {
+        Some(line) => line,
+        None if var("SSH_CONNECTION").is_some() => return false,
+        None if cfg!(target_os = "macos") => "open",
+        None if has_display => "xdg-open",
+        None => return false,
+    };
+    let mut words = shell_words::split(line).unwrap_or_default();
+    if !line.contains("%s") && !words.is_empty() {
+        words.push("%s".into());
+    }
+    let Some((program, args)) = words.split_first() else { return false };
+    let mut command = Command::new(program);
+    // In a group of its own, the browser survives a Ctrl-C here.
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    command.args(args.iter().map(|word| word.replace("%s", address)));
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().is_ok()
+}

@@ -1,0 +1,137 @@
+//! Adding and removing servers, with every other byte of the file left as it is.
+
+mod disk;
+mod draft;
+mod emit;
+mod outline;
+mod splice;
+
+use std::path::Path;
+
+pub use draft::Draft;
+
+use crate::node::{NULL, Node};
+use crate::{Config, Error, ServerEntry, file, server, yaml};
+
+/// What adding one server comes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Change {
+    /// The name was free.
+    Added,
+    /// An entry of that name gave way.
+    Replaced,
+    /// The same entry is there already.
+    Unchanged,
+    /// Another entry has that name, and stays.
+    Conflict,
+}
+
+impl Config {
+    /// `draft` as it would be read once saved.
+    pub fn preview(&self, draft: &Draft) -> ServerEntry {
+        let section = self.section("mcp_servers");
+        server::read_entry(draft.name(), &section.child(draft.name(), &draft.entry).apart())
+    }
+
+    /// Saves `drafts` to [the file](Self::path) as it is now, in one step, and says what became of
+    /// each. An entry of the same name gives way only with `replace`. `self` does not change.
+    pub fn add_servers(&self, drafts: &[Draft], replace: bool) -> Result<Vec<Change>, Error> {
+        disk::change(self.path(), |text| Document { text, path: self.path() }.add(drafts, replace))
+    }
+
+    /// What [`add_servers`](Self::add_servers) would give. Nothing is written.
+    pub fn plan_servers(&self, drafts: &[Draft], replace: bool) -> Result<Vec<Change>, Error> {
+        let text = &mut file::read(self.path())?.unwrap_or_default();
+        Document { text, path: self.path() }.add(drafts, replace)
+    }
+
+    /// Takes a server out of [the file](Self::path), and says whether it was there.
+    pub fn remove_server(&self, name: &str) -> Result<bool, Error> {
+        disk::change(self.path(), |text| Document { text, path: self.path() }.remove(name))
+    }
+}
+
+struct Document<'a> {
+    text: &'a mut String,
+    path: &'a Path,
+}
+
+impl Document<'_> {
+    fn add(&mut self, drafts: &[Draft], replace: bool) -> Result<Vec<Change>, Error> {
+        let mut root = self.read()?;
+        let keys = server::container(&root);
+        let mut changes = Vec::new();
+        for draft in drafts {
+            let servers = self.servers(&mut root, &keys)?;
+            let change = match servers.iter().find(|(name, _)| name == draft.name()) {
+                None => Change::Added,
+                Some((_, entry)) if entry.means(&draft.entry) => Change::Unchanged,
+                Some((_, entry)) if replace || entry.is_null() => Change::Replaced,
+                Some(_) => Change::Conflict,
+            };
+            if matches!(change, Change::Added | Change::Replaced) {
+                servers.retain(|(name, _)| name != draft.name());
+                servers.push((draft.name().to_owned(), draft.entry.clone()));
+                let done = splice::set(self.text, &keys, draft.name(), &draft.entry);
+                done.ok_or_else(|| self.too_intricate())?;
+            }
+            changes.push(change);
+        }
+        self.verify(&root).map(|()| changes)
+    }
+
+    fn remove(&mut self, name: &str) -> Result<bool, Error> {
+        let mut root = self.read()?;
+        let keys = server::container(&root);
+        let servers = self.servers(&mut root, &keys)?;
+        if servers.extract_if(.., |(other, _)| other == name).count() == 0 {
+            return Ok(false);
+        }
+        splice::remove(self.text, &keys, name).ok_or_else(|| self.too_intricate())?;
+        self.verify(&root).map(|()| true)
+    }
+
+    fn read(&self) -> Result<Node, Error> {
+        if self.path.extension().is_some_and(|extension| extension == "toml") {
+            return Err(unwritable(self.path, "only YAML and plain JSON can be edited"));
+        }
+        yaml::parse(&file::tidy(self.text), self.path)
+    }
+
+    /// The entries under `keys`, which are created if they are missing.
+    fn servers<'n>(
+        &self,
+        node: &'n mut Node,
+        keys: &[String],
+    ) -> Result<&'n mut Vec<(String, Node)>, Error> {
+        if node.is_blank() {
+            *node = Node::Map(Vec::new());
+        }
+        let Node::Map(entries) = node else {
+            return Err(unwritable(self.path, "its servers are not sections under their names"));
+        };
+        let Some((key, rest)) = keys.split_first() else { return Ok(entries) };
+        let place = entries.iter().position(|(name, _)| name == key).unwrap_or(entries.len());
+        if place == entries.len() {
+            entries.push((key.clone(), NULL.clone()));
+        }
+        self.servers(&mut entries[place].1, rest)
+    }
+
+    /// The edit was made on the text; this checks it against the same edit on the meaning.
+    fn verify(&self, expected: &Node) -> Result<(), Error> {
+        match self.read() {
+            Ok(root) if root.means(expected) => Ok(()),
+            _ => Err(self.too_intricate()),
+        }
+    }
+
+    fn too_intricate(&self) -> Error {
+        unwritable(self.path, "other settings would change too, such as those sharing an anchor")
+    }
+}
+
+fn unwritable(path: &Path, reason: impl ToString) -> Error {
+    Error::Write { path: path.to_owned(), reason: reason.to_string() }
+}

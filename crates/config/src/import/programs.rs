@@ -1,0 +1,103 @@
+//! The programs whose files we read, and where they keep them.
+
+use std::path::{Path, PathBuf};
+
+use crate::Config;
+use crate::node::Node;
+
+/// Another program that has MCP servers configured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Program {
+    /// Claude Desktop.
+    ClaudeDesktop,
+    /// Claude Code.
+    ClaudeCode,
+    /// Cursor.
+    Cursor,
+    /// Visual Studio Code.
+    VsCode,
+    /// Windsurf.
+    Windsurf,
+    /// Codex.
+    Codex,
+    /// Gemini CLI.
+    Gemini,
+}
+
+impl Program {
+    /// Every program.
+    pub const ALL: &[Self] = &[
+        Self::ClaudeDesktop,
+        Self::ClaudeCode,
+        Self::Cursor,
+        Self::VsCode,
+        Self::Windsurf,
+        Self::Codex,
+        Self::Gemini,
+    ];
+
+    /// Its name in lower case, such as `claude-code`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ClaudeDesktop => "claude-desktop",
+            Self::ClaudeCode => "claude-code",
+            Self::Cursor => "cursor",
+            Self::VsCode => "vscode",
+            Self::Windsurf => "windsurf",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+        }
+    }
+
+    /// The program called `name`, in any case and with any separators.
+    pub fn named(name: &str) -> Option<Self> {
+        let name = name.to_lowercase().replace("cli", "");
+        Self::ALL.iter().copied().find(|program| crate::node::same_key(program.name(), &name))
+    }
+
+    /// Those of the user's own files for this program that exist. A project's are not among them.
+    pub fn files(self, config: &Config) -> Vec<PathBuf> {
+        let vars = &config.context.vars;
+        let Some(home) = vars.user_home().map(Path::new) else { return Vec::new() };
+        let folder = |variable, usual| home.join(vars.filled(variable).unwrap_or(usual));
+        let settings = [
+            folder("XDG_CONFIG_HOME", ".config"),
+            folder("APPDATA", "Library/Application Support"),
+        ];
+        let in_settings = |names: &[&str]| -> Vec<PathBuf> {
+            names.iter().flat_map(|name| settings.iter().map(move |base| base.join(name))).collect()
+        };
+        let mut files = match self {
+            Self::ClaudeDesktop => in_settings(&["Claude/claude_desktop_config.json"]),
+            Self::ClaudeCode => vec![folder("CLAUDE_CONFIG_DIR", "").join(".claude.json")],
+            Self::Cursor => vec![home.join(".cursor/mcp.json")],
+            Self::VsCode => in_settings(&[
+                "Code/User/mcp.json",
+                "Code - Insiders/User/mcp.json",
+                "Code/User/settings.json",
+            ]),
+            Self::Windsurf => ["windsurf", "windsurf-next"]
+                .map(|name| home.join(".codeium").join(name).join("mcp_config.json"))
+                .into_iter()
+                .chain(in_settings(&["devin/mcp_config.json"]))
+                .collect(),
+            Self::Codex => vec![folder("CODEX_HOME", ".codex").join("config.toml")],
+            Self::Gemini => vec![home.join(".gemini/settings.json")],
+        };
+        files.retain(|file| file.is_file());
+        files
+    }
+}
+
+/// Only Gemini CLI gives other meanings to the same keys, so only its files need telling apart.
+pub(super) fn looks_like_gemini(path: &Path, root: &Node) -> bool {
+    let Some(servers) = root.get("mcpServers") else { return false };
+    let has_own_key = |(_, entry): &(String, Node)| {
+        ["httpUrl", "trust", "includeTools", "excludeTools"]
+            .iter()
+            .any(|key| entry.get(key).is_some())
+    };
+    let is_in = |folder| path.parent().is_some_and(|parent| parent.ends_with(folder));
+    is_in(".gemini") || path.ends_with("settings.json") || servers.entries().iter().any(has_own_key)
+}

@@ -1,0 +1,251 @@
+//! One entry of another program, in Hermes Agent's keys and units.
+
+use std::path::Path;
+
+use super::Source;
+use crate::Draft;
+use crate::node::{Node, same_key};
+use crate::section::{parse_flag, parse_number};
+
+/// Keys that change nothing about how a server is reached.
+const LABELS: [&str; 5] = ["name", "description", "gallery", "version", "icon"];
+
+type Settings = Vec<(&'static str, Node)>;
+
+pub(super) fn server(source: &Source<'_>, name: &str, entry: &Node) -> Result<Draft, String> {
+    let mut fields = Fields::new(source, entry);
+    let kind = fields.text(&["type", "transport"]).unwrap_or_default().to_lowercase();
+    let is_streamable = entry.get("httpUrl").is_some();
+    let url = fields.text(&["httpUrl", "serverUrl", "url"]).filter(|_| kind != "stdio");
+    let mut settings = match url {
+        Some(url) if !url.to_lowercase().starts_with("http") && !url.starts_with("${") => {
+            return Err("only http and https addresses are supported".into());
+        }
+        Some(url) => remote(&mut fields, url, kind == "sse" && !is_streamable),
+        None => stdio(&mut fields).ok_or("it has neither a command nor a url")?,
+    };
+    settings.extend(timeouts(&mut fields));
+    settings.extend(selection(&mut fields));
+    let parallel = fields.flag("supports_parallel_tool_calls");
+    settings.extend(parallel.map(|flag| ("supports_parallel_tool_calls", Node::bare(flag))));
+    Ok(Draft { notes: fields.finish(""), ..Draft::new(name, settings) })
+}
+
+fn stdio(fields: &mut Fields<'_>) -> Option<Settings> {
+    let mut words = fields.list(&["command"]).filter(|words| !words.is_empty())?;
+    let args = match fields.peek("args") {
+        Some(Node::Scalar { .. }) => {
+            shell_words::split(&fields.text(&["args"]).unwrap_or_default()).ok()?
+        }
+        _ => fields.list(&["args"]).unwrap_or_default(),
+    };
+    words.extend(args);
+    let mut env = fields.pairs(&["env", "environment"]);
+    for name in fields.list(&["env_vars"]).unwrap_or_default() {
+        if env.iter().all(|(other, _)| *other != name) {
+            env.push((name.clone(), Node::text(format!("${{{name}}}"))));
+        }
+    }
+    let source = fields.source;
+    let placed = |path: String| match path.starts_with(['$', '~']) {
+        true => Node::text(path),
+        false => Node::text(
+            source
+                .workspace()
+                .join(path)
+                .components()
+                .collect::<std::path::PathBuf>()
+                .to_string_lossy(),
+        ),
+    };
+    // A project's server starts in the project, which matters if it names files there.
+    let project = source.project.as_ref().filter(|project| {
+        let is_there = |word: &String| {
+            !word.is_empty() && Path::new(word).is_relative() && project.join(word).exists()
+        };
+        words.iter().any(is_there)
+    });
+    let cwd = fields.text(&["cwd"]).or(project.map(|folder| folder.to_string_lossy().into()));
+    let args = Node::List(words[1..].iter().map(Node::text).collect());
+    let mut settings =
+        vec![("command", Node::text(&words[0])), ("args", args), ("env", Node::Map(env))];
+    settings.extend(fields.text(&["envFile"]).map(|file| ("env_file", placed(file))));
+    settings.extend(cwd.map(|folder| ("cwd", placed(folder))));
+    Some(settings)
+}
+
+fn remote(fields: &mut Fields<'_>, url: String, is_sse: bool) -> Settings {
+    let mut headers = fields.pairs(&["headers", "http_headers"]);
+    let mut set = |name: &str, value: String| {
+        headers.retain(|(other, _)| !other.eq_ignore_ascii_case(name));
+        headers.push((name.to_owned(), Node::text(value)));
+    };
+    for (name, variable) in fields.pairs(&["env_http_headers"]) {
+        set(&name, format!("${{{}}}", variable.as_text().unwrap_or_default()));
+    }
+    if let Some(variable) = fields.text(&["bearer_token_env_var"]) {
+        set("Authorization", format!("Bearer ${{{variable}}}"));
+    }
+    let mut settings = vec![("url", Node::text(url)), ("headers", Node::Map(headers))];
+    settings.extend(is_sse.then(|| ("transport", Node::text("sse"))));
+
+    let mut scopes = fields.list(&["scopes"]);
+    let (mut details, mut is_wanted) = (Vec::new(), scopes.is_some());
+    if let Some(section) = fields.take(&["oauth", "auth"]) {
+        let mut oauth = Fields::new(fields.source, section);
+        is_wanted = oauth.flag("enabled").or(section.as_text().and_then(parse_flag)) != Some(false);
+        for key in ["client_id", "client_secret", "redirect_uri"] {
+            details.extend(oauth.text(&[key]).map(|value| (key, Node::text(value))));
+        }
+        // Claude Code's clients are registered with this host.
+        if let Some(port) = oauth.number(&["callbackPort"]) {
+            details.push(("redirect_host", Node::text("localhost")));
+            details.push(("redirect_port", Node::bare(port)));
+        }
+        scopes = oauth.list(&["scopes", "scope"]).or(scopes);
+        fields.notes.extend(oauth.finish("oauth."));
+    }
+    details.extend(scopes.map(|scopes| ("scope", Node::text(scopes.join(" ")))));
+    if is_wanted {
+        settings.extend([("auth", Node::text("oauth")), ("oauth", Node::section(details))]);
+    }
+    settings
+}
+
+fn timeouts(fields: &mut Fields<'_>) -> Settings {
+    /// Some programs count `timeout` in seconds and others in milliseconds.
+    const UNLIKELY_SECONDS: f64 = 3601.0;
+    let call = match fields.number(&["timeout"]) {
+        Some(time) if fields.source.is_gemini => Some(time / 1000.0),
+        Some(time) if time >= UNLIKELY_SECONDS => {
+            fields.notes.push(format!("timeout {time} is taken to be in milliseconds"));
+            Some(time / 1000.0)
+        }
+        time => time.or_else(|| fields.number(&["tool_timeout_sec"])),
+    };
+    let milliseconds = fields.number(&["startup_timeout_ms"]).map(|time| time / 1000.0);
+    let connect = fields.number(&["startup_timeout_sec", "connect_timeout"]).or(milliseconds);
+    let times = [("timeout", call), ("connect_timeout", connect)];
+    times.into_iter().filter_map(|(key, time)| Some((key, Node::bare(time?)))).collect()
+}
+
+fn selection(fields: &mut Fields<'_>) -> Settings {
+    let denied = fields.list(&["excludeTools", "disabledTools"]).unwrap_or_default();
+    let mut is_off = fields.flag("disabled") == Some(true);
+    is_off |= fields.flag("enabled") == Some(false);
+    // They apply both lists, where Hermes Agent would ignore the second.
+    let (key, names) = match fields.list(&["includeTools", "enabledTools"]) {
+        Some(allowed) => {
+            ("include", allowed.into_iter().filter(|name| !denied.contains(name)).collect())
+        }
+        None => ("exclude", denied),
+    };
+    // To Hermes Agent an empty `include` means every tool.
+    if key == "include" && names.is_empty() {
+        fields.notes.push("none of its tools is allowed, so it is disabled".into());
+        is_off = true;
+    }
+    let names = Node::List(names.iter().map(Node::text).collect());
+    let mut settings = vec![("tools", Node::section(vec![(key, names)]))];
+    settings.extend(is_off.then(|| ("enabled", Node::bare(false))));
+    settings
+}
+
+/// What works here, but not in Hermes Agent, which shares the file.
+pub(super) fn caveats(entry: &Node) -> Vec<String> {
+    fn has_default(node: &Node) -> bool {
+        match node {
+            Node::Scalar { text, .. } => {
+                text.split_once("${").is_some_and(|(_, rest)| rest.contains(":-"))
+            }
+            Node::List(items) => items.iter().any(has_default),
+            Node::Map(entries) => entries.iter().any(|(_, value)| has_default(value)),
+        }
+    }
+    let keys = ["cwd", "env_file"].into_iter().filter(|key| entry.get(key).is_some());
+    keys.chain(has_default(entry).then_some("${NAME:-default}"))
+        .map(|what| format!("{what} works here, but not in Hermes Agent"))
+        .collect()
+}
+
+/// The keys of an entry that have not been translated yet.
+struct Fields<'a> {
+    source: &'a Source<'a>,
+    left: Vec<&'a (String, Node)>,
+    notes: Vec<String>,
+}
+
+impl<'a> Fields<'a> {
+    fn new(source: &'a Source<'a>, entry: &'a Node) -> Self {
+        let left = entry.entries().iter().filter(|(_, value)| !value.is_null()).collect();
+        Self { source, left, notes: Vec::new() }
+    }
+
+    fn peek(&self, key: &str) -> Option<&'a Node> {
+        self.left.iter().find(|(name, _)| same_key(name, key)).map(|(_, value)| value)
+    }
+
+    /// Takes the first of `keys` that `read` understands. The others are left to be reported.
+    fn take_as<T>(&mut self, keys: &[&str], read: impl Fn(&'a Node) -> Option<T>) -> Option<T> {
+        let (key, value) = keys.iter().find_map(|key| Some((key, read(self.peek(key)?)?)))?;
+        self.left.retain(|(name, _)| !same_key(name, key));
+        Some(value)
+    }
+
+    fn take(&mut self, keys: &[&str]) -> Option<&'a Node> {
+        self.take_as(keys, Some)
+    }
+
+    fn text(&mut self, keys: &[&str]) -> Option<String> {
+        let text = self.take_as(keys, Node::as_text).filter(|text| !text.trim().is_empty())?;
+        Some(self.source.rewrite(text.trim(), &mut self.notes))
+    }
+
+    fn flag(&mut self, key: &str) -> Option<bool> {
+        self.take_as(&[key], |node| parse_flag(node.as_text()?))
+    }
+
+    fn number(&mut self, keys: &[&str]) -> Option<f64> {
+        self.take_as(keys, |node| parse_number(node.as_text()?).filter(|number| *number > 0.0))
+    }
+
+    fn list(&mut self, keys: &[&str]) -> Option<Vec<String>> {
+        // Codex also writes a variable as `{name, source}`.
+        let item = |node: &'a Node| node.get("name").unwrap_or(node).as_text();
+        let texts: Vec<_> = self.take_as(keys, |node| match node {
+            Node::List(items) => items.iter().map(item).collect(),
+            _ => Some(vec![node.as_text().filter(|text| !text.is_empty())?]),
+        })?;
+        Some(texts.into_iter().map(|text| self.source.rewrite(text, &mut self.notes)).collect())
+    }
+
+    fn pairs(&mut self, keys: &[&str]) -> Vec<(String, Node)> {
+        let section =
+            self.take_as(keys, |node| matches!(node, Node::Map(_)).then(|| node.entries()));
+        let mut pairs = Vec::new();
+        for (name, value) in
+            section.unwrap_or_default().iter().filter(|(_, value)| !value.is_null())
+        {
+            match value.as_text() {
+                Some(text) => pairs
+                    .push((name.clone(), Node::text(self.source.rewrite(text, &mut self.notes)))),
+                None => self.notes.push(format!("{}.{name} is not carried over", keys[0])),
+            }
+        }
+        pairs
+    }
+
+    fn finish(self, prefix: &str) -> Vec<String> {
+        let is_lost = |(name, value): &&(String, Node)| {
+            !value.is_blank()
+                && value.as_text() != Some("false")
+                && !LABELS.contains(&name.as_str())
+        };
+        let lost = self.left.into_iter().filter(is_lost);
+        let mut notes = self.notes;
+        notes.extend(lost.map(|(name, _)| format!("{prefix}{name} is not carried over")));
+        let mut seen = std::collections::HashSet::new();
+        notes.retain(|note| seen.insert(note.clone()));
+        notes
+    }
+}
