@@ -12,6 +12,8 @@ use crate::shell::{command, heading, test_build};
 
 const LEGACY: &str = "2025-11-25";
 const MODERN: &str = "2026-07-28";
+/// The scenarios of an extension belong to no revision.
+const EXTENSION: &str = "extension";
 
 /// A revision, a scenario, and the checks that must pass in it: a client that does nothing passes
 /// some scenarios, with no checks.
@@ -70,8 +72,8 @@ const CLIENT: &[Scenario] = &[
     (MODERN, "auth/metadata-issuer-mismatch", 1),
     ("2025-03-26", "auth/2025-03-26-oauth-metadata-backcompat", 1),
     ("2025-03-26", "auth/2025-03-26-oauth-endpoint-fallback", 1),
-    (LEGACY, "auth/client-credentials-jwt", 1),
-    (LEGACY, "auth/client-credentials-basic", 1),
+    (EXTENSION, "auth/client-credentials-jwt", 1),
+    (EXTENSION, "auth/client-credentials-basic", 1),
 ];
 
 /// The handshake, tools and HTTP safety. docs/mcp.md lists what is out of scope.
@@ -148,10 +150,10 @@ fn play(node: &Path, role: &[&str], (revision, name, expected): &Scenario) -> Re
     let results = tempfile::tempdir()?;
     let mut suite = command(node, &[]);
     suite.arg(setup::checkers().join("node_modules/.bin/conformance")).args(role);
-    let output = suite
-        .args(["--scenario", name, "--spec-version", revision, "--output-dir"])
-        .arg(results.path())
-        .output()?;
+    if *revision != EXTENSION {
+        suite.args(["--spec-version", revision]);
+    }
+    let output = suite.args(["--scenario", name, "--output-dir"]).arg(results.path()).output()?;
     let log = String::from_utf8_lossy(&output.stderr);
     let checks = read_checks(results.path())
         .with_context(|| format!("the suite recorded nothing\n{log}"))?;

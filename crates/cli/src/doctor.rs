@@ -17,7 +17,11 @@ use crate::output::{Done, Outcome, table, text_of, tool_count};
 /// Without `--timeout`, one silent server must not hold the report back for minutes.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-pub(crate) async fn run(app: Result<App, ToolError>, flags: &Flags, caller: &Invocation) -> Outcome {
+pub(crate) async fn run(
+    app: Result<App, ToolError>,
+    flags: &Flags,
+    caller: &Invocation,
+) -> Outcome {
     let checks = match app {
         Ok(app) => {
             // The report has the warnings, each in its place.
@@ -42,14 +46,17 @@ fn check(name: &str, status: &str, detail: impl Into<String>) -> Value {
 fn problem(name: &str, error: &ToolError) -> Value {
     let mut row = check(name, "problem", error.to_string());
     row["code"] = error.kind().code().into();
-    row["fix"] = error.hint().unwrap_or("run `hermes-tools -v mcp list` for the server's log").into();
+    row["fix"] =
+        error.hint().unwrap_or("run `hermes-tools -v mcp list` for the server's log").into();
     row
 }
 
 fn warnings(app: &App, name: &str, texts: &[String]) -> Vec<Value> {
     let warning = |text: &String| {
         let mut row = check(name, "warning", text);
-        row["fix"] = format!("correct or remove it; the settings are in {}", app.config.path().display()).into();
+        row["fix"] =
+            format!("correct or remove it; the settings are in {}", app.config.path().display())
+                .into();
         row
     };
     texts.iter().map(warning).collect()
@@ -57,7 +64,8 @@ fn warnings(app: &App, name: &str, texts: &[String]) -> Vec<Value> {
 
 fn config(app: &App) -> Vec<Value> {
     let path = app.config.path();
-    let absent = if path.exists() { "" } else { " (not there yet; `hermes-tools mcp add` starts it)" };
+    let absent =
+        if path.exists() { "" } else { " (not there yet; `hermes-tools mcp add` starts it)" };
     let row = check("config", "ok", format!("{}{absent}", path.display()));
     [vec![row], warnings(app, "config", app.config.warnings())].concat()
 }
@@ -72,12 +80,16 @@ async fn browser(app: &App) -> Vec<Value> {
             row["version"] = version.into();
             row
         }
-        Err(_) if name == "chromium" && !is_local => check(name, "off", "not needed by this backend"),
+        Err(_) if name == "chromium" && !is_local => {
+            check(name, "off", "not needed by this backend")
+        }
         Err(error) => problem(name, &error.into()),
     };
     let (driver, chromium) = tokio::join!(browser.agent_browser(), browser.chromium());
     let backend = match choice {
-        Ok(choice) => check("backend", "ok", format!("{}, since {}", choice.backend.name(), choice.reason)),
+        Ok(choice) => {
+            check("backend", "ok", format!("{}, since {}", choice.backend.name(), choice.reason))
+        }
         Err(error) => problem("backend", &error.into()),
     };
     let rows = vec![program("agent-browser", driver), program("chromium", chromium), backend];
@@ -112,7 +124,8 @@ async fn server(app: &App, entry: &ServerEntry) -> Vec<Value> {
         let tools = client.tools(&context).await?;
         crate::completions::remember(app, entry.name(), &tools);
         let (era, count) = (info.era.name(), tool_count(tools.len()));
-        let detail = format!("{era} ({}), {}, {count}, {milliseconds} ms", info.revision, info.wire.name());
+        let detail =
+            format!("{era} ({}), {}, {count}, {milliseconds} ms", info.revision, info.wire.name());
         let mut row = check(&name, "ok", detail);
         (row["era"], row["tools"]) = (era.into(), tools.len().into());
         row["connect_ms"] = json!(milliseconds);
@@ -129,7 +142,9 @@ fn print(checks: Vec<Value>, flags: &Flags, console: &Console) -> Done {
         console.print_json(&report);
     } else {
         let lines = report["checks"].as_array().into_iter().flatten().flat_map(|row| {
-            let fix = row["fix"].as_str().map(|fix| [String::new(), String::new(), format!("fix: {fix}")]);
+            let fix = row["fix"]
+                .as_str()
+                .map(|fix| [String::new(), String::new(), format!("fix: {fix}")]);
             std::iter::once(["status", "name", "detail"].map(|key| text_of(&row[key]))).chain(fix)
         });
         console.print(&table(lines));

@@ -79,14 +79,16 @@ struct Spot<'a> {
 
 impl<'a> Spot<'a> {
     fn after(command: &'a clap::Command, words: &'a [String]) -> Self {
-        let mut spot = Self { command, option: None, positionals: 0, values: Vec::new(), is_data: false };
+        let mut spot =
+            Self { command, option: None, positionals: 0, values: Vec::new(), is_data: false };
         for word in words.iter().map(|word| word.trim_matches(['\'', '"'])) {
             if let Some(option) = spot.option.take() {
                 spot.values.push((option, word));
             } else if word == "--" {
                 spot.is_data = true;
             } else if word.starts_with('-') && !spot.is_data {
-                let (flag, value) = word.split_once('=').map_or((word, None), |(a, b)| (a, Some(b)));
+                let (flag, value) =
+                    word.split_once('=').map_or((word, None), |(a, b)| (a, Some(b)));
                 let option = spot.command.get_arguments().find(|arg| {
                     arg.get_action().takes_values() && spellings(arg).any(|name| name == flag)
                 });
@@ -120,11 +122,17 @@ impl<'a> Spot<'a> {
             return commands.map(|command| command.get_name().to_owned()).collect();
         };
         let names = match (self.command.get_name(), arg.get_id().as_str()) {
-            (_, "server") => load().map(|app| app.config.servers().iter().map(|entry| entry.name().to_owned()).collect()),
-            (_, "tool") => load().and_then(|app| cache::read(&app, "server", self.value("server")?)),
+            (_, "server") => load().map(|app| {
+                app.config.servers().iter().map(|entry| entry.name().to_owned()).collect()
+            }),
+            (_, "tool") => {
+                load().and_then(|app| cache::read(&app, "server", self.value("server")?))
+            }
             (_, "toolsets") => load().map(|app| Toolbox::new(&app).registry.toolsets()),
             ("call" | "show", "name") => load().map(|app| listed_names(&app)),
-            _ => Some(arg.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect()),
+            _ => Some(
+                arg.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect(),
+            ),
         };
         names.unwrap_or_default()
     }

@@ -53,7 +53,9 @@ pub(crate) fn browser_and_flaws(app: &App) -> (Browser, Vec<String>) {
         Some("auto_dismiss") => DialogPolicy::Dismiss,
         None | Some("must_respond") => DialogPolicy::Ask,
         Some(_) => {
-            flaws.push("browser.dialog_policy must be must_respond, auto_accept or auto_dismiss".into());
+            flaws.push(
+                "browser.dialog_policy must be must_respond, auto_accept or auto_dismiss".into(),
+            );
             DialogPolicy::Ask
         }
     };
@@ -83,7 +85,12 @@ fn backends(app: &App, section: &Section<'_>) -> Backends {
     }
 }
 
-fn policy(app: &App, section: &Section<'_>, security: &Section<'_>, flaws: &mut Vec<String>) -> UrlPolicy {
+fn policy(
+    app: &App,
+    section: &Section<'_>,
+    security: &Section<'_>,
+    flaws: &mut Vec<String>,
+) -> UrlPolicy {
     let mut policy = UrlPolicy::default();
     policy.allow_file_urls = section.flag("allow_file_urls") == Some(true);
     policy.allow_private_urls = is_on(app, "HERMES_ALLOW_PRIVATE_URLS")

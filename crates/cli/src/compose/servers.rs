@@ -115,23 +115,23 @@ impl ServerWords {
 }
 
 pub(crate) fn is_url(word: &str) -> bool {
-    word.split_once("://").is_some_and(|(scheme, _)| ["http", "https"].contains(&&*scheme.to_lowercase()))
+    word.split_once("://")
+        .is_some_and(|(scheme, _)| ["http", "https"].contains(&&*scheme.to_lowercase()))
 }
 
 pub(crate) fn unknown_server(app: &App, name: &str) -> ToolError {
-            let names = || app.config.servers().iter().map(ServerEntry::name);
-            let hint = match closest_name(name, names()) {
-                Some(closest) => format!("did you mean '{closest}'?"),
-                None if names().next().is_some() => {
-                    "`hermes-tools mcp list` shows the configured servers".into()
-                }
-                None => format!(
-                    "{} has no servers; give a URL, or 'stdio:COMMAND LINE'",
-                    app.config.path().display()
-                ),
-            };
-            ToolError::new(ErrorKind::NotFound, format!("unknown MCP server '{name}'"))
-                .with_hint(hint)
+    let names = || app.config.servers().iter().map(ServerEntry::name);
+    let hint = match closest_name(name, names()) {
+        Some(closest) => format!("did you mean '{closest}'?"),
+        None if names().next().is_some() => {
+            "`hermes-tools mcp list` shows the configured servers".into()
+        }
+        None => format!(
+            "{} has no servers; give a URL, or 'stdio:COMMAND LINE'",
+            app.config.path().display()
+        ),
+    };
+    ToolError::new(ErrorKind::NotFound, format!("unknown MCP server '{name}'")).with_hint(hint)
 }
 
 /// Parsed here and not by clap, whose errors repeat the value.
@@ -192,7 +192,7 @@ fn server(app: &App, word: &str, config: &ServerConfig) -> Result<Server, ToolEr
         Endpoint::Stdio(stdio) => Server::stdio(&config.name, command(app, stdio)),
         Endpoint::Remote(settings) => {
             let server = Server::remote(&config.name, remote(app, settings));
- let server = with_sign_in(app, word, settings, server);
+            let server = with_sign_in(app, word, settings, server);
             match settings.transport {
                 HttpTransport::Http => server.with_wire(Wire::Http),
                 HttpTransport::Sse => server.with_wire(Wire::Sse),

@@ -23,7 +23,11 @@ pub(super) fn with_sign_in(app: &App, word: &str, remote: &RemoteServer, server:
     }
 }
 
-pub(super) fn required_sign_in(app: &App, word: &str, config: &ServerConfig) -> Result<OAuth, ToolError> {
+pub(super) fn required_sign_in(
+    app: &App,
+    word: &str,
+    config: &ServerConfig,
+) -> Result<OAuth, ToolError> {
     let name = &config.name;
     let Endpoint::Remote(remote) = &config.endpoint else {
         return Err(usage(format!("'{name}' is a local program, which has no sign-in"))
@@ -33,7 +37,8 @@ pub(super) fn required_sign_in(app: &App, word: &str, config: &ServerConfig) -> 
         usage(format!("'{name}' is set up to use its headers, not a sign-in"))
             .with_hint(format!("set mcp_servers.{name}.auth to oauth"))
     })?;
-    oauth(app, remote, settings).map_err(|error| sign_in_error(&format!("cannot use '{name}'"), &error))
+    oauth(app, remote, settings)
+        .map_err(|error| sign_in_error(&format!("cannot use '{name}'"), &error))
 }
 
 /// How to sign in, unless the entry rules it out or brings a token of its own.
@@ -84,5 +89,8 @@ pub(crate) fn sign_in_error(what: &str, error: &Error) -> ToolError {
         hermes_mcp_oauth::ErrorKind::Unauthorized => ErrorKind::Auth,
         _ => ErrorKind::Connection,
     };
-    error.hint().into_iter().fold(ToolError::new(kind, format!("{what}: {error}")), ToolError::with_hint)
+    error
+        .hint()
+        .into_iter()
+        .fold(ToolError::new(kind, format!("{what}: {error}")), ToolError::with_hint)
 }

@@ -54,19 +54,24 @@ impl Add {
                 }
                 Err(error) => {
                     let hint = error.hint().map(|hint| format!("{hint}. ")).unwrap_or_default();
-                    return Err(error.with_hint(format!("{hint}Nothing is saved; --no-check saves it untried")));
+                    return Err(error.with_hint(format!(
+                        "{hint}Nothing is saved; --no-check saves it untried"
+                    )));
                 }
             }
         }
-        let change = self.accept(app.config.add_servers(std::slice::from_ref(&draft), self.force))?;
+        let change =
+            self.accept(app.config.add_servers(std::slice::from_ref(&draft), self.force))?;
         if needs_login && app.console.is_interactive() && !app.flags.json {
             let entry = app.config.preview(&draft);
-            let (oauth, client) = (configured_sign_in(app, &entry)?, configured_client(app, &entry)?);
+            let (oauth, client) =
+                (configured_sign_in(app, &entry)?, configured_client(app, &entry)?);
             app.console.note(&format!("'{name}' is saved, and needs a sign-in."));
             super::login::sign_in(app, &oauth, &client, true).await?;
             (tools, needs_login) = (Some(list_tools(app, &draft).await?), false);
         }
-        let (path, count) = (app.config.path().display().to_string(), tools.map(|tools| tools.len()));
+        let (path, count) =
+            (app.config.path().display().to_string(), tools.map(|tools| tools.len()));
         let result = json!({"success": true, "name": name, "path": path, "tools": count, "needs_login": needs_login});
         app.print(result, |_| {
             let done = match change {
@@ -76,7 +81,9 @@ impl Add {
             };
             match count {
                 Some(count) => format!("{done}. It has {}", tool_count(count)),
-                None if needs_login => format!("{done}. To sign in, run `{}`", login_command(app, name)),
+                None if needs_login => {
+                    format!("{done}. To sign in, run `{}`", login_command(app, name))
+                }
                 None => done,
             }
         })
@@ -104,7 +111,8 @@ impl Add {
             if !self.variables.is_empty() {
                 return Err(usage("--env is for a command; a URL takes --header"));
             }
-            let headers: Vec<_> = self.headers.iter().map(|word| parse_header(word)).collect::<Result<_, _>>()?;
+            let headers: Vec<_> =
+                self.headers.iter().map(|word| parse_header(word)).collect::<Result<_, _>>()?;
             return checked(app, Draft::remote(name, url, &headers, oauth));
         }
         if !self.headers.is_empty() || is_url(&words[0]) {
@@ -123,11 +131,16 @@ impl Add {
             true => app.path(command).components().collect::<PathBuf>().to_string_lossy().into(),
             false => command.clone(),
         };
-        let is_local = |word: &&String| word.contains(['.', '/']) && Path::new(word).is_relative() && app.path(word).exists();
+        let is_local = |word: &&String| {
+            word.contains(['.', '/']) && Path::new(word).is_relative() && app.path(word).exists()
+        };
         if let Some(word) = args.iter().find(is_local) {
-            app.console.warn(&format!("'{word}' is found only from this folder; a full path works from any"));
+            app.console.warn(&format!(
+                "'{word}' is found only from this folder; a full path works from any"
+            ));
         }
-        let env: Vec<_> = self.variables.iter().map(|word| parse_variable(word)).collect::<Result<_, _>>()?;
+        let env: Vec<_> =
+            self.variables.iter().map(|word| parse_variable(word)).collect::<Result<_, _>>()?;
         checked(app, Draft::stdio(name, &command, args, &env))
     }
 }

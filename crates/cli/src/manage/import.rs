@@ -11,7 +11,9 @@ use crate::app::{App, config_error};
 use crate::output::{Outcome, table, text_of};
 
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Examples:\n  hermes-tools mcp import\n  hermes-tools mcp import --from cursor --dry-run\n  hermes-tools mcp import .vscode/mcp.json")]
+#[command(
+    after_help = "Examples:\n  hermes-tools mcp import\n  hermes-tools mcp import --from cursor --dry-run\n  hermes-tools mcp import .vscode/mcp.json"
+)]
 pub(crate) struct Import {
     /// Another program's file. With neither this nor --from, list what there is
     file: Option<PathBuf>,
@@ -44,7 +46,11 @@ impl Import {
             left_out.extend(found.notes);
             for draft in found.servers {
                 match drafts.iter().any(|earlier| earlier.name() == draft.name()) {
-                    true => left_out.push(format!("a second '{}' in {} is left out", draft.name(), file.display())),
+                    true => left_out.push(format!(
+                        "a second '{}' in {} is left out",
+                        draft.name(),
+                        file.display()
+                    )),
                     false => drafts.push(draft),
                 }
             }
@@ -52,17 +58,23 @@ impl Import {
         left_out.iter().for_each(|note| app.console.warn(note));
         if drafts.is_empty() {
             let place = files.first().map(|file| file.display().to_string());
-            let place = place.or(self.from.map(|program| format!("the usual files of {}", program.name())));
+            let place =
+                place.or(self.from.map(|program| format!("the usual files of {}", program.name())));
             let message = format!("there is no server to import in {}", place.unwrap_or_default());
-            return Err(ToolError::new(ErrorKind::NotFound, message)
-                .with_hint("`hermes-tools mcp import` lists what there is; a project's file must be named"));
+            return Err(ToolError::new(ErrorKind::NotFound, message).with_hint(
+                "`hermes-tools mcp import` lists what there is; a project's file must be named",
+            ));
         }
         let changes = match self.dry_run {
             true => app.config.plan_servers(&drafts, self.force),
             false => app.config.add_servers(&drafts, self.force),
         };
         let changes = changes.map_err(|error| config_error(&error))?;
-        let rows: Vec<_> = drafts.iter().zip(changes).map(|(draft, change)| self.row(app, draft, change)).collect();
+        let rows: Vec<_> = drafts
+            .iter()
+            .zip(changes)
+            .map(|(draft, change)| self.row(app, draft, change))
+            .collect();
         let path = app.config.path().display().to_string();
         let report = json!({"success": true, "dry_run": self.dry_run, "path": path, "servers": rows, "notes": left_out});
         app.print(app.console.redacted_json(report), |report| self.plain(&report))
@@ -120,7 +132,11 @@ fn list(app: &App) -> Outcome {
         [text_of(&row["from"]), text_of(&row["path"]), names.join(", ")]
     };
     app.print(rows.clone().into(), |_| match rows.is_empty() {
-        true => "No other program has MCP servers here. To import a project's file, name it.".into(),
-        false => table(rows.iter().map(line)) + "\nTo take one: hermes-tools mcp import --from NAME",
+        true => {
+            "No other program has MCP servers here. To import a project's file, name it.".into()
+        }
+        false => {
+            table(rows.iter().map(line)) + "\nTo take one: hermes-tools mcp import --from NAME"
+        }
     })
 }

@@ -62,9 +62,9 @@ pub(super) async fn sign_in(
     let what = format!("cannot sign in to '{}'", client.name());
     let login = app.unless_cancelled(oauth.login(show));
     let outcome = match app.flags.timeout {
-        Some(limit) => tokio::time::timeout(limit, login).await.map_err(|_| {
-            ToolError::new(ErrorKind::Timeout, format!("{what}: the time ran out"))
-        })?,
+        Some(limit) => tokio::time::timeout(limit, login)
+            .await
+            .map_err(|_| ToolError::new(ErrorKind::Timeout, format!("{what}: the time ran out")))?,
         None => login.await,
     };
     outcome?.map_err(|error| sign_in_error(&what, &error))

@@ -54,8 +54,8 @@ async fn describe(app: &App, entry: &ServerEntry, connect: bool, context: &CallC
             row["era"] = info.era.name().into();
             row["protocol"] = info.revision.into();
             let tools = client.tools(context).await?;
-crate::completions::remember(app, entry.name(), &tools);
-row["tools"] = tools.len().into();
+            crate::completions::remember(app, entry.name(), &tools);
+            row["tools"] = tools.len().into();
             row["state"] = "connected".into();
         }
         Ok::<_, ToolError>(())

@@ -69,8 +69,8 @@ impl Listing {
             app.console.warn(&format!("{failure}{hint}"));
         }
         let entries = toolbox.registry.resolve(&toolsets)?;
- crate::completions::remember_listed(app, &entries);
- Ok(entries)
+        crate::completions::remember_listed(app, &entries);
+        Ok(entries)
     }
 
     fn print(&self, app: &App, entries: &[Entry]) -> Outcome {

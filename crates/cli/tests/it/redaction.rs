@@ -35,7 +35,7 @@ fn the_filter_answers_each_line_before_the_next_is_written() {
 /// In every planted secret, none of which has a shape that would give it away.
 const MARK: &str = "qzx7";
 
-fn planted(place: &str) -> String {
+pub(crate) fn planted(place: &str) -> String {
     format!("{MARK}{place}9vk")
 }
 
@@ -139,6 +139,7 @@ fn no_failure_shows_a_secret() {
     }
     check(&home, &["mcp", "list"], false);
     check(&home, &["tools", "list"], false);
+    check(&home, &["doctor"], true);
     check(&home, &["browser", "snapshot"], true);
     check(&home, &["browser", "sessions"], false);
     check(&home, &["browser", "close", "--all"], false);
@@ -153,6 +154,13 @@ fn no_failure_shows_a_secret() {
     let answers = fixtures[3].ledger().into_iter().filter(|message| message["id"] == "s");
     let answers = json!(answers.collect::<Vec<_>>()).to_string();
     assert!(answers.contains("HTTP 401") && !answers.contains(MARK), "{answers}");
+
+    // Tokens that only a sign-in knows.
+    let (provider, signed_in) = crate::sign_in::Provider::start();
+    provider.login(&signed_in);
+    provider.blab();
+    let shown = check(&signed_in, &["mcp", "call", "s", "echo", "text=hi"], true);
+    assert!(shown.contains("[REDACTED] [REDACTED]"), "{shown}");
 
     // Secrets that only the command line holds, and a file that does not parse.
     let home = self::home();

@@ -1,6 +1,8 @@
 //! Feeds the crate files and compares what it makes of them.
 
+mod editing;
 mod files;
+mod importing;
 mod models;
 mod properties;
 mod servers;
