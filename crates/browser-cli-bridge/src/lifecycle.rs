@@ -190,6 +190,8 @@ fn with_local_options<'a>(
         let _ = std::fs::remove_dir_all(slot.profile(&record.backend).join("Default/Sessions"));
     }
     args.extend(settings.var("AGENT_BROWSER_ARGS"));
+    // Or the first tab would load Chromium's own start page, which the policy refuses.
+    args.push("about:blank");
     set("AGENT_BROWSER_ARGS", &args.join("\n"));
     set("AGENT_BROWSER_NO_WEBMCP", "1");
     if settings.headed {
