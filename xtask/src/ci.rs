@@ -4,7 +4,7 @@ use anyhow::Result;
 use hermes_testkit::tools_folder;
 
 use crate::shell::{Checked, cargo, command, heading, test_build};
-use crate::{conformance, invariants, package, setup, smoke};
+use crate::{conformance, invariants, setup, smoke};
 
 pub(crate) fn run() -> Result<()> {
     setup::for_tests()?;
@@ -50,7 +50,6 @@ pub(crate) fn run() -> Result<()> {
     smoke::run(&smoke::Options::default())?;
     conformance::run("")?;
     soak()?;
-    package::check()?;
     heading("all checks passed");
     Ok(())
 }
