@@ -58,3 +58,37 @@ fn sign(key: &[u8], claims: &Value) -> Option<String> {
     pair.sign(&signature::RSA_PKCS1_SHA256, &random, message.as_bytes(), &mut signature).ok()?;
     Some(format!("{message}.{}", BASE64.encode(signature)))
 }
+
+#[cfg(test)]
+mod tests {
+    use ring::signature::{KeyPair, UnparsedPublicKey};
+
+    use super::*;
+
+    #[test]
+    fn the_key_decides_the_algorithm() {
+        let random = SystemRandom::new();
+        for (name, curve, check) in [
+            (
+                "ES256",
+                &signature::ECDSA_P256_SHA256_FIXED_SIGNING,
+                &signature::ECDSA_P256_SHA256_FIXED,
+            ),
+            (
+                "ES384",
+                &signature::ECDSA_P384_SHA384_FIXED_SIGNING,
+                &signature::ECDSA_P384_SHA384_FIXED,
+            ),
+        ] {
+            let key = EcdsaKeyPair::generate_pkcs8(curve, &random).unwrap();
+            let pair = EcdsaKeyPair::from_pkcs8(curve, key.as_ref(), &random).unwrap();
+            let jwt = sign(key.as_ref(), &json!({})).unwrap();
+            let (message, proof) = jwt.rsplit_once('.').unwrap();
+            let public = UnparsedPublicKey::new(check, pair.public_key());
+            public.verify(message.as_bytes(), &BASE64.decode(proof).unwrap()).unwrap();
+            let header = BASE64.decode(message.split('.').next().unwrap()).unwrap();
+            assert_eq!(serde_json::from_slice::<Value>(&header).unwrap()["alg"], name);
+        }
+        assert_eq!(sign(b"not a key", &json!({})), None);
+    }
+}

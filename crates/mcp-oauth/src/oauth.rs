@@ -125,14 +125,19 @@ impl OAuth {
             () => self.refresh(&mut record, challenge.is_some()).await,
         };
         locked.save(&record)?;
-        outcome.map(|()| record.tokens().map(|tokens| Secret::new(&tokens.access)))
+        // Without a refresh token the old one is kept, in case the server was wrong to refuse it.
+        let renewed = record.tokens().filter(|tokens| self.can_renew(tokens));
+        outcome.map(|()| renewed.map(|tokens| Secret::new(&tokens.access)))
     }
 
-    /// Leaves `record` with new tokens, or with none if only a person can get them.
+    fn can_renew(&self, tokens: &Tokens) -> bool {
+        tokens.refresh.is_some() || self.settings.client_credentials
+    }
+
+    /// Spends the refresh token, if there is one. Tokens that their issuer disowns are dropped.
     async fn refresh(&self, record: &mut Record, was_refused: bool) -> Result<(), Error> {
         let Some(session) = &mut record.session else { return Ok(()) };
         let Some(token) = session.tokens.as_ref().and_then(|tokens| tokens.refresh.clone()) else {
-            session.tokens = None;
             return Ok(());
         };
         // The server may have moved to another issuer, whose tokens the old one cannot give.
@@ -185,8 +190,7 @@ impl Authorizer for OAuth {
         let Some(tokens) = record.tokens() else { return Ok(None) };
         self.learn(tokens);
         let token = Some(Secret::new(&tokens.access));
-        let can_renew = tokens.refresh.is_some() || self.settings.client_credentials;
-        match can_renew && tokens.stale_at.is_some_and(|time| time <= now()) {
+        match self.can_renew(tokens) && tokens.stale_at.is_some_and(|time| time <= now()) {
             true => self.replace(token, None).await,
             false => Ok(token),
         }

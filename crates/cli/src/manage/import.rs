@@ -17,8 +17,8 @@ use crate::output::{Outcome, table, text_of};
 pub(crate) struct Import {
     /// Another program's file. With neither this nor --from, list what there is
     file: Option<PathBuf>,
-    /// Take this program's servers
-    #[arg(long, value_name = "NAME", ignore_case = true, value_parser = programs())]
+    /// claude-desktop, claude-code, cursor, vscode, windsurf, codex or gemini
+    #[arg(long, value_name = "NAME", ignore_case = true, hide_possible_values = true, value_parser = programs())]
     from: Option<Program>,
     /// Show what would be saved, and change nothing
     #[arg(long)]

@@ -14,7 +14,7 @@ const FISH: &str = "hermes-tools completions fish | source; complete -C $LINE";
 /// zsh completes only on a terminal.
 const ZSH: &str = r#"zmodload zsh/zpty; zpty shell zsh -f
 zpty -w shell 'autoload compinit; compinit -uD; source <(hermes-tools completions zsh)'
-zpty -w shell 'compadd() { print -l $candidates >offered; print FINI""SHED }; _files() { compadd }'
+zpty -w shell 'compadd() { print -l -- $candidates >offered; print FINI""SHED }; _files() { compadd }'
 zpty -wn shell $LINE$'\t'; zpty -r shell seen '*FINISHED*'; zpty -d shell; cat offered"#;
 
 #[test]

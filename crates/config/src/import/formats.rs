@@ -24,7 +24,11 @@ impl Format {
             "yaml" | "yml" => Self::Yaml,
             "json" | "jsonc" => Self::Json,
             "toml" => Self::Toml,
-            _ if text.trim_start().starts_with(['{', '/']) => Self::Json,
+            _ if text.trim_start_matches(['{', ' ', '\t', '\n']).starts_with(['"', '/'])
+                && !text.starts_with('"') =>
+            {
+                Self::Json
+            }
             _ if text.lines().any(|line| line.starts_with("[mcp_servers")) => Self::Toml,
             _ => Self::Yaml,
         }

@@ -1,5 +1,6 @@
 //! Other programs' MCP servers, in our terms.
 
+mod fields;
 mod formats;
 mod programs;
 mod translate;
@@ -67,6 +68,15 @@ fn is_ours(root: &Node) -> bool {
     root.entries().iter().any(|(key, _)| key == "mcp_servers")
 }
 
+/// Gemini CLI switches servers off in lists beside them.
+fn is_switched_off(root: &Node, server: &str) -> bool {
+    let lists = |key| match root.get("mcp")?.get(key)? {
+        Node::List(names) => Some(names.iter().any(|name| name.as_text() == Some(server))),
+        _ => None,
+    };
+    lists("excluded") == Some(true) || lists("allowed") == Some(false)
+}
+
 /// What the values in one file refer to.
 struct Source<'a> {
     context: &'a Context,
@@ -119,7 +129,7 @@ impl<'a> Source<'a> {
         for (name, entry) in entries {
             let draft = match is_native {
                 true => Ok(Draft { name: name.clone(), entry: entry.clone(), notes: Vec::new() }),
-                false => translate::server(self, name, entry),
+                false => translate::server(self, name, entry, is_switched_off(root, name)),
             };
             match draft {
                 Ok(draft) => import.servers.push(draft),

@@ -3,16 +3,25 @@
 use std::path::Path;
 
 use super::Source;
+use super::fields::Fields;
 use crate::Draft;
-use crate::node::{Node, same_key};
-use crate::section::{parse_flag, parse_number};
+use crate::node::Node;
+use crate::section::parse_flag;
 
-/// Keys that change nothing about how a server is reached.
-const LABELS: [&str; 5] = ["name", "description", "gallery", "version", "icon"];
+/// Our own settings, which a user may have added to another program's file.
+const OURS: &str = "pass_env ssl_verify client_cert client_key protocol roots limits elicitation
+    sampling supports_parallel_tool_calls";
+const OURS_IN_OAUTH: &str = "private_key grant_type client_metadata_url client_name issuer
+    redirect_host redirect_port timeout";
 
-type Settings = Vec<(&'static str, Node)>;
+pub(super) type Settings = Vec<(&'static str, Node)>;
 
-pub(super) fn server(source: &Source<'_>, name: &str, entry: &Node) -> Result<Draft, String> {
+pub(super) fn server(
+    source: &Source<'_>,
+    name: &str,
+    entry: &Node,
+    is_off: bool,
+) -> Result<Draft, String> {
     let mut fields = Fields::new(source, entry);
     let kind = fields.text(&["type", "transport"]).unwrap_or_default().to_lowercase();
     let is_streamable = entry.get("httpUrl").is_some();
@@ -25,9 +34,8 @@ pub(super) fn server(source: &Source<'_>, name: &str, entry: &Node) -> Result<Dr
         None => stdio(&mut fields).ok_or("it has neither a command nor a url")?,
     };
     settings.extend(timeouts(&mut fields));
-    settings.extend(selection(&mut fields));
-    let parallel = fields.flag("supports_parallel_tool_calls");
-    settings.extend(parallel.map(|flag| ("supports_parallel_tool_calls", Node::bare(flag))));
+    settings.extend(selection(&mut fields, is_off));
+    settings.extend(fields.verbatim(OURS));
     Ok(Draft { notes: fields.finish(""), ..Draft::new(name, settings) })
 }
 
@@ -92,13 +100,19 @@ fn remote(fields: &mut Fields<'_>, url: String, is_sse: bool) -> Settings {
     let mut scopes = fields.list(&["scopes"]);
     let (mut details, mut is_wanted) = (Vec::new(), scopes.is_some());
     if let Some(section) = fields.take(&["oauth", "auth"]) {
+        fields.take_as(&["auth"], Node::as_text);
         let mut oauth = Fields::new(fields.source, section);
-        is_wanted = oauth.flag("enabled").or(section.as_text().and_then(parse_flag)) != Some(false);
+        is_wanted = match section.as_text() {
+            Some(word) => word.eq_ignore_ascii_case("oauth") || parse_flag(word) == Some(true),
+            None => oauth.flag("enabled") != Some(false),
+        };
         for key in ["client_id", "client_secret", "redirect_uri"] {
             details.extend(oauth.text(&[key]).map(|value| (key, Node::text(value))));
         }
+        details.extend(oauth.verbatim(OURS_IN_OAUTH));
         // Claude Code's clients are registered with this host.
         if let Some(port) = oauth.number(&["callbackPort"]) {
+            details.retain(|(key, _)| !["redirect_host", "redirect_port"].contains(key));
             details.push(("redirect_host", Node::text("localhost")));
             details.push(("redirect_port", Node::bare(port)));
         }
@@ -129,9 +143,9 @@ fn timeouts(fields: &mut Fields<'_>) -> Settings {
     times.into_iter().filter_map(|(key, time)| Some((key, Node::bare(time?)))).collect()
 }
 
-fn selection(fields: &mut Fields<'_>) -> Settings {
+fn selection(fields: &mut Fields<'_>, mut is_off: bool) -> Settings {
     let denied = fields.list(&["excludeTools", "disabledTools"]).unwrap_or_default();
-    let mut is_off = fields.flag("disabled") == Some(true);
+    is_off |= fields.flag("disabled") == Some(true);
     is_off |= fields.flag("enabled") == Some(false);
     // They apply both lists, where Hermes Agent would ignore the second.
     let (key, names) = match fields.list(&["includeTools", "enabledTools"]) {
@@ -146,7 +160,10 @@ fn selection(fields: &mut Fields<'_>) -> Settings {
         is_off = true;
     }
     let names = Node::List(names.iter().map(Node::text).collect());
-    let mut settings = vec![("tools", Node::section(vec![(key, names)]))];
+    // Codex has a `tools` section too, with other keys.
+    let is_ours = |tools: &Node| tools.get("include").or(tools.get("exclude")).is_some();
+    let ours = fields.take_as(&["tools"], |tools| is_ours(tools).then(|| tools.clone()));
+    let mut settings = vec![("tools", ours.unwrap_or_else(|| Node::section(vec![(key, names)])))];
     settings.extend(is_off.then(|| ("enabled", Node::bare(false))));
     settings
 }
@@ -166,86 +183,4 @@ pub(super) fn caveats(entry: &Node) -> Vec<String> {
     keys.chain(has_default(entry).then_some("${NAME:-default}"))
         .map(|what| format!("{what} works here, but not in Hermes Agent"))
         .collect()
-}
-
-/// The keys of an entry that have not been translated yet.
-struct Fields<'a> {
-    source: &'a Source<'a>,
-    left: Vec<&'a (String, Node)>,
-    notes: Vec<String>,
-}
-
-impl<'a> Fields<'a> {
-    fn new(source: &'a Source<'a>, entry: &'a Node) -> Self {
-        let left = entry.entries().iter().filter(|(_, value)| !value.is_null()).collect();
-        Self { source, left, notes: Vec::new() }
-    }
-
-    fn peek(&self, key: &str) -> Option<&'a Node> {
-        self.left.iter().find(|(name, _)| same_key(name, key)).map(|(_, value)| value)
-    }
-
-    /// Takes the first of `keys` that `read` understands. The others are left to be reported.
-    fn take_as<T>(&mut self, keys: &[&str], read: impl Fn(&'a Node) -> Option<T>) -> Option<T> {
-        let (key, value) = keys.iter().find_map(|key| Some((key, read(self.peek(key)?)?)))?;
-        self.left.retain(|(name, _)| !same_key(name, key));
-        Some(value)
-    }
-
-    fn take(&mut self, keys: &[&str]) -> Option<&'a Node> {
-        self.take_as(keys, Some)
-    }
-
-    fn text(&mut self, keys: &[&str]) -> Option<String> {
-        let text = self.take_as(keys, Node::as_text).filter(|text| !text.trim().is_empty())?;
-        Some(self.source.rewrite(text.trim(), &mut self.notes))
-    }
-
-    fn flag(&mut self, key: &str) -> Option<bool> {
-        self.take_as(&[key], |node| parse_flag(node.as_text()?))
-    }
-
-    fn number(&mut self, keys: &[&str]) -> Option<f64> {
-        self.take_as(keys, |node| parse_number(node.as_text()?).filter(|number| *number > 0.0))
-    }
-
-    fn list(&mut self, keys: &[&str]) -> Option<Vec<String>> {
-        // Codex also writes a variable as `{name, source}`.
-        let item = |node: &'a Node| node.get("name").unwrap_or(node).as_text();
-        let texts: Vec<_> = self.take_as(keys, |node| match node {
-            Node::List(items) => items.iter().map(item).collect(),
-            _ => Some(vec![node.as_text().filter(|text| !text.is_empty())?]),
-        })?;
-        Some(texts.into_iter().map(|text| self.source.rewrite(text, &mut self.notes)).collect())
-    }
-
-    fn pairs(&mut self, keys: &[&str]) -> Vec<(String, Node)> {
-        let section =
-            self.take_as(keys, |node| matches!(node, Node::Map(_)).then(|| node.entries()));
-        let mut pairs = Vec::new();
-        for (name, value) in
-            section.unwrap_or_default().iter().filter(|(_, value)| !value.is_null())
-        {
-            match value.as_text() {
-                Some(text) => pairs
-                    .push((name.clone(), Node::text(self.source.rewrite(text, &mut self.notes)))),
-                None => self.notes.push(format!("{}.{name} is not carried over", keys[0])),
-            }
-        }
-        pairs
-    }
-
-    fn finish(self, prefix: &str) -> Vec<String> {
-        let is_lost = |(name, value): &&(String, Node)| {
-            !value.is_blank()
-                && value.as_text() != Some("false")
-                && !LABELS.contains(&name.as_str())
-        };
-        let lost = self.left.into_iter().filter(is_lost);
-        let mut notes = self.notes;
-        notes.extend(lost.map(|(name, _)| format!("{prefix}{name} is not carried over")));
-        let mut seen = std::collections::HashSet::new();
-        notes.retain(|note| seen.insert(note.clone()));
-        notes
-    }
 }

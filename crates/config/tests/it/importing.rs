@@ -212,6 +212,16 @@ fn only_the_servers_of_another_program_are_read() {
 }
 
 #[test]
+fn what_restricts_a_server_is_not_lost() {
+    let text =
+        r#"{"mcp": {"excluded": ["s"]}, "mcpServers": {"s": {"command": "x", "sampling": false}}}"#;
+    let (home, file) = place("settings.json", text);
+    let config = loader(home.path()).file(file).load().unwrap();
+    let entry = &config.servers()[0];
+    assert!(!entry.enabled() && !entry.config().unwrap().sampling.enabled);
+}
+
+#[test]
 fn a_project_is_the_workspace_of_its_file() {
     let entry =
         r#"{"servers": {"s": {"command": "${workspaceFolderBasename}", "args": [".vscode"]}}}"#;
