@@ -19,13 +19,17 @@ Examples:
   hermes-tools mcp add docs https://mcp.example.com/mcp --header 'X-Key: ${DOCS_KEY}'";
 
 #[derive(Debug, clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, override_usage = "hermes-tools mcp add [OPTIONS] <NAME> <URL | -- COMMAND...>")]
 pub(crate) struct Add {
     /// What to call the server
     name: String,
-    /// Its http(s):// URL, or after -- its command and arguments
-    #[arg(required = true, value_name = "URL | -- COMMAND")]
-    target: Vec<String>,
+    /// Its http(s):// URL
+    #[arg(required_unless_present = "command", conflicts_with = "command")]
+    url: Option<String>,
+    /// Or its command and arguments
+    // Only after `--`, or a `-v` meant for the server would be taken as ours.
+    #[arg(last = true)]
+    command: Vec<String>,
     /// Set this variable for the command
     #[arg(short = 'e', long = "env", value_name = "NAME=VALUE")]
     variables: Vec<String>,
@@ -104,7 +108,7 @@ impl Add {
             return Err(usage("the first word must be a name, without ':' or '='")
                 .with_hint("write `mcp add NAME URL` or `mcp add NAME -- COMMAND…`"));
         }
-        let mut words = self.target.clone();
+        let mut words: Vec<_> = self.url.iter().chain(&self.command).cloned().collect();
         if let [url] = &words[..]
             && is_url(url)
         {
@@ -115,7 +119,7 @@ impl Add {
                 self.headers.iter().map(|word| parse_header(word)).collect::<Result<_, _>>()?;
             return checked(app, Draft::remote(name, url, &headers, oauth));
         }
-        if !self.headers.is_empty() || is_url(&words[0]) {
+        if !self.headers.is_empty() || words.first().is_some_and(|word| is_url(word)) {
             return Err(usage("give either a URL with --header, or a command with --env"));
         }
         // A whole command line in one word is what SERVER takes elsewhere.

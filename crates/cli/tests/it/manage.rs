@@ -24,6 +24,8 @@ fn a_server_is_tried_saved_and_removed() {
     let failed = home.run(&["mcp", "add", "new", "--", "no-such-program"]);
     assert_eq!((failed.code, config(&home).as_str()), (4, before), "{failed}");
 
+    assert_eq!(home.run(&["mcp", "add", "new", "node", "server.js", "-v"]).code, 2);
+
     let [script] = fixture.args();
     let add = |name| {
         home.run(&["mcp", "add", name, "--env", "A=${WHO}: 010", "--", Fixture::program(), &script])

@@ -40,7 +40,14 @@ pub(super) fn server(
 }
 
 fn stdio(fields: &mut Fields<'_>) -> Option<Settings> {
-    let mut words = fields.list(&["command"]).filter(|words| !words.is_empty())?;
+    let mut words = fields.list(&["command"])?;
+    // Cursor takes a whole command line here. A path may hold spaces of its own.
+    if let [line] = &words[..] {
+        let is_path = line.split_whitespace().next()?.contains(['/', '\\', '$']);
+        let split = shell_words::split(line).ok().filter(|split| !is_path && !split.is_empty());
+        words = split.unwrap_or_else(|| vec![line.trim().to_owned()]);
+    }
+    words.first()?;
     let args = match fields.peek("args") {
         Some(Node::Scalar { .. }) => {
             shell_words::split(&fields.text(&["args"]).unwrap_or_default()).ok()?

@@ -100,7 +100,7 @@ fn cursor() {
         r#"
 local:
   command: python
-  args: [/srv/shop/server.py]
+  args: ["-u", /srv/shop/server.py]
   env:
     REGION: "${REGION}"
 # ${workspaceFolder} is taken to be the current folder
