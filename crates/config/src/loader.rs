@@ -78,6 +78,15 @@ impl Loader {
             let text = read_or_warn(&path, &mut warnings).unwrap_or_default();
             dotenv::apply(&text, &path, &mut vars, &redactor, &mut warnings);
         }
+        // As in Hermes Agent the last block wins, which hides the first from whoever pasted one in.
+        let blocks = text.lines().enumerate().filter(|(_, line)| line.starts_with("mcp_servers:"));
+        warnings.extend(blocks.skip(1).map(|(index, _)| {
+            format!(
+                "{}, line {}: this mcp_servers replaces the one above; join the two",
+                path.display(),
+                index + 1
+            )
+        }));
         let context = Context { home, path, folder: self.current_dir, vars, redactor };
         let (mut root, left_out) = import::read_any(&text, &context)?;
         if let Some(text) = managed_text {

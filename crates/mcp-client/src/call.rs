@@ -46,7 +46,13 @@ impl Call<'_> {
         let mut freshness = Freshness::Known;
         loop {
             // The list only refines the call, so a server that cannot list is still called.
-            let catalog = self.catalog(freshness).await.ok();
+            // Nor is a list that broke off asked for again, since that may be what killed the server.
+            let last = self.connection.peer.shared.catalog.borrow().clone();
+            let catalog =
+                match last.filter(|last| !last.is_whole && matches!(freshness, Freshness::Known)) {
+                    Some(partial) => Some(partial),
+                    None => self.catalog(freshness).await.ok(),
+                };
             let definition =
                 catalog.as_ref().and_then(|catalog| catalog.get(params["name"].as_str()?));
             let mirrors = definition.map(|definition| &definition.mirrors);
@@ -77,7 +83,17 @@ impl Call<'_> {
         params: &mut Value,
         mirrors: Option<&Mirrors>,
     ) -> Result<Value, Failure> {
-        let _turn = self.connection.take_turn(self.context).await;
+        let turn = tokio::time::timeout_at(self.deadline, self.connection.take_turn(self.context));
+        let _turn = turn.await.map_err(|_| {
+            let shared = &self.connection.peer.shared;
+            let message = format!(
+                "MCP server '{}' was busy until the deadline, and the call was not sent",
+                shared.name()
+            );
+            let hint =
+                "a call from a terminal or with --answer runs alone on a server of the old era";
+            Failure::Other(shared.error(ErrorKind::Timeout, &message).with_hint(hint))
+        })?;
         let extras = Extras { mirrors, ..self.extras() };
         let mut result = self
             .connection

@@ -4,14 +4,16 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use hermes_mcp_transport::{Mirrors, RpcError};
+use hermes_mcp_transport::{ErrorKind as WireKind, Mirrors, RpcError};
 use hermes_tool_registry::Schema;
 use serde_json::{Value, json};
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use crate::connection::{Connection, Extras};
 use crate::fault::Fault;
 use crate::{Era, Wire};
+
+const PAGE_TIME: Duration = Duration::from_secs(15);
 
 /// A tool as its server describes it. Cheap to clone.
 #[derive(Debug, Clone)]
@@ -63,7 +65,19 @@ pub(crate) async fn list(
     let settings = connection.peer.shared.settings();
     let (mut listing, mut cursors, mut params) = (Listing::default(), HashSet::new(), json!({}));
     for number in 1..=settings.max_pages {
-        let mut page = match connection.request(method, &mut params, extras).await {
+        let request = connection.request(method, &mut params, extras);
+        // A later page gets half the time that is left, so that the earlier ones can still be used.
+        let patience = extras
+            .deadline
+            .filter(|_| number > 1)
+            .map(|end| Instant::from_std(end).duration_since(Instant::now()) / 2);
+        let outcome = match patience {
+            Some(patience) => timeout(patience.min(PAGE_TIME), request)
+                .await
+                .unwrap_or_else(|_| Err(Fault::wire(WireKind::Lost, "no answer came in time"))),
+            None => request.await,
+        };
+        let mut page = match outcome {
             Ok(page) => page,
             Err(fault) if number > 1 => {
                 listing.gap = Some(format!("page {number} of {method} failed: {}", fault.cause()));

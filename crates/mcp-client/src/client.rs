@@ -12,6 +12,7 @@ use crate::call::{Call, Failure};
 use crate::catalog::{self, Freshness};
 use crate::connection::Connection;
 use crate::fault::Fault;
+use crate::server::Address;
 use crate::shared::{Shared, lock};
 use crate::supervisor::{self, Request};
 use crate::{
@@ -92,7 +93,11 @@ impl Client {
             .as_ref()
             .map(|handler| handler.counters())
             .unwrap_or_default();
-        Status { sampling, ..lock(&self.0.shared.status).clone() }
+        let folder = match &self.0.shared.settings().address {
+            Address::Command(command) => command.folder().map(Into::into),
+            Address::Remote(_) => None,
+        };
+        Status { sampling, folder, ..lock(&self.0.shared.status).clone() }
     }
 
     /// Connects, unless already connected, and says what the server is.

@@ -88,6 +88,7 @@ impl Toolset {
     ) -> ToolSpec {
         ToolSpec::new(format!("mcp_{}_{tool}", self.server), description, parameters)
             .with_alias(portable_name(&format!("mcp__{}__{tool}", self.server)))
+            .with_alias(format!("mcp__{}__{tool}", self.server))
     }
 
     fn tools(&self, client: &Client, definitions: &[ToolDefinition]) -> Vec<Arc<dyn Tool>> {

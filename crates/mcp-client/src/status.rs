@@ -77,6 +77,8 @@ pub struct Status {
     pub restarts: u64,
     /// Tool calls begun.
     pub calls: u64,
+    /// The folder that a child runs in, if one was set.
+    pub folder: Option<std::path::PathBuf>,
     /// What the sampling handler has counted, or null.
     pub sampling: Value,
 }

@@ -209,6 +209,7 @@ fn describe(status: &Value) -> String {
             text_of(&server["name"]),
             text_of(&server["state"]),
             counts,
+            text_of(&server["folder"]),
             notes.join(" ").trim().to_owned(),
         ]
     };

@@ -114,7 +114,8 @@ impl Resident {
             let status = client.status();
             json!({
                 "name": client.name(),
-                "state": status.state.name(),
+                "folder": status.folder.as_deref().map(|folder| folder.to_string_lossy()),
+            "state": status.state.name(),
                 "restarts": status.restarts,
                 "calls": status.calls,
                 "sampling": status.sampling,

@@ -172,3 +172,11 @@ fn the_example_calls_a_configured_server_and_stops_it() {
     assert_eq!(home.run(&["mcp_s_add", r#"{"a": 1, "b": 2}"#]).ok(), "{\"result\":\"3\"}\n");
     assert!(!server.pids("start").into_iter().any(is_alive));
 }
+
+#[test]
+fn a_second_block_of_servers_draws_a_warning() {
+    let home = home();
+    home.write("config.yaml", "mcp_servers:\n  a: {command: x}\nmcp_servers:\n  b: {command: y}\n");
+    let run = home.run(&["mcp", "list", "--no-connect"]);
+    assert!(run.stderr.contains("line 3: this mcp_servers replaces the one above"), "{run}");
+}

@@ -90,6 +90,26 @@ async fn each_caller_answers_its_own_question_and_one_without_answers_declines()
 }
 
 #[tokio::test]
+async fn a_call_that_never_got_its_turn_says_so() {
+    let fixture = Fixture::legacy();
+    let (client, alone) = (client(&fixture), answering("Ann"));
+    let second = async {
+        eventually("the first call runs", || !fixture.received("tools/call").is_empty()).await;
+        call_in(
+            &client,
+            "echo",
+            json!({}),
+            &CallContext::new().with_timeout(Duration::from_millis(50)),
+        )
+        .await
+    };
+    tokio::select! {
+        outcome = call_in(&client, "wait", json!({"ms": 100_000}), &alone) => panic!("{outcome:?}"),
+        outcome = second => assert_fails(outcome, ErrorKind::Timeout, "was not sent"),
+    }
+}
+
+#[tokio::test]
 async fn input_rounds_carry_roots_and_state_and_are_bounded() {
     let more = json!([{"result": {"resultType": "input_required", "inputRequests": {"r": {"method": "roots/list"}}, "requestState": "s"}}]);
     let fixture = Fixture::modern().on("tools/call", more);

@@ -90,6 +90,19 @@ async fn a_list_keeps_what_arrived_and_warns_of_the_rest() {
 }
 
 #[tokio::test]
+async fn a_second_page_that_hangs_or_kills_loses_no_tool_of_the_first() {
+    for second in [json!([]), json!([{"exit": 1}])] {
+        let first = json!([{"result": {"tools": [{"name": "echo", "inputSchema": {}}], "nextCursor": "2"}}]);
+        let fixture = Fixture::legacy().on("tools/list", first).on("tools/list", second);
+        let client = client(&fixture);
+        client.connect(&context()).await.unwrap();
+        let hurried = CallContext::new().with_timeout(Duration::from_secs(4));
+        assert_eq!(client.tools(&hurried).await.unwrap().len(), 1);
+        assert_eq!(echo(&client).await.unwrap(), "hi");
+    }
+}
+
+#[tokio::test]
 async fn a_server_that_cannot_list_can_still_be_called() {
     let fixture =
         Fixture::legacy().on("tools/list", json!([{"error": {"code": -32603, "message": "oops"}}]));

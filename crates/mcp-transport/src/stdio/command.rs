@@ -102,6 +102,11 @@ impl Command {
         &self.program
     }
 
+    /// The child's folder, if one was set.
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
     /// The arguments.
     pub fn args(&self) -> &[String] {
         &self.args

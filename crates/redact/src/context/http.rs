@@ -4,7 +4,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use crate::judge::{
-    HEAD, has_digit, is_number, is_ordinary, is_placeholder, is_reference, is_wordy, looks_random,
+    HEAD, has_digit, is_noise, is_number, is_ordinary, is_placeholder, is_reference, is_wordy,
+    looks_random,
 };
 use crate::scan::Found;
 use crate::text::{
@@ -92,10 +93,11 @@ pub(super) fn bearer(text: &[u8], at: usize, found: &mut Found) {
         return;
     }
     let head = &text[start..token_end(text, start, HEAD)];
-    let is_parameter = head
-        .iter()
-        .position(|byte| *byte == b'=')
-        .is_some_and(|at| among(&head[..at], &["realm", "error", "scope", "resource_metadata"]));
+    // A token has `=` only as padding at its end.
+    let is_parameter = head.iter().position(|byte| *byte == b'=').is_some_and(|at| {
+        let is_name = head[..at].iter().all(|byte| byte.is_ascii_lowercase() || *byte == b'_');
+        is_name && !is_noise(&head[..at]) && byte(head, at + 1) != b'='
+    });
     let is_compound = text[at] == b'B'
         && head.len() >= 12
         && head.contains(&b'-')

@@ -70,7 +70,10 @@ fn kind_in_place(text: &[u8], start: usize, end: usize, syntax: Syntax) -> Optio
         .iter()
         .any(|sign| lead.ends_with(sign));
     let is_variable = name.len() > 4 && !name.iter().any(u8::is_ascii_lowercase);
-    let is_signed_header = matches!(name, b"Signature" | b"oauth_signature");
+    let is_signed_header = matches!(
+        name,
+        b"Signature" | b"oauth_signature" | b"X-Amz-Signature" | b"X-Goog-Signature"
+    );
     let assigned = syntax == Syntax::Assigned && (in_query || is_signed_header);
     (assigned
         || name == b"--key"
