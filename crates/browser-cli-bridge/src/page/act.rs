@@ -58,7 +58,7 @@ impl Page<'_> {
     }
 
     pub(crate) async fn hover(&mut self, reference: u32) -> Result<Outcome> {
-        let target = self.target(reference).await?;
+        let target = self.target_to_look_at(reference).await?;
         self.act_on(&target, "hover over", vec![command(&["hover", &target.selector()])]).await
     }
 
@@ -74,7 +74,7 @@ impl Page<'_> {
             Scroll::Up => (-SCROLL_PIXELS, "top"),
             Scroll::Down => (SCROLL_PIXELS, "bottom"),
             Scroll::To(reference) => {
-                let target = self.target(reference).await?;
+                let target = self.target_to_look_at(reference).await?;
                 let action = vec![command(&["scrollintoview", &target.selector()])];
                 return self.act_on(&target, "scroll to", action).await;
             }

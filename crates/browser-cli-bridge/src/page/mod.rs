@@ -58,6 +58,8 @@ struct State {
     /// Differs for every document that is loaded.
     document: String,
     url: String,
+    /// The address that was asked for, which Chrome's error page does not have as its own.
+    requested: String,
     title: String,
     status: u16,
     ready: String,
@@ -235,7 +237,9 @@ impl<'a> Page<'a> {
         let mut outcome = std::mem::take(&mut self.outcome);
         let mut url = &self.state.url;
         if url.starts_with("chrome-error:") {
-            url = self.active_tab().map_or(url, |tab| &tab.url);
+            if !self.state.requested.is_empty() {
+                url = &self.state.requested;
+            }
             outcome.notes.push("the page failed to load".into());
         }
         outcome.url = self.redact(url).chars().take(2000).collect();

@@ -19,6 +19,7 @@ pub(super) const STATE: &str = r"(() => {
   return {
     document: String(performance.timeOrigin), url: location.href, title: String(document.title),
     status: performance.getEntriesByType('navigation')[0]?.responseStatus ?? 0,
+    requested: String(performance.getEntriesByType('navigation')[0]?.name ?? ''),
     ready: document.readyState, focus_in_frame: document.activeElement?.localName == 'iframe',
     has_text: document.readyState != 'loading' || !!document.body?.innerText.trim(),
     busy, leaving: !!action?.leaving, opening: !!action?.opening, downloading: !!action?.downloading,

@@ -94,7 +94,9 @@ impl Page<'_> {
         let shown = |tab: &Tab| {
             let is_known = tab.active && !self.state.document.is_empty();
             let title = self.redact(if is_known { &self.state.title } else { &tab.title });
-            Tab { url: self.redact(&tab.url), title, ..tab.clone() }
+            let has_failed = is_known && self.state.url.starts_with("chrome-error:");
+            let url = if has_failed { &self.state.requested } else { &tab.url };
+            Tab { url: self.redact(url), title, ..tab.clone() }
         };
         Ok(self.tabs.iter().map(shown).collect())
     }

@@ -159,6 +159,14 @@ impl Page<'_> {
         found.filter(|seen| seen.has(reference))
     }
 
+    /// Like [`Self::target`], for an action that does not excuse a later change of the element.
+    pub(super) async fn target_to_look_at(&mut self, reference: u32) -> Result<Target> {
+        let last_used = self.record.last_ref;
+        let target = self.target(reference).await?;
+        self.record.last_ref = last_used;
+        Ok(target)
+    }
+
     /// Refuses the ref unless its element is still there, and still means the same.
     pub(super) async fn target(&mut self, reference: u32) -> Result<Target> {
         let Some(seen) = self.seen_in(reference) else {

@@ -179,7 +179,8 @@ impl Page<'_> {
         self.outcome.notes.push(if is_password {
             "the page changed what was typed".into()
         } else {
-            let shown: String = self.redact(&now).chars().take(200).collect();
+            let now = self.settings.printer().redact_value(&target.element().name, &now);
+            let shown: String = now.chars().take(200).collect();
             format!("the page changed what was typed to {}", quote(&shown))
         });
         Ok(())

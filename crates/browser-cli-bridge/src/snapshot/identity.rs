@@ -35,18 +35,22 @@ pub(crate) fn is_same_element(
     if around.iter().any(|texts| label.iter().all(|text| texts.contains(text))) {
         return true;
     }
-    // Numbers may move on, as a quantity or a clock does, unless they are what tells rows apart.
-    let only_numbers_changed = around.iter().any(|texts| {
-        let shapes: Vec<_> = texts.iter().map(|text| without_digits(text)).collect();
-        label.iter().all(|text| shapes.contains(&without_digits(text)))
-    });
+    // A clock may move on, and so may a quantity that the caller is changing. `Order 1` may not.
     let is_own_doing = last_used.is_some_and(|used| used.index == then.index || row.contains(used));
+    let moved_on = |at: usize, old: &str, new: &str| {
+        without_digits(old) == without_digits(new)
+            && (changed_numbers(old, new).all(|n| n.is_time() || (is_own_doing && n.is_count()))
+                || (is_own_doing && at > 0 && changed_numbers(old, new).all(|n| !n.is_serial())))
+    };
+    let only_numbers_moved_on = around.iter().any(|texts| {
+        label.iter().enumerate().all(|(at, old)| texts.iter().any(|new| moved_on(at, old, new)))
+    });
     let is_a_twins_row = || {
         let rows = twins.iter().filter_map(|twin| Some((*twin, like(row, then, *twin)?)));
         rows.map(|(twin, row)| texts(row, twin).take(TEXTS).collect::<Vec<_>>())
             .any(|label| around.iter().any(|texts| label.iter().all(|text| texts.contains(text))))
     };
-    only_numbers_changed && (twins.is_empty() || (is_own_doing && !is_a_twins_row()))
+    only_numbers_moved_on && (twins.is_empty() || (is_own_doing && !is_a_twins_row()))
 }
 
 fn name_still_fits(
@@ -61,11 +65,78 @@ fn name_still_fits(
     // `Delete A` becoming `Delete B`, where B had a button of its own.
     let took_over =
         then.tree.elements().any(|other| other.role == now.role && other.name == now.name);
-    // `Play` becoming `Pause`.
     let was_used = last_used.is_some_and(|used| used.index == then.index);
-    // `Inbox (3)` becoming `Inbox (4)`, or `Email` becoming `Email is required`.
-    let grew = twins.is_empty() && without_digits(&now.name).contains(&without_digits(&then.name));
-    !took_over && (was_used || grew)
+    let (old, new) = (then.name.trim(), now.name.trim());
+    let fits = if without_digits(old) == without_digits(new) {
+        // `Count: 0` going up when clicked, or `Inbox (3)` by itself.
+        changed_numbers(old, new)
+            .all(|n| (was_used && n.is_count()) || (twins.is_empty() && n.is_badge()))
+    } else if then.is_text_field() {
+        // `Email` becoming `Email is required`.
+        let added = new.strip_prefix(old).filter(|_| !old.is_empty());
+        (twins.is_empty() || was_used)
+            && added.is_some_and(|s| !s.starts_with(char::is_alphanumeric))
+    } else {
+        // `Play` becoming `Pause`.
+        was_used && is_one_word(old) && is_one_word(&without_digits(new))
+    };
+    fits && !took_over
+}
+
+/// Only in a script with upper and lower case: others may write a whole sentence without a space.
+fn is_one_word(text: &str) -> bool {
+    let word = text.trim_matches(|c: char| !c.is_alphanumeric());
+    word.chars().all(|c| c.is_lowercase() || c.is_uppercase())
+}
+
+/// A number in a text, with what stands on either side.
+struct Number<'a> {
+    before: &'a str,
+    digits: &'a str,
+    after: &'a str,
+}
+
+impl Number<'_> {
+    /// `12:00`, `5 minutes ago`.
+    fn is_time(&self) -> bool {
+        let is_digit = |c: char| c.is_ascii_digit();
+        self.before.strip_suffix(':').is_some_and(|hours| hours.ends_with(is_digit))
+            || self.after.strip_prefix(':').is_some_and(|minutes| minutes.starts_with(is_digit))
+            || self.after.split_whitespace().take(2).any(|word| word == "ago")
+    }
+
+    /// `Inbox (3)`.
+    fn is_badge(&self) -> bool {
+        self.before.ends_with('(') && self.after.starts_with(')')
+    }
+
+    /// `Count: 2`, `Liked (2)`, `2 likes`, `Clicked 2 times`, and whatever starts from nothing.
+    fn is_count(&self) -> bool {
+        self.digits == "0"
+            || self.is_badge()
+            || self.before.trim_end().ends_with(':')
+            || (self.before.is_empty() && self.after.starts_with(' '))
+            || self.after.starts_with(" time")
+    }
+
+    /// `#7`.
+    fn is_serial(&self) -> bool {
+        self.before.ends_with('#')
+    }
+}
+
+/// The numbers of `old` that `new`, which has the same words, has changed, dropped or added.
+fn changed_numbers<'a>(old: &'a str, new: &'a str) -> impl Iterator<Item = Number<'a>> {
+    // Before each other character, and at the end, stands one run of digits, mostly empty.
+    let runs = |text: &'a str| text.split(|c: char| !c.is_ascii_digit());
+    let ends = old.match_indices(|c: char| !c.is_ascii_digit()).map(|(at, _)| at);
+    let changed =
+        runs(old).zip(runs(new)).zip(ends.chain([old.len()])).filter(|((a, b), _)| a != b);
+    changed.map(move |((digits, _), end)| Number {
+        before: &old[..end - digits.len()],
+        digits,
+        after: &old[end..],
+    })
 }
 
 /// The element whose text says which of several alike this one is.

@@ -98,6 +98,7 @@ struct Writer<'a> {
     /// Inside a heading or a table row, where everything joins the run.
     one_line: bool,
     in_code: bool,
+    in_code_span: bool,
     depth: usize,
     /// The bullet or number that the next line starts with.
     marker: Option<String>,
@@ -114,6 +115,7 @@ impl<'a> Writer<'a> {
             only_links: Some(Vec::new()),
             one_line: false,
             in_code: false,
+            in_code_span: false,
             depth: 0,
             marker: None,
             rank: Rank::default(),
@@ -172,6 +174,11 @@ impl<'a> Writer<'a> {
             }
             "listitem" => self.list_item(element),
             "ListMarker" => {}
+            "superscript" | "subscript" if !self.in_code => {
+                let separator = if element.role == "superscript" { '^' } else { '_' };
+                self.run.part_numbers(&element.inner_text(), separator);
+                self.content(element, true);
+            }
             role if is_inline(role) => self.content(element, true),
             "generic" | "LabelText" if in_text => self.content(element, true),
             "paragraph" | "term" | "caption" | "Figcaption" | "Legend" => self.block(element, true),
@@ -208,6 +215,10 @@ impl<'a> Writer<'a> {
         if !text.trim().is_empty() {
             self.only_links = None;
         }
+        // Highlighting cuts code anywhere, and a space would change its meaning.
+        if !self.in_code && !self.in_code_span {
+            self.run.part_numbers(text, ' ');
+        }
         self.run.push_text(text);
     }
 
@@ -236,7 +247,9 @@ impl<'a> Writer<'a> {
             self.block(element, true);
             self.in_code = false;
         } else {
+            let outside = std::mem::replace(&mut self.in_code_span, true);
             self.between("`", element);
+            self.in_code_span = outside;
         }
     }
 
@@ -284,8 +297,10 @@ impl<'a> Writer<'a> {
     }
 
     fn row(&mut self, row: Element<'a>) {
+        // Stands for our own bars until the page's are escaped. Page text has no control characters.
+        const BAR: &str = "\u{1}";
         let line = self.squeeze(|writer| {
-            writer.mark("|");
+            writer.mark(BAR);
             for cell in row.children() {
                 writer.mark(" ");
                 writer.content(cell, false);
@@ -294,14 +309,15 @@ impl<'a> Writer<'a> {
                 if let Some(reference) = cell.reference.filter(|_| is_target || cell.is_control()) {
                     writer.mark(&format!(" @e{reference}"));
                 }
-                writer.mark(" |");
+                writer.mark(" ");
+                writer.mark(BAR);
             }
             let name = if covers(&row.inner_text(), &row.name) { "" } else { &row.name };
             if row.reference.is_some() || !row.states.is_empty() || !name.is_empty() {
                 writer.inline(&writer.printer.describe(&row, name, row.reference));
             }
         });
-        self.push_line(&line);
+        self.push_line(&line.replace('|', "\\|").replace(BAR, "|"));
     }
 
     fn list_item(&mut self, item: Element<'a>) {

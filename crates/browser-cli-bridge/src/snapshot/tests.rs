@@ -219,6 +219,81 @@ fn other_rows_clocks_and_ones_own_counting_leave_a_ref_good() {
     assert!(keeps_ref("generic", &["Loading"], &["Ready"], None));
 }
 
+#[test]
+fn the_number_that_names_a_lone_row_may_not_change() {
+    for wrapper in ["listitem", "row"] {
+        for last_used in [None, Some(1)] {
+            for (old, new) in [("Order 1", "Order 2"), ("#7 at 12:00", "#8 at 12:01"), ("41", "42")]
+            {
+                assert!(!keeps_ref(wrapper, &[old], &[new], last_used), "{old}");
+            }
+        }
+        assert!(keeps_ref(wrapper, &["Order 1, 5 s ago"], &["Order 1, 10 s ago"], None));
+        assert!(keeps_ref(wrapper, &["Figs: 1"], &["Figs: 2"], Some(1)));
+        assert!(!keeps_ref(wrapper, &["Figs: 1"], &["Figs: 2"], None));
+    }
+}
+
+#[test]
+fn only_counters_toggles_and_field_errors_may_change_a_name() {
+    // Whether the ref holds if the element was left alone, and if it was used last.
+    for (role, old, new, expected) in [
+        ("button", "Delete", "Delete all files", [false, false]),
+        ("button", "Buy for $5", "Buy for $500", [false, false]),
+        ("button", "Delete draft.txt", "Delete report.pdf", [false, false]),
+        ("button", "Löschen: Entwurf 1", "Löschen: Entwurf 2", [false, false]),
+        ("button", "删除草稿", "删除报告", [false, false]),
+        ("button", "Count: 9", "Count: 10", [false, true]),
+        ("button", "Clicked 1 times", "Clicked 2 times", [false, true]),
+        ("button", "Play", "Pause", [false, true]),
+        ("button", "Go", "Clicked 1", [false, true]),
+        ("link", "Inbox (3)", "Inbox (4)", [true, true]),
+        ("textbox", "Email", "Email is required", [true, true]),
+        ("textbox", "Email", "Phone", [false, false]),
+    ] {
+        let [then, now] =
+            [old, new].map(|name| Tree::parse(&format!("- {role} \"{name}\" [ref=e1]"), None));
+        let (then, now) = (then.element(1).unwrap(), now.element(1).unwrap());
+        assert_eq!(
+            [None, Some(then)].map(|used| is_same_element(then, now, used)),
+            expected,
+            "{old}"
+        );
+    }
+}
+
+#[test]
+fn numbers_and_cells_stay_apart_but_code_stays_whole() {
+    let raw = r#"- paragraph
+  - StaticText "Qty 2"
+  - StaticText "5 EUR, 10"
+  - superscript
+    - StaticText "6"
+  - StaticText " of "
+  - code
+    - StaticText "0x1"
+    - StaticText "0"
+- row
+  - cell "x|y"
+  - cell "z""#;
+    assert_eq!(text(raw), "Qty 2 5 EUR, 10^6 of `0x10`\n| x\\|y | z |");
+    let half = "1aB3dE5gH7".repeat(2);
+    let split = format!("- paragraph\n  - StaticText \"ghp_{half}\"\n  - StaticText \"{half}\"");
+    assert_eq!(text(&split), "[REDACTED]");
+}
+
+#[test]
+fn a_field_is_redacted_by_its_label() {
+    let value = ["Zq8v", "K2mX", "w9Lp", "4Rt9"].concat();
+    let field = |label: &str| {
+        text(&format!("- textbox \"{label}\" [ref=e1]: {value}\n  - StaticText \"{value}\""))
+    };
+    for label in ["API key", "Your API key: *", "Password"] {
+        assert_eq!(field(label), format!("- textbox \"{label}\" @e1 = \"[REDACTED]\""));
+    }
+    assert!(field("Order").contains(&value));
+}
+
 /// A tree as agent-browser would print it, with its words and its controls' refs.
 fn pages() -> impl Strategy<Value = (String, Vec<String>, Vec<u32>)> {
     let roles = "StaticText StaticText paragraph generic code strong heading list listitem table row cell \

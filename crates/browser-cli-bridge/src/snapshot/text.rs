@@ -17,6 +17,15 @@ impl Printer<'_> {
         self.0.map_or(text.into(), |redactor| redactor.redact(text))
     }
 
+    /// A field's content, which its label may show to be a credential.
+    pub(crate) fn redact_value(&self, label: &str, value: &str) -> String {
+        let Some(redactor) = self.0 else { return value.into() };
+        let label = label.trim_matches(|c: char| !c.is_alphanumeric()).replace(' ', "_");
+        let mut field = serde_json::json!({"name": label, "value": value});
+        redactor.redact_json(&mut field);
+        field["value"].as_str().unwrap_or_default().into()
+    }
+
     /// `role "name" @e4 [state] = "value"`.
     pub(crate) fn describe(&self, node: &Node, name: &str, reference: Option<u32>) -> String {
         let mut line = node.kind().to_owned();
@@ -33,7 +42,7 @@ impl Printer<'_> {
         match node.value.as_deref() {
             // One bullet a character would give away a password's length.
             Some(value) if value.chars().all(|c| c == '•') => line.push_str(" = ••••"),
-            Some(value) => line.extend([" = ", &quote(&self.redact(value))]),
+            Some(value) => line.extend([" = ", &quote(&self.redact_value(&name, value))]),
             None => {}
         }
         line
@@ -127,6 +136,8 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 pub(super) struct Run {
     done: String,
     page_text: String,
+    /// Where in `page_text` two numbers meet, and what is to part them.
+    seams: Vec<(usize, char)>,
 }
 
 impl Run {
@@ -134,10 +145,31 @@ impl Run {
         self.page_text.push_str(text);
     }
 
+    /// Keeps `next` from continuing a number that the run ends with.
+    pub(super) fn part_numbers(&mut self, next: &str, separator: char) {
+        let at = self.page_text.len();
+        let meet = self.page_text.ends_with(char::is_numeric) && next.starts_with(char::is_numeric);
+        if meet && self.seams.last().is_none_or(|(last, _)| *last < at) {
+            self.seams.push((at, separator));
+        }
+    }
+
     pub(super) fn push_mark(&mut self, mark: &str, printer: Printer<'_>) {
         if !self.page_text.is_empty() {
-            self.done.push_str(&disarm(&printer.redact(&self.page_text)));
+            let mut text = printer.redact(&self.page_text);
+            // A separator in a credential would hide it from the redactor.
+            if !self.seams.is_empty() && text == self.page_text {
+                let (mut parted, mut start) = (String::new(), 0);
+                for &(at, separator) in &self.seams {
+                    parted.push_str(&self.page_text[start..at]);
+                    parted.push(separator);
+                    start = at;
+                }
+                text = (parted + &self.page_text[start..]).into();
+            }
+            self.done.push_str(&disarm(&text));
             self.page_text.clear();
+            self.seams.clear();
         }
         self.done.push_str(mark);
     }

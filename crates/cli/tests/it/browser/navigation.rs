@@ -47,11 +47,11 @@ fn statuses_and_failures_are_reported() {
     -- the page failed to load
     "#);
     visit.says(&["navigate", root.trim_start_matches("http://")], "Home");
-    visit.refuses(
-        &["navigate", &format!("http://127.0.0.1:{}/", free_port())],
-        1,
-        "ERR_CONNECTION_REFUSED",
-    );
+    let closed = format!("http://127.0.0.1:{}/", free_port());
+    visit.refuses(&["navigate", &closed], 1, "ERR_CONNECTION_REFUSED");
+    hermes_testkit::wait_until("the error page goes by the address that failed", || {
+        visit.run(&["snapshot"]).stdout.starts_with(&format!("-- {closed} "))
+    });
 }
 
 #[test]
