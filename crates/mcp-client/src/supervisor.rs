@@ -19,6 +19,8 @@ const MAX_BACKOFF: Duration = Duration::from_secs(60);
 /// A connection that dies younger than this counts as a failed retry.
 const PROVEN_AFTER: Duration = Duration::from_secs(30);
 const DEFAULT_CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
+/// A refresh token is spent once it is sent, so the shutdown waits for its successor.
+const TIME_FOR_RENEWAL: Duration = Duration::from_secs(15);
 /// Notices within this time cause one refresh. A one-shot command is over before the first.
 const SETTLE_TIME: Duration = Duration::from_millis(100);
 
@@ -51,6 +53,9 @@ pub(crate) async fn run(
     drop(supervisor.requests);
     if let Some(peer) = supervisor.peer {
         peer.close().await;
+    }
+    if let Some(authorizer) = &supervisor.shared.server.authorizer {
+        let _ = timeout(TIME_FOR_RENEWAL, authorizer.settle()).await;
     }
 }
 

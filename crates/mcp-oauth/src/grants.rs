@@ -123,6 +123,13 @@ impl<'c> AsyncHttpClient<'c> for TokenEndpoint {
             let url = self.0.address(&head.uri.to_string())?;
             let reply = self.0.remote.fetch(url.as_str(), &headers, Some(body)).await?;
             let body = json_of(&reply);
+            // These say nothing against the grant, so it must not be given up.
+            if ["temporarily_unavailable", "server_error", "slow_down"]
+                .iter()
+                .any(|code| body["error"] == *code)
+            {
+                return Err(outage(&url, reply.status));
+            }
             let (status, body) = match (reply.status, body["error"].is_string()) {
                 (200..=299, false) => (oauth2::http::StatusCode::OK, standard_tokens(&body)),
                 (200..=299 | 400..=403, true) => (oauth2::http::StatusCode::BAD_REQUEST, body),

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use hermes_mcp_transport::async_trait;
+use tokio::sync::watch;
 use url::Url;
 
 use crate::challenge::bearer_parameter;
@@ -22,6 +23,8 @@ pub struct OAuth {
     pub(crate) settings: Settings,
     pub(crate) store: Store,
     pub(crate) redactor: Redactor,
+    /// Each renewal that is under way holds a receiver.
+    renewals: watch::Sender<()>,
 }
 
 impl OAuth {
@@ -34,7 +37,14 @@ impl OAuth {
         let _ = (server.set_username(""), server.set_password(None));
         let client_id = settings.client_id.as_deref().unwrap_or_default();
         let store = Store::new(&settings.folder, [server.as_str(), &settings.account, client_id]);
-        Ok(Self { remote, server, settings, store, redactor: Redactor::new() })
+        Ok(Self {
+            remote,
+            server,
+            settings,
+            store,
+            redactor: Redactor::new(),
+            renewals: watch::Sender::new(()),
+        })
     }
 
     /// Tells `redactor` of every token and secret, and redacts errors with it.
@@ -89,8 +99,9 @@ impl OAuth {
         old: Option<Secret>,
         challenge: Option<Challenge>,
     ) -> Result<Option<Secret>, Error> {
-        let this = self.clone();
+        let (this, under_way) = (self.clone(), self.renewals.subscribe());
         let task = tokio::spawn(async move {
+            let _under_way = under_way;
             this.replace_under_lock(old.as_ref().map(Secret::expose), challenge.as_ref()).await
         });
         let stopped = |_| Error::new(ErrorKind::Unreachable, "the token's renewal was stopped");
@@ -185,6 +196,10 @@ pub(crate) fn add_scopes(scopes: &mut Vec<String>, more: &str) {
 
 #[async_trait]
 impl Authorizer for OAuth {
+    async fn settle(&self) {
+        self.renewals.closed().await;
+    }
+
     async fn token(&self) -> Result<Option<Secret>, Error> {
         let record = self.store.load()?;
         let Some(tokens) = record.tokens() else { return Ok(None) };

@@ -53,7 +53,7 @@ impl Add {
         if !self.no_check {
             match list_tools(app, &draft).await {
                 Ok(listed) => tools = Some(listed),
-                Err(error) if error.kind() == ErrorKind::Auth && self.headers.is_empty() => {
+                Err(error) if error.kind() == ErrorKind::Auth && !self.brings_credentials() => {
                     (draft, needs_login) = (self.draft(app, true)?, true);
                 }
                 Err(error) => {
@@ -90,6 +90,15 @@ impl Add {
                 }
                 None => done,
             }
+        })
+    }
+
+    /// Whether a 401 is more likely about a header that was given than about a missing sign-in.
+    fn brings_credentials(&self) -> bool {
+        let mut names =
+            self.headers.iter().filter_map(|word| Some(parse_header(word).ok()?.0.to_lowercase()));
+        names.any(|name| {
+            ["auth", "key", "token", "secret", "cookie"].iter().any(|word| name.contains(word))
         })
     }
 

@@ -42,13 +42,13 @@ fn a_server_is_tried_saved_and_removed() {
 #[test]
 fn a_wrong_header_is_not_saved() {
     let home = home();
-    let server = HttpServer::start(|request| match request.header("x-team") {
+    let server = HttpServer::start(|request| match request.header("x-team-key") {
         Some("blue") => request.usual(Usual::default()),
         _ => Reply::status(401),
     });
     let add = |header| home.run(&["mcp", "add", "s", &server.url("/"), "--header", header]).code;
-    assert_eq!((add("X-Team: red"), config(&home).as_str()), (5, ""));
-    assert_eq!(add("X-Team: blue"), 0);
+    assert_eq!((add("X-Team-Key: red"), config(&home).as_str()), (5, ""));
+    assert_eq!(add("X-Team-Key: blue"), 0);
     home.run(&["mcp", "tools", "s"]).ok();
 }
 

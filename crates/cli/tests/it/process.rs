@@ -180,3 +180,23 @@ fn a_second_block_of_servers_draws_a_warning() {
     let run = home.run(&["mcp", "list", "--no-connect"]);
     assert!(run.stderr.contains("line 3: this mcp_servers replaces the one above"), "{run}");
 }
+
+#[test]
+fn json_with_comments_is_read_but_never_edited() {
+    let home = home();
+    let commented = "{\n// my servers\n\"servers\": {\"a\": {\"command\": \"x\"}}}";
+    home.write("host.json", commented);
+    assert_eq!(
+        home.run(&["--config", "host.json", "mcp", "list", "--no-connect", "--json"]).json()[0]["name"],
+        "a"
+    );
+    let add = ["--config", "host.json", "mcp", "add", "n", "--no-check", "--", "y"];
+    assert_eq!(home.run(&add).code, 2);
+    assert_eq!(std::fs::read_to_string(home.path().join("host.json")).unwrap(), commented);
+
+    home.write("host.json", "{\"theme\": \"dark\"}");
+    home.run(&add).ok();
+    assert!(
+        std::fs::read_to_string(home.path().join("host.json")).unwrap().contains("\"mcpServers\"")
+    );
+}

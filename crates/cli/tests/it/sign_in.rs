@@ -24,6 +24,9 @@ struct State {
     issued: u32,
     is_revoked: bool,
     is_down: bool,
+    is_busy: bool,
+    /// Keep token requests waiting.
+    is_held: bool,
     needs_admin: bool,
     /// Fail each call, repeating both tokens with no label.
     blabs: bool,
@@ -66,6 +69,7 @@ fn answer(state: &mut State, request: &Request) -> Reply {
             }),
         ),
         "/register" => Reply::json(201, &json!({"client_id": "registered"})),
+        "/token" if state.is_busy => Reply::json(400, &json!({"error": "temporarily_unavailable"})),
         "/token" if state.is_down => Reply::status(503),
         "/token" => {
             let sent = form(&request.body);
@@ -111,7 +115,12 @@ impl Provider {
     pub(crate) fn start() -> (Self, Home) {
         let state = Arc::new(Mutex::new(State::default()));
         let shared = state.clone();
-        let http = HttpServer::start(move |request| answer(&mut shared.lock().unwrap(), request));
+        let http = HttpServer::start(move |request| {
+            while request.path == "/token" && shared.lock().unwrap().is_held {
+                std::thread::sleep(std::time::Duration::from_millis(5));
+            }
+            answer(&mut shared.lock().unwrap(), request)
+        });
         let home = Home::new(env!("CARGO_BIN_EXE_hermes-tools"));
         home.set_servers(json!({"s": {"url": http.url("/mcp")}}));
         (Self { http, state }, home)
@@ -230,9 +239,27 @@ fn an_outage_keeps_the_sign_in_and_a_refusal_ends_it() {
     provider.state().is_down = true;
     assert_eq!(home.run(&CALL).code, 4);
     provider.state().is_down = false;
+    provider.state().is_busy = true;
+    assert_eq!(home.run(&CALL).code, 4);
+    provider.state().is_busy = false;
     home.run(&CALL).ok();
     provider.state().issued += 1;
     assert_needs_login(&home);
+}
+
+#[test]
+fn an_interrupted_refresh_still_stores_its_token() {
+    let (provider, home) = Provider::start();
+    provider.login(&home);
+    provider.state().is_revoked = true;
+    provider.state().is_held = true;
+    let running = home.start(&CALL);
+    wait_until("the refresh is sent", || provider.token_requests() == 2);
+    hermes_testkit::send_signal(running.id(), "INT");
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    provider.state().is_held = false;
+    assert_eq!(running.finish().code, 130);
+    assert_eq!((home.run(&CALL).ok().as_str(), provider.token_requests()), ("hi\n", 2));
 }
 
 #[test]

@@ -10,6 +10,7 @@ use std::path::Path;
 
 pub use draft::Draft;
 
+use crate::import::Format;
 use crate::node::{NULL, Node};
 use crate::{Config, Error, ServerEntry, file, server, yaml};
 
@@ -60,7 +61,13 @@ struct Document<'a> {
 impl Document<'_> {
     fn add(&mut self, drafts: &[Draft], replace: bool) -> Result<Vec<Change>, Error> {
         let mut root = self.read()?;
-        let keys = server::container(&root);
+        let mut keys = server::container(&root);
+        // A new section in JSON is spelt as the programs that use JSON read it.
+        if root.entry(&keys[0]).is_none()
+            && matches!(Format::of(self.path, self.text), Format::Json)
+        {
+            keys = vec!["mcpServers".into()];
+        }
         let mut changes = Vec::new();
         for draft in drafts {
             let servers = self.servers(&mut root, &keys)?;
@@ -83,6 +90,17 @@ impl Document<'_> {
 
     fn remove(&mut self, name: &str) -> Result<bool, Error> {
         let mut root = self.read()?;
+        let mut projects = root.get("projects").into_iter().flat_map(Node::entries);
+        if projects.any(|(_, project)| {
+            project
+                .get("mcpServers")
+                .is_some_and(|servers| servers.entries().iter().any(|(other, _)| other == name))
+        }) {
+            return Err(unwritable(
+                self.path,
+                "a project in it has this server; remove it with Claude Code",
+            ));
+        }
         let keys = server::container(&root);
         let servers = self.servers(&mut root, &keys)?;
         if servers.extract_if(.., |(other, _)| other == name).count() == 0 {
@@ -93,10 +111,21 @@ impl Document<'_> {
     }
 
     fn read(&self) -> Result<Node, Error> {
-        if self.path.extension().is_some_and(|extension| extension == "toml") {
-            return Err(unwritable(self.path, "only YAML and plain JSON can be edited"));
+        let (text, refusal) =
+            (file::tidy(self.text), "only YAML and JSON without comments can be edited");
+        // The edit finds its place with the YAML parser, which takes a JSON comment for part of a key.
+        let as_yaml = yaml::parse(&text, self.path);
+        match Format::of(self.path, &text) {
+            Format::Yaml => as_yaml,
+            Format::Json => {
+                let root = Format::Json.parse(&text, self.path)?;
+                as_yaml
+                    .ok()
+                    .filter(|same| same.means(&root))
+                    .ok_or_else(|| unwritable(self.path, refusal))
+            }
+            Format::Toml => Err(unwritable(self.path, refusal)),
         }
-        yaml::parse(&file::tidy(self.text), self.path)
     }
 
     /// The entries under `keys`, which are created if they are missing.

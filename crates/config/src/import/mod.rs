@@ -8,7 +8,7 @@ mod variables;
 
 use std::path::{Path, PathBuf};
 
-use formats::Format;
+pub(crate) use formats::Format;
 pub use programs::Program;
 
 use crate::config::Context;
@@ -120,9 +120,9 @@ impl<'a> Source<'a> {
                 entries.retain(|(name, _)| servers.iter().all(|(other, _)| other != name));
                 entries.extend(servers);
             } else if !servers.is_empty() {
-                import.notes.push(format!(
-                    "the servers of the project {folder} are read only in that folder"
-                ));
+                import
+                    .notes
+                    .push(format!("the servers of the project {folder} apply only in that folder"));
             }
         }
         let is_native = format != Format::Toml && is_ours(root);

@@ -30,6 +30,7 @@ pub(super) fn server(
         Some(url) if !url.to_lowercase().starts_with("http") && !url.starts_with("${") => {
             return Err("only http and https addresses are supported".into());
         }
+        Some(_) if kind == "ws" => return Err("WebSocket servers are not supported".into()),
         Some(url) => remote(&mut fields, url, kind == "sse" && !is_streamable),
         None => stdio(&mut fields).ok_or("it has neither a command nor a url")?,
     };

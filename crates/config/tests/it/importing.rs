@@ -85,7 +85,7 @@ notes:
     redirect_host: localhost
     redirect_port: 8123
 # headersHelper is not carried over
-# the servers of the project /srv/other are read only in that folder
+# the servers of the project /srv/other apply only in that folder
 # 'socket' is left out: only http and https addresses are supported
 "#,
     );

@@ -15,6 +15,9 @@ pub trait Authorizer: Send + Sync {
     /// lets the refusal stand.
     async fn renew(&self, challenge: &Challenge) -> Result<bool, Error>;
 
+    /// Waits for work that must not be cut off by the program's end, such as storing a new token.
+    async fn settle(&self) {}
+
     /// The way out of a 401 that stands, such as the command that signs in.
     fn hint(&self) -> Option<String> {
         None
