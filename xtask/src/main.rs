@@ -45,6 +45,9 @@ enum Task {
     Bench {
         /// Run only these parts
         parts: Vec<bench::Part>,
+        /// Use the programs in target/release as they are
+        #[arg(long)]
+        no_build: bool,
     },
 }
 
@@ -59,6 +62,6 @@ fn main() -> Result<()> {
         Task::Soak => ci::soak(),
         Task::Package => package::check(),
         Task::Dist => dist::build_archive(),
-        Task::Bench { parts } => bench::run(&parts),
+        Task::Bench { parts, no_build } => bench::run(&parts, !no_build),
     }
 }

@@ -40,7 +40,7 @@ pub(super) fn commands(bench: &Bench) -> Result<()> {
     )?;
     row("one-shot call", "ms", us, "mcporter", them, Target::Faster(50.0));
     row("one-shot call", "ms", us, "Inspector", inspector, Target::Faster(50.0));
-    let mut bare = home.other_command(release("xtask-drivers", "rmcp-client")?);
+    let mut bare = home.other_command(release("xtask-drivers", "rmcp-client", bench.builds)?);
     bare.args(["call", "echo", r#"{"text": "pelican"}"#, &bench.echo]);
     let [us, them] = race_commands(301, "pelican", [ours(), bare])?;
     row("one-shot call", "ms", us, "bare rmcp", them, Target::AtMost(2.0, 0.0));
@@ -59,8 +59,10 @@ pub(super) fn commands(bench: &Bench) -> Result<()> {
 }
 
 pub(super) fn library(bench: &Bench) -> Result<()> {
-    let (ours, theirs) =
-        (release("xtask-drivers", "load")?, release("xtask-drivers", "rmcp-client")?);
+    let (ours, theirs) = (
+        release("xtask-drivers", "load", bench.builds)?,
+        release("xtask-drivers", "rmcp-client", bench.builds)?,
+    );
     let port = free_port();
     let _server =
         Background::listening(Command::new(&bench.echo).args(["--http", &port.to_string()]), port);

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
-use hermes_testkit::{Home, tools_folder};
+use hermes_testkit::{Home, tools_folder, workspace};
 
 use crate::setup;
 use crate::shell::{Checked, build, cargo, heading};
@@ -29,17 +29,21 @@ struct Bench {
     product: PathBuf,
     /// The native echo server.
     echo: String,
+    builds: bool,
 }
 
-pub(crate) fn run(parts: &[Part]) -> Result<()> {
+pub(crate) fn run(parts: &[Part], builds: bool) -> Result<()> {
     setup::for_tests()?;
     setup::npm_install(&tools_folder().join("peers"), &PEERS)?;
     if !std::path::Path::new(measure::TIME).exists() {
         setup::apt_install("time")?;
     }
-    let product = release("hermes-tools", "hermes-tools")?;
-    let bench =
-        Bench { product, echo: release("hermes-testkit", "fixture-server")?.display().to_string() };
+    let product = release("hermes-tools", "hermes-tools", builds)?;
+    let bench = Bench {
+        product,
+        echo: release("hermes-testkit", "fixture-server", builds)?.display().to_string(),
+        builds,
+    };
     for part in <Part as clap::ValueEnum>::value_variants()
         .iter()
         .filter(|part| parts.is_empty() || parts.contains(part))
@@ -65,7 +69,10 @@ pub(crate) fn run(parts: &[Part]) -> Result<()> {
     Ok(())
 }
 
-fn release(package: &str, program: &str) -> Result<PathBuf> {
+fn release(package: &str, program: &str, builds: bool) -> Result<PathBuf> {
+    if !builds {
+        return Ok(workspace().join("target/release").join(program));
+    }
     build(program, &["--quiet", "--release", "--package", package, "--bin", program])
 }
 
