@@ -57,6 +57,7 @@ fn racing_starts_give_one_daemon() {
     let starts: Vec<_> = (0..10).map(|_| home.start(&["daemon", "start", "--json"])).collect();
     let pids: BTreeSet<_> =
         starts.into_iter().map(|start| start.finish().json()["pid"].as_u64().unwrap()).collect();
+    home.run(&["daemon", "stop"]).ok();
     assert_eq!(pids.len(), 1);
 }
 
