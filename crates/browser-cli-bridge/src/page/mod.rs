@@ -71,6 +71,7 @@ struct State {
     opening: bool,
     downloading: bool,
     traversed: bool,
+    closing: bool,
     typed: Option<String>,
 }
 

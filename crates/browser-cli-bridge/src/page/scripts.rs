@@ -14,7 +14,8 @@ pub(super) fn call(function: &str, argument: impl Into<Value>) -> Command {
 
 pub(super) const STATE: &str = r"(() => {
   const action = window[Symbol.for('hermes.action')];
-  const busy = !!action && (action.pending > 0 || performance.now() < action.until);
+  const closing = !!action?.close;
+  const busy = !!action && !closing && (action.pending > 0 || performance.now() < action.until);
   if (!busy) action?.disarm();
   return {
     document: String(performance.timeOrigin), url: location.href, title: String(document.title),
@@ -23,12 +24,15 @@ pub(super) const STATE: &str = r"(() => {
     ready: document.readyState, focus_in_frame: document.activeElement?.localName == 'iframe',
     has_text: document.readyState != 'loading' || !!document.body?.innerText.trim(),
     busy, leaving: !!action?.leaving, opening: !!action?.opening, downloading: !!action?.downloading,
-    traversed: !!action?.traversed,
+    traversed: !!action?.traversed, closing,
     typed: action?.field?.isConnected ? String(action.field.isContentEditable ? action.field.innerText : action.field.value) : null,
   };
 })()";
 
 /// Notes what the next action starts: requests, short timers, a navigation, a tab, a download.
+///
+/// It also holds back `window.close()` until just after the next [`STATE`]. Chromium never answers
+/// a command that is under way when its tab closes, and agent-browser would wait half a minute.
 pub(super) const ARM: &str = r"(() => {
   const key = Symbol.for('hermes.action');
   window[key]?.disarm();
@@ -36,18 +40,24 @@ pub(super) const ARM: &str = r"(() => {
   const action = window[key] = {pending: 0, until: 0, disarm() { stop.abort(); undo.splice(0).forEach(f => f()); }};
   const linger = ms => { action.until = Math.max(action.until, performance.now() + ms); };
   const done = () => { action.pending--; linger(40); };
-  const wrap = (owner, name, notice) => {
+  const replace = (owner, name, apply) => {
     const original = owner[name];
     if (typeof original != 'function') return;
-    const wrapper = owner[name] = new Proxy(original, {apply(target, self, args) {
-      const result = Reflect.apply(target, self, args);
-      try { notice(self, args, result); } catch {}
-      return result;
-    }});
+    const wrapper = owner[name] = new Proxy(original, {apply});
     undo.push(() => { if (owner[name] === wrapper) owner[name] = original; });
   };
+  const wrap = (owner, name, notice) => replace(owner, name, (target, self, args) => {
+    const result = Reflect.apply(target, self, args);
+    try { notice(self, args, result); } catch {}
+    return result;
+  });
   const later = setTimeout;
   later(action.disarm, 5000);
+  replace(window, 'close', (close, self, args) => {
+    if ((self ?? window) !== window || stop.signal.aborted) return Reflect.apply(close, self, args);
+    action.close = () => Reflect.apply(close, window, args);
+  });
+  undo.push(() => { if (action.close) later(action.close, 150); action.close = null; });
   wrap(window, 'fetch', (_, __, reply) => { reply.then(done, done); action.pending++; });
   wrap(XMLHttpRequest.prototype, 'send', request => {
     if (request.readyState != 4) { action.pending++; request.addEventListener('loadend', done, {once: true}); }

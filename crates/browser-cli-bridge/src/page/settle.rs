@@ -31,7 +31,7 @@ pub(super) fn was_cut_by_navigation(failure: &Error) -> bool {
 
 impl Page<'_> {
     /// Runs commands that change the page, once. Gives their results, or `None` if a dialog that
-    /// they opened holds them up.
+    /// they opened holds them up, or they closed the tab.
     pub(super) async fn act(
         &mut self,
         action: Vec<Command>,
@@ -50,7 +50,10 @@ impl Page<'_> {
         let mut replies = self.run(&commands).await?;
         if replies.values.len() <= count {
             if let Some(failure) = replies.failure {
-                return Err(failure);
+                if !self.was_cut_by_closing(&failure).await? {
+                    return Err(failure);
+                }
+                return self.settle(None).await.map(|()| None);
             }
             // Refused commands did not run; a blocked one did.
             return if self.record.blocked {
@@ -75,13 +78,15 @@ impl Page<'_> {
                 Some(values) => values,
                 None => {
                     let replies = self.run(&[eval(scripts::STATE), list_tabs()]).await?;
-                    failures += usize::from(replies.failure.is_some());
-                    match replies.failure {
-                        Some(failure) if failures > 5 || !was_cut_by_navigation(&failure) => {
+                    if let Some(failure) = replies.failure {
+                        failures += 1;
+                        let has_moved = was_cut_by_navigation(&failure)
+                            || self.was_cut_by_closing(&failure).await?;
+                        if failures > 5 || !has_moved {
                             return Err(failure);
                         }
-                        _ => replies.values,
                     }
+                    replies.values
                 }
             };
             let [state, tabs] = &values[..] else { continue };
@@ -89,6 +94,9 @@ impl Page<'_> {
                 continue;
             }
             self.take_state(state).await?;
+            if std::mem::take(&mut self.state.closing) && self.await_closing().await? {
+                continue;
+            }
             self.outcome.downloads.extend(collect_downloads(&self.slot));
             let Some(reason @ (patience, note)) =
                 self.reason_to_wait(self.state.document != first_document)

@@ -1,14 +1,18 @@
 //! Tabs: listing them, switching, and following one that an action opened.
 
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::Value;
 
 use super::Page;
 use super::dialog::QUICK;
+use super::settle::was_cut_by_navigation;
 use crate::driver::{Command, command};
 use crate::error::Result;
 use crate::{Error, ErrorKind, Tab, store};
+
+/// A page may ask in vain, since a script can close only some tabs.
+const TIME_TO_CLOSE: Duration = Duration::from_millis(1500);
 
 pub(crate) fn list_tabs() -> Command {
     command(&["tab", "list"])
@@ -67,6 +71,34 @@ impl Page<'_> {
             self.outcome.notes.push(format!("tab {} closed", left.id));
         }
         Ok(true)
+    }
+
+    /// Whether the active tab is gone. It asks only the browser, which always answers.
+    async fn has_tab_closed(&mut self) -> Result<bool> {
+        let replies = self.run(&[list_tabs()]).await?;
+        let (Some(reply), Some(active)) = (replies.values.first(), self.active_tab()) else {
+            return Ok(false);
+        };
+        Ok(parse_tabs(reply).iter().all(|tab| tab.target != active.target))
+    }
+
+    /// Waits for a tab that is about to close itself. False if it stays.
+    pub(super) async fn await_closing(&mut self) -> Result<bool> {
+        let start = Instant::now();
+        while start.elapsed() < TIME_TO_CLOSE && self.outcome.dialog.is_none() {
+            self.limit.sleep(Duration::from_millis(30)).await?;
+            if self.has_tab_closed().await? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether a command went unanswered because its tab closed meanwhile.
+    pub(super) async fn was_cut_by_closing(&mut self, failure: &Error) -> Result<bool> {
+        let is_unanswered =
+            was_cut_by_navigation(failure) || failure.to_string().contains("did not answer");
+        Ok(is_unanswered && self.has_tab_closed().await?)
     }
 
     pub(crate) async fn tabs(&mut self, switch_to: Option<&str>) -> Result<Vec<Tab>> {

@@ -84,6 +84,30 @@ fn new_tabs_are_followed_listed_and_left() {
 }
 
 #[test]
+fn a_tab_that_closes_itself_is_left_whatever_closed_it() {
+    let popup = "<button onclick='setTimeout(window.close, 20)'>Later</button><input aria-label=Code onkeydown='window.close()'>";
+    let visit = Visit::with(
+        home(),
+        &[("/", "<button onclick='window.open(`/popup`)'>Open</button>"), ("/popup", popup)],
+    );
+    let first = visit.active_tab();
+    for way in ["script", "timer", "key"] {
+        visit.says(&["click", &visit.refs(["Open"])[0]], "in new tab");
+        let (tab, [button, field]) = (visit.active_tab(), visit.refs(["Later", "Code"]));
+        let run = match way {
+            "script" => visit.run(&["console", "--json", "close()"]),
+            "timer" => visit.run(&["click", &button]),
+            _ => {
+                visit.run(&["click", &field]).ok();
+                visit.run(&["press", "Enter"])
+            }
+        };
+        assert!(run.ok().contains(&format!("tab {tab} closed")), "{way}");
+        assert_eq!(visit.active_tab(), first);
+    }
+}
+
+#[test]
 fn downloads_get_a_path_each_and_stay_out_of_the_users_folders() {
     let site = HttpServer::start(|request| match &*request.path {
         "/" => html(
