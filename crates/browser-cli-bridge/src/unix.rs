@@ -10,6 +10,10 @@ use rustix::process::{Pid, Signal};
 const RUNTIME_PREFIX: &str = "hermes-tools-browser-";
 
 pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
+    // Looking first is cheaper: even a `mkdir` that fails waits for a busy disk.
+    if path.is_dir() {
+        return Ok(());
+    }
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 

@@ -181,7 +181,9 @@ impl Outgoing {
         let mut body = Vec::with_capacity(256);
         body.extend(br#"{"jsonrpc":"2.0""#);
         for (key, value) in members {
-            body.extend(b",\"".iter().chain(key.as_bytes()).chain(b"\":"));
+            for part in [",\"", key, "\":"] {
+                body.extend_from_slice(part.as_bytes());
+            }
             // Cannot fail: a `Value` is always valid JSON, and a `Vec` takes any write.
             let _ = serde_json::to_writer(&mut body, value);
         }

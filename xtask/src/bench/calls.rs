@@ -68,7 +68,7 @@ pub(super) fn library(bench: &Bench) -> Result<()> {
         Background::listening(Command::new(&bench.echo).args(["--http", &port.to_string()]), port);
     let url = format!("http://127.0.0.1:{port}/mcp");
     for (wire, server, calls, target) in
-        [("stdio", &bench.echo, "20000", 1.1), ("HTTP", &url, "6400", 1.2)]
+        [("stdio", &bench.echo, "20000", 1.1), ("HTTP", &url, "16000", 1.2)]
     {
         for in_flight in ["1", "32"] {
             let mut loads = [

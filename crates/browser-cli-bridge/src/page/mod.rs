@@ -135,8 +135,13 @@ impl<'a> Page<'a> {
     /// Makes sure that this is still the same browser and an allowed page, and runs `commands` in
     /// the same go. They must change nothing, since they run before the verdict.
     async fn look(&mut self, commands: Vec<Command>) -> Result<Replies> {
+        self.look_with(eval(scripts::STATE), commands).await
+    }
+
+    /// Like `look`, with another script that ends as [`scripts::STATE`] does.
+    async fn look_with(&mut self, state: Command, commands: Vec<Command>) -> Result<Replies> {
         self.check_blocking_dialog().await?;
-        let first = [command(&["get", "cdp-url"]), list_tabs(), eval(scripts::STATE)];
+        let first = [command(&["get", "cdp-url"]), list_tabs(), state];
         let commands = [&first, &commands[..]].concat();
         let mut tries = 0;
         loop {

@@ -259,3 +259,18 @@ async fn a_proxy_is_used_except_for_loopback() {
         (vec!["http://mcp.invalid/mcp".to_owned()], 1)
     );
 }
+
+#[tokio::test]
+async fn the_protocols_headers_win_over_configured_ones_and_those_over_the_url() {
+    let server = HttpServer::start(|request| request.usual(LEGACY));
+    let url = server.url("/").replace("//", "//ann:x@");
+    let sent = async |remote: Remote| {
+        echo(&Client::new(Server::remote("remote", remote))).await.unwrap();
+        let call = server.received("tools/call").pop().unwrap();
+        ["authorization", "content-type"].map(|name| call.header(name).unwrap().to_owned())
+    };
+    assert_eq!(sent(Remote::new(&url)).await, ["Basic YW5uOng=", "application/json"]);
+    let configured =
+        Remote::new(&url).with_header("Authorization", "mine").with_header("Content-Type", "a/b");
+    assert_eq!(sent(configured).await, ["mine", "application/json"]);
+}

@@ -81,6 +81,8 @@ impl Endpoint {
     }
 
     /// Gives a successful response. The request is repeated only after the server has refused it.
+    ///
+    /// Rare steps are boxed, here and in its callers: every call copies the whole future.
     pub(super) async fn exchange(&self, mut exchange: Exchange) -> Result<Response, Error> {
         let (mut redirects, mut renewals, mut waits) = (0, 0, 0);
         let deadline = exchange.deadline.unwrap_or_else(|| Instant::now() + DEFAULT_PATIENCE);
@@ -125,18 +127,24 @@ impl Endpoint {
                         "try again in {} s, or allow a longer timeout",
                         pause.as_secs().max(1)
                     );
-                    return Err(self.refusal(response, &exchange).await.with_hint(hint));
+                    return Err(Box::pin(self.refusal(response, &exchange)).await.with_hint(hint));
                 }
                 _ => {}
             }
-            return Err(self.refusal(response, &exchange).await);
+            return Err(Box::pin(self.refusal(response, &exchange)).await);
         }
     }
 
     async fn attempt(&self, exchange: &Exchange, token: Option<&str>) -> Result<Response, Error> {
-        let mut headers = self.headers.clone();
-        // The protocol's own headers win over configured ones.
-        headers.extend(exchange.headers.iter().map(|(name, value)| (name.clone(), value.clone())));
+        let request = self.client.request(exchange.method.clone(), exchange.url.clone()).build();
+        let mut request = request.map_err(|error| self.failure(error))?;
+        *request.body_mut() = exchange.body.clone().map(Into::into);
+        let headers = request.headers_mut();
+        // The protocol's own headers win over configured ones, and those over the URL's password.
+        let from_url = std::mem::replace(headers, exchange.headers.clone());
+        for (name, value) in self.headers.iter().chain(&from_url) {
+            headers.entry(name).or_insert_with(|| value.clone());
+        }
         if let Some(token) = token {
             self.inbox.redactor.add_secret(token);
             let mut value = HeaderValue::try_from(format!("Bearer {token}")).map_err(|_| {
@@ -145,32 +153,25 @@ impl Endpoint {
             value.set_sensitive(true);
             headers.insert(header::AUTHORIZATION, value);
         }
-        let mut request =
-            self.client.request(exchange.method.clone(), exchange.url.clone()).headers(headers);
-        if let Some(body) = &exchange.body {
-            request = request.body(body.clone());
+        self.client.execute(request).await.map_err(|error| self.failure(error))
+    }
+
+    fn failure(&self, error: reqwest::Error) -> Error {
+        let origin = self.url.origin().ascii_serialization();
+        let has_left = !(error.is_connect() || error.is_builder());
+        let cause = causes(error);
+        if has_left {
+            return Error::new(
+                ErrorKind::Lost,
+                format!("the connection to {origin} broke: {cause}"),
+            );
         }
-        request.send().await.map_err(|error| {
-            let origin = self.url.origin().ascii_serialization();
-            let kind = if error.is_connect() || error.is_builder() {
-                ErrorKind::Unreachable
-            } else {
-                ErrorKind::Lost
-            };
-            let cause = causes(error);
-            match kind {
-                ErrorKind::Lost => {
-                    Error::new(kind, format!("the connection to {origin} broke: {cause}"))
-                }
-                _ => Error::new(kind, format!("cannot reach {origin}: {cause}")).with_hint(
-                    if cause.contains("certificate") {
-                        "for a private certificate authority, set ssl_verify to its PEM file"
-                    } else {
-                        "check the URL, and that the server is running"
-                    },
-                ),
-            }
-        })
+        let hint = match cause.contains("certificate") {
+            true => "for a private certificate authority, set ssl_verify to its PEM file",
+            false => "check the URL, and that the server is running",
+        };
+        Error::new(ErrorKind::Unreachable, format!("cannot reach {origin}: {cause}"))
+            .with_hint(hint)
     }
 
     /// Resolves `location`, and refuses it if our headers would leave the server's origin.

@@ -178,8 +178,8 @@ impl Shared {
                 };
             }
             sleep(body.events.retry().unwrap_or(DEFAULT_RETRY).clamp(MIN_RETRY, MAX_RETRY)).await;
-            let resumed =
-                self.endpoint.exchange(self.bare(Method::GET, last_event.as_deref())).await;
+            let resumption = self.bare(Method::GET, last_event.as_deref());
+            let resumed = Box::pin(self.endpoint.exchange(resumption)).await;
             response = resumed.map_err(|error| {
                 lost(&format!("its response was cut off and cannot be resumed: {error}"))
             })?;
