@@ -25,7 +25,7 @@ pub(crate) struct Lease {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Unreleased {
+pub(crate) struct Unreleased {
     lease: Lease,
     since: SystemTime,
     retry_at: SystemTime,

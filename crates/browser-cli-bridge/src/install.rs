@@ -43,7 +43,7 @@ impl Browser {
     }
 
     /// Installs [`AGENT_BROWSER_VERSION`] under the state folder with npm, unless it is there.
-    pub async fn install(&self) -> Result<Installed, Error> {
+    pub async fn install_agent_browser(&self) -> Result<Installed, Error> {
         let folder = program::install_dir(&self.settings);
         let is_there = |found: &Installed| {
             let is_ours = folder.canonicalize().is_ok_and(|ours| found.path.starts_with(ours));

@@ -198,3 +198,34 @@ impl<'a> Slot<'a> {
         let _ = std::fs::remove_file(self.path("json"));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::cloud::Unreleased;
+
+    fn reopened<T: Serialize + DeserializeOwned>(data: &Value) -> Value {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, json!({"version": 1, "data": data}).to_string()).unwrap();
+        json!(read::<T>(file.path()))
+    }
+
+    /// Users have such files, and a lease that cannot be read stays on the bill. Keep these as they are.
+    #[test]
+    fn records_of_format_1_open() {
+        let time = json!({"secs_since_epoch": 1_800_000_000, "nanos_since_epoch": 5});
+        let lease = json!({"provider": "browserbase", "id": "s1", "live_view": null});
+        let session = json!({
+            "backend": "browserbase", "chosen": "browserbase", "is_remote": true, "persist": true,
+            "runtime": "/tmp/hermes-tools-browser-a", "lease": lease, "started": time, "last_used": time,
+            "idle": {"secs": 300, "nanos": 0}, "phase": {"Open": "ab"}, "pids": [7],
+            "watching": ["T", time], "blocked": false, "approved": "cd", "last_ref": 4,
+        });
+        assert_eq!(reopened::<Record>(&session), session);
+        let unreleased = json!({"lease": lease, "since": time, "retry_at": time});
+        assert_eq!(reopened::<Unreleased>(&unreleased), unreleased);
+        assert_eq!(reopened::<String>(&json!("store-of-logins")), "store-of-logins");
+    }
+}

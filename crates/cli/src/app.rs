@@ -40,12 +40,12 @@ impl Invocation {
     }
 
     pub(crate) fn loader(&self, flags: &Flags) -> Loader {
-        let mut loader = Loader::new(&self.env).current_dir(&self.folder);
+        let mut loader = Loader::new(&self.env).with_current_dir(&self.folder);
         if let Some(profile) = &flags.profile {
-            loader = loader.profile(profile);
+            loader = loader.with_profile(profile);
         }
         match &flags.config {
-            Some(file) => loader.file(callers_path(file, self.remote_pid)),
+            Some(file) => loader.with_file(callers_path(file, self.remote_pid)),
             None => loader,
         }
     }
@@ -124,7 +124,7 @@ impl App {
     pub(crate) async fn read_stdin(&self) -> Result<String, ToolError> {
         let mut input = self.console.input();
         let mut bytes = Vec::new();
-        while let Some(chunk) = self.unless_cancelled(input.chunk()).await? {
+        while let Some(chunk) = self.unless_cancelled(input.chunk()).await?? {
             bytes.extend(chunk);
             if bytes.len() > MAX_INPUT {
                 break;

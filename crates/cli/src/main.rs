@@ -16,6 +16,7 @@ mod output;
 mod questions;
 mod redact;
 mod serve;
+mod server_words;
 mod tools;
 
 use std::process::ExitCode;

@@ -52,6 +52,7 @@ impl InputHandler for Terminal {
         _: &CallContext,
     ) -> Result<Value, RpcError> {
         let _turn = self.turn.lock().await;
+        let _hidden = self.console.hide_bar();
         // Ctrl-D cancels.
         Ok(self
             .interview(server, &params, &mut self.console.input())
@@ -111,6 +112,6 @@ impl Terminal {
 
     async fn ask(&self, question: &str, input: &mut Input) -> Option<String> {
         self.console.prompt(question);
-        Some(String::from_utf8_lossy(&input.line().await?).trim().to_owned())
+        Some(String::from_utf8_lossy(&input.line().await.ok()??).trim().to_owned())
     }
 }

@@ -15,7 +15,7 @@ pub(crate) async fn run(app: &App) -> Outcome {
     let mut input = app.console.input();
     let mut output = app.config.redactor().writer(Stdout(&app.console));
     while !app.console.is_unread()
-        && let Some(chunk) = app.unless_cancelled(input.chunk()).await?
+        && let Some(chunk) = app.unless_cancelled(input.chunk()).await??
     {
         output.write_all(&chunk).map_err(failed)?;
     }

@@ -26,19 +26,19 @@ impl Loader {
         let env = std::env::vars_os().filter_map(|(name, value)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
         });
-        Self::new(env).current_dir(std::env::current_dir().unwrap_or_default())
+        Self::new(env).with_current_dir(std::env::current_dir().unwrap_or_default())
     }
 
-    /// The folder from which a relative [`file`](Self::file) or `HERMES_HOME` starts.
+    /// The folder from which a relative [file](Self::with_file) or `HERMES_HOME` starts.
     #[must_use]
-    pub fn current_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+    pub fn with_current_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.current_dir = folder.into();
         self
     }
 
     /// Reads this profile instead of the active one.
     #[must_use]
-    pub fn profile(mut self, name: impl Into<String>) -> Self {
+    pub fn with_profile(mut self, name: impl Into<String>) -> Self {
         self.profile = Some(name.into());
         self
     }
@@ -46,7 +46,7 @@ impl Loader {
     /// Reads this file, which must exist, instead of the home's `config.yaml`. It may be the JSON
     /// or TOML file of another [`Program`](crate::Program).
     #[must_use]
-    pub fn file(mut self, path: impl Into<PathBuf>) -> Self {
+    pub fn with_file(mut self, path: impl Into<PathBuf>) -> Self {
         self.file = Some(path.into());
         self
     }

@@ -80,6 +80,11 @@ impl<'a> Section<'a> {
         )
     }
 
+    /// Whether `key` is written here, if only with a blank value.
+    pub fn contains(&self, key: &str) -> bool {
+        self.node.get(key).is_some()
+    }
+
     /// The settings read so far that could not be used.
     pub fn problems(&self) -> Vec<Error> {
         self.lock().clone()

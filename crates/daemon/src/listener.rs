@@ -24,6 +24,7 @@ const TIME_TO_FINISH: Duration = Duration::from_secs(10);
 
 /// One caller's request.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Request {
     /// What the caller sent.
     pub body: Vec<u8>,

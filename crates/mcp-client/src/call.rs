@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hermes_mcp_transport::{Mirrors, RpcError};
+use hermes_mcp_transport::{MirroredHeaders, RpcError};
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
@@ -81,7 +81,7 @@ impl Call<'_> {
         &self,
         method: &'static str,
         params: &mut Value,
-        mirrors: Option<&Mirrors>,
+        mirrors: Option<&MirroredHeaders>,
     ) -> Result<Value, Failure> {
         let turn = tokio::time::timeout_at(self.deadline, self.connection.take_turn(self.context));
         let _turn = turn.await.map_err(|_| {
@@ -95,11 +95,29 @@ impl Call<'_> {
             Failure::Other(shared.error(ErrorKind::Timeout, &message).with_hint(hint))
         })?;
         let extras = Extras { mirrors, ..self.extras() };
-        let mut result = self
+        let result = self
             .connection
             .request(method, params, extras)
             .await
             .map_err(|fault| Failure::Opening(method, fault))?;
+        let is_task = params.get("task").is_some() && result["task"]["taskId"].is_string();
+        match result["resultType"].as_str() {
+            // Boxed, or every call would copy the state of what few need.
+            kind if is_task || matches!(kind, Some("input_required" | "task")) => {
+                Box::pin(self.follow(method, params, extras, result)).await
+            }
+            _ => Ok(result),
+        }
+    }
+
+    /// Goes on from a first `result` that is not the last.
+    async fn follow(
+        &self,
+        method: &'static str,
+        params: &Value,
+        extras: Extras<'_>,
+        mut result: Value,
+    ) -> Result<Value, Failure> {
         let mut rounds = 0;
         while result["resultType"] == "input_required" {
             self.count_round(&mut rounds)?;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use hermes_mcp_transport::{ErrorKind as WireKind, Mirrors, RpcError};
+use hermes_mcp_transport::{ErrorKind as WireKind, MirroredHeaders, RpcError};
 use hermes_tool_registry::Schema;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
@@ -20,7 +20,7 @@ const PAGE_TIME: Duration = Duration::from_secs(15);
 pub struct ToolDefinition {
     json: Arc<Value>,
     schema: Schema,
-    pub(crate) mirrors: Mirrors,
+    pub(crate) mirrors: MirroredHeaders,
 }
 
 impl ToolDefinition {
@@ -153,7 +153,7 @@ impl Catalog {
         }
         let shared = &connection.peer.shared;
         let listing = match connection.info.may_have("tools") {
-            true => list(connection, "tools/list", "tools", extras).await,
+            true => Box::pin(list(connection, "tools/list", "tools", extras)).await,
             false => Ok(Listing::default()),
         };
         let catalog = match (listing, slot.as_deref()) {
@@ -204,9 +204,9 @@ impl Catalog {
                 continue;
             }
             let marked = if is_modern && connection.peer.wire != Wire::Stdio {
-                Mirrors::of_schema(&json["inputSchema"])
+                MirroredHeaders::of_schema(&json["inputSchema"])
             } else {
-                Ok(Mirrors::default())
+                Ok(MirroredHeaders::default())
             };
             match marked {
                 _ if !shared.settings().offers(name) => {}

@@ -3,7 +3,6 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use hermes_tool_registry::closest_name;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, sleep_until};
@@ -51,8 +50,8 @@ macro_rules! operate {
                 context: $context,
                 deadline: $client.deadline($context),
             };
-            let outcome =
-                $client.within(Some($call.deadline), $context, &$subject, async { $body }).await?;
+            let work = std::pin::pin!(async { $body });
+            let outcome = $client.within(Some($call.deadline), $context, &$subject, work).await?;
             match outcome {
                 Err(Failure::Opening(_, fault))
                     if fault.needs_new_connection() && resends < MAX_RESENDS =>
@@ -145,15 +144,9 @@ impl Client {
             return Ok(Some(definition.clone()));
         }
         catalog.warnings.iter().for_each(|warning| context.warn(warning));
-        let closest = closest_name(name, catalog.tools.iter().map(ToolDefinition::name));
-        if !catalog.is_whole && closest.is_none() {
-            return Ok(None);
-        }
-        let error = self.no_such_tool(name);
-        Err(match closest {
-            Some(closest) => error.with_hint(format!("did you mean '{closest}'?")),
-            None => error,
-        })
+        let names = catalog.tools.iter().map(ToolDefinition::name);
+        let error = self.no_such_tool(name).with_suggestion(name, names);
+        if catalog.is_whole || error.hint().is_some() { Err(error) } else { Ok(None) }
     }
 
     /// Calls a tool with `arguments` as they are, and gives the server's `CallToolResult`. A result
@@ -172,6 +165,7 @@ impl Client {
             .tool(&mut params)
             .await)?;
         if result["isError"] == true || result["isError"] == "true" {
+            result["isError"] = true.into();
             self.0.shared.server.redactor.redact_json(&mut result);
         }
         Ok(result)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use hermes_mcp_transport::{Mirrors, Outgoing};
+use hermes_mcp_transport::{MirroredHeaders, Outgoing};
 use hermes_tool_registry::Cancellation;
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, OnceCell, OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock};
@@ -29,7 +29,7 @@ pub(crate) struct Connection {
 #[derive(Default, Clone, Copy)]
 pub(crate) struct Extras<'a> {
     pub(crate) context: Option<&'a CallContext>,
-    pub(crate) mirrors: Option<&'a Mirrors>,
+    pub(crate) mirrors: Option<&'a MirroredHeaders>,
     pub(crate) deadline: Option<Instant>,
 }
 
@@ -51,10 +51,10 @@ pub(crate) fn modern_meta(peer: &Peer, plain: bool) -> Value {
 pub(crate) fn with_modern_headers(
     message: Outgoing,
     params: &Value,
-    mirrors: Option<&Mirrors>,
+    mirrors: Option<&MirroredHeaders>,
 ) -> Outgoing {
     mirrors
-        .unwrap_or(&Mirrors::default())
+        .unwrap_or(&MirroredHeaders::default())
         .apply(message.with_header("mcp-protocol-version", MODERN), params)
 }
 
@@ -81,7 +81,7 @@ impl Connection {
         let is_modern = self.info.era == Era::Modern;
         let wants_logs = extras.context.is_some_and(CallContext::wants_logs);
         if wants_logs && !is_modern && self.info.declares("logging") {
-            self.logs_requested.get_or_init(|| self.request_logs()).await;
+            Box::pin(self.logs_requested.get_or_init(|| self.request_logs())).await;
         }
         let id = self.peer.next_id();
         let mut meta = self.meta.clone();

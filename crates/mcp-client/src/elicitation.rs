@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hermes_tool_registry::{Schema, async_trait};
 use serde_json::{Map, Value, json};
 
-use crate::{CallContext, InputHandler, RpcError};
+use crate::{CallContext, ErrorKind, InputHandler, RpcError, ToolError};
 
 /// Who answers the questions of one call. Attach it with [`CallContext::with_extension`].
 ///
@@ -68,8 +68,8 @@ impl Field {
             .collect()
     }
 
-    /// The value that `text` stands for, or what was expected. A list is JSON or separated by commas.
-    pub fn parse(&self, text: &str) -> Result<Value, String> {
+    /// The value that `text` stands for. A list is JSON or separated by commas.
+    pub fn parse(&self, text: &str) -> Result<Value, ToolError> {
         let kind = self.schema["type"].as_str().unwrap_or("string");
         let value = match kind {
             "string" => text.into(),
@@ -90,17 +90,18 @@ impl Field {
         let bound = |key| self.schema[key].as_f64().zip(value.as_f64());
         let choices = self.choices();
         let given = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
-        if !fits {
-            Err(format!("'{}' must be of type {kind}", self.name))
+        let flaw = if !fits {
+            format!("must be of type {kind}")
         } else if bound("minimum").is_some_and(|(least, it)| it < least)
             || bound("maximum").is_some_and(|(most, it)| it > most)
         {
-            Err(format!("'{}' is out of range", self.name))
+            "is out of range".into()
         } else if !choices.is_empty() && !given.iter().all(|item| choices.contains(&item)) {
-            Err(format!("'{}' must be one of {}", self.name, json!(choices)))
+            format!("must be one of {}", json!(choices))
         } else {
-            Ok(value)
-        }
+            return Ok(value);
+        };
+        Err(ToolError::new(ErrorKind::Usage, format!("'{}' {flaw}", self.name)))
     }
 }
 
@@ -123,7 +124,7 @@ impl Answers {
         let mut content = Map::new();
         for field in &fields {
             let value = match self.0.get(&field.name) {
-                Some(text) => field.parse(text)?,
+                Some(text) => field.parse(text).map_err(|error| error.to_string())?,
                 None if !field.schema["default"].is_null() => field.schema["default"].clone(),
                 None if field.required => {
                     return Err(format!("no answer was given for '{}'", field.name));

@@ -32,11 +32,6 @@ pub trait InputHandler: Send + Sync {
     fn counters(&self) -> Value {
         Value::Null
     }
-
-    /// A hash of the handler's settings. A [`Pool`](crate::Pool) keeps servers apart that differ in it.
-    fn fingerprint(&self) -> u64 {
-        0
-    }
 }
 
 /// What we declare. `plain` leaves out the sub-capabilities, which strict old servers refuse.

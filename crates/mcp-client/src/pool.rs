@@ -26,12 +26,7 @@ impl Pool {
     /// The client for `server`, which is made if the pool has none.
     pub fn client(&self, server: Server) -> Client {
         let mut clients = lock(&self.clients);
-        let handlers = |server: &Server| {
-            (
-                server.sampling.as_ref().map(|handler| handler.fingerprint()),
-                server.authorizer.is_some(),
-            )
-        };
+        let handlers = |server: &Server| (server.sampling.is_some(), server.authorizer.is_some());
         let is_same = |other: &Server| {
             other.settings == server.settings && handlers(other) == handlers(&server)
         };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hermes_tool_registry::{Tool, ToolSpec, async_trait, portable_name, with_hash};
+use hermes_tool_registry::{Tool, ToolSpec, async_trait, hashed_name, portable_name};
 use tokio::task::AbortHandle;
 
 use crate::shared::lock;
@@ -31,7 +31,7 @@ impl Toolset {
                 && other.chars().count() == plain.len() - 4
                 && portable_name(other) == plain[4..]
         });
-        let name = if collides { with_hash(&plain, server) } else { plain };
+        let name = if collides { hashed_name(&plain, server) } else { plain };
         Self { server: server.to_owned(), name, resources: true, prompts: true }
     }
 
@@ -126,7 +126,7 @@ impl Toolset {
                     .iter()
                     .any(|definition| portable_name(definition.name()) == utility.name());
                 let name = if is_taken {
-                    with_hash(utility.name(), "utility")
+                    hashed_name(utility.name(), "utility")
                 } else {
                     utility.name().to_owned()
                 };

@@ -156,3 +156,23 @@ impl Locked<'_> {
 fn is_absent(cause: &io::Error) -> bool {
     matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Users have such files. Keep the name and the text as they are.
+    #[test]
+    fn a_sign_in_of_format_1_opens() {
+        let folder = tempfile::tempdir().unwrap();
+        let text = r#"{"version":1,"resource_metadata":null,"wanted":["write"],"needs_more":true,"session":{
+            "authority":{"issuer":"https://id.example","token_endpoint":"https://id.example/token","resource":"https://mcp.example"},
+            "identity":{"id":"client","secret":"one","secret_in_body":true},"scopes":["read"],
+            "tokens":{"access":"two","refresh":"three","stale_at":1800000000}}}"#;
+        fs::write(folder.path().join("f2fda7a385e208c9506cf2fcd08a7e33.json"), text).unwrap();
+        let record =
+            Store::new(folder.path(), ["https://mcp.example/", "docs", ""]).load().unwrap();
+        let written: serde_json::Value = serde_json::from_str(text).unwrap();
+        assert_eq!(serde_json::json!(record), written);
+    }
+}

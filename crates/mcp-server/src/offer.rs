@@ -27,11 +27,8 @@ impl Offer {
                 || self.entries().iter().any(|served| served.name() == entry.name())
         };
         self.registry.get(name).ok().filter(is_served).ok_or_else(|| {
-            let error = ToolError::new(ErrorKind::NotFound, format!("unknown tool '{name}'"));
-            match hermes_tool_registry::closest_name(name, self.entries().iter().map(Entry::name)) {
-                Some(closest) => error.with_hint(format!("did you mean '{closest}'?")),
-                None => error,
-            }
+            ToolError::new(ErrorKind::NotFound, format!("unknown tool '{name}'"))
+                .with_suggestion(name, self.entries().iter().map(Entry::name))
         })
     }
 

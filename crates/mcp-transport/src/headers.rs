@@ -11,7 +11,7 @@ const MARK: &str = "x-mcp-header";
 /// The parts of a request that are repeated in headers. By default those are its method and the
 /// name of its target; a tool's schema can add arguments.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Mirrors(Vec<Mirror>);
+pub struct MirroredHeaders(Vec<Mirror>);
 
 #[derive(Debug, Clone, PartialEq)]
 struct Mirror {
@@ -19,7 +19,7 @@ struct Mirror {
     path: Vec<String>,
 }
 
-impl Mirrors {
+impl MirroredHeaders {
     /// Finds the arguments that `schema` marks with `x-mcp-header`. An invalid marking is an error
     /// of kind [`ErrorKind::Config`].
     pub fn of_schema(schema: &Value) -> Result<Self, Error> {

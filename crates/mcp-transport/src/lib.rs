@@ -11,7 +11,7 @@ mod transport;
 pub use async_trait::async_trait;
 pub use decode::{Decoder, EventDecoder, Limits, StreamEvent};
 pub use error::{Error, ErrorKind};
-pub use headers::Mirrors;
+pub use headers::MirroredHeaders;
 pub use hermes_redact::{Redactor, Secret};
 pub use http::{Authorizer, Challenge, Fetched, Remote};
 pub use message::{Message, Outgoing, RpcError};

@@ -109,11 +109,9 @@ impl Home {
 
 impl Drop for Home {
     fn drop(&mut self) {
-        if self.path().join("hermes-tools").exists() {
-            self.write("config.yaml", "");
-            for args in [&["daemon", "stop"][..], &["browser", "close", "--all"]] {
-                let _ = self.command(args).stdin(Stdio::null()).output();
-            }
+        self.write("config.yaml", "");
+        for args in [&["daemon", "stop"][..], &["browser", "close", "--all"]] {
+            let _ = self.command(args).stdin(Stdio::null()).output();
         }
     }
 }

@@ -62,6 +62,12 @@ pub struct Reply {
     stream: Option<Writer>,
 }
 
+impl std::fmt::Debug for Reply {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Reply").field("status", &self.status).finish_non_exhaustive()
+    }
+}
+
 impl Reply {
     /// A reply without a body.
     pub fn status(status: u16) -> Self {

@@ -1,12 +1,16 @@
 //! Files for what does not fit in text.
 
+use std::borrow::Cow;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde_json::{Value, json};
+
 use crate::names::stable_hash;
 
+const LONGEST_PREVIEW: usize = 1500;
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 /// A folder for images, blobs and oversized results. Files older than a week are removed.
@@ -22,8 +26,33 @@ impl Attachments {
         Self { folder: folder.into(), pruned: std::sync::Once::new() }
     }
 
+    /// If `result`, from [`ToolOutput::to_json`](crate::ToolOutput::to_json), has more than
+    /// `max_chars` characters, saves it and leaves `{"result", "truncated", "total_chars", "path"}`
+    /// with its start. After an error it is as it was.
+    pub fn spill(&self, result: &mut Value, max_chars: usize) -> io::Result<()> {
+        // Plain text is saved as such, so that it can be read and searched line by line.
+        let is_alone = result.as_object().is_some_and(|fields| fields.len() == 1);
+        let (text, extension) = match result["result"].as_str().filter(|_| is_alone) {
+            Some(text) => (Cow::from(text), "txt"),
+            None => (result.to_string().into(), "json"),
+        };
+        let length = text.chars().count();
+        if length <= max_chars {
+            return Ok(());
+        }
+        let path = self.save(text.as_bytes(), extension)?;
+        let start: String = text.chars().take(LONGEST_PREVIEW.min(max_chars / 2)).collect();
+        let mut short = json!({"result": start, "truncated": true, "total_chars": length});
+        short["path"] = path.to_string_lossy().into();
+        if let Some(success) = result.get("success") {
+            short["success"] = success.clone();
+        }
+        *result = short;
+        Ok(())
+    }
+
     /// Writes `bytes` atomically to a private file named after them, and gives its absolute path.
-    pub fn save(&self, bytes: &[u8], extension: &str) -> io::Result<PathBuf> {
+    pub(crate) fn save(&self, bytes: &[u8], extension: &str) -> io::Result<PathBuf> {
         create_private_folder(&self.folder)?;
         self.pruned.call_once(|| self.prune());
         let path = std::path::absolute(

@@ -66,6 +66,15 @@ impl ToolError {
         self
     }
 
+    /// Makes the hint the name among `known` that a mistyped `name` most likely meant, if there is one.
+    #[must_use]
+    pub fn with_suggestion<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        match crate::closest_name(name, known) {
+            Some(closest) => self.with_hint(format!("did you mean '{closest}'?")),
+            None => self,
+        }
+    }
+
     /// Adds a field to the JSON form.
     #[must_use]
     pub fn with_detail(mut self, key: impl Into<String>, value: Value) -> Self {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::names::{MAX_NAME_LENGTH, portable_name, with_hash};
+use crate::names::{MAX_NAME_LENGTH, hashed_name, portable_name};
 use crate::{Dialect, Tool, ToolSpec};
 
 /// A tool as the registry lists it.
@@ -93,7 +93,7 @@ impl Index {
                 .iter()
                 .flat_map(|(set, tools)| tools.iter().map(move |(name, tool)| (set, name, tool)))
         };
-        let hashed = |toolset: &str, name: &str| with_hash(name, &format!("{toolset}\0{name}"));
+        let hashed = |toolset: &str, name: &str| hashed_name(name, &format!("{toolset}\0{name}"));
         let mut claims = HashMap::<String, usize>::new();
         for (toolset, name, _) in all() {
             *claims.entry(portable_name(name)).or_default() += 1;

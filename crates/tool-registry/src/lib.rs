@@ -23,7 +23,7 @@ pub use content::Content;
 pub use context::{CallContext, Cancellation, Event, Progress};
 pub use error::{ErrorKind, ToolError};
 pub use index::Entry;
-pub use names::{closest_name, portable_name, with_hash};
+pub use names::{closest_name, hashed_name, portable_name};
 pub use output::ToolOutput;
 pub use registry::{Changes, Registry};
 pub use schema::{Dialect, Schema};

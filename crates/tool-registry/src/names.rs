@@ -10,7 +10,7 @@ pub fn portable_name(name: &str) -> String {
 
 /// The portable form of `name`, cut so that it ends in a hash of `identity` within 64 characters.
 /// The hash is the same in every release.
-pub fn with_hash(name: &str, identity: &str) -> String {
+pub fn hashed_name(name: &str, identity: &str) -> String {
     let mut name = portable_name(name);
     name.truncate(MAX_NAME_LENGTH - HASH_LENGTH - 1);
     let hash = stable_hash(identity.as_bytes());

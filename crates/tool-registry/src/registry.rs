@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::sync::watch;
 
 use crate::index::{Index, Toolsets};
-use crate::{Entry, ErrorKind, Tool, ToolError, closest_name};
+use crate::{Entry, ErrorKind, Tool, ToolError};
 
 /// Tools by name and toolset. Clones share one list, and no lock is held while a tool runs.
 #[derive(Clone, Default)]
@@ -171,9 +171,6 @@ impl Changes {
 }
 
 fn not_found<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> ToolError {
-    let error = ToolError::new(ErrorKind::NotFound, format!("unknown {what} '{name}'"));
-    match closest_name(name, known) {
-        Some(closest) => error.with_hint(format!("did you mean '{closest}'?")),
-        None => error,
-    }
+    ToolError::new(ErrorKind::NotFound, format!("unknown {what} '{name}'"))
+        .with_suggestion(name, known)
 }

@@ -31,8 +31,13 @@ impl Report {
 
     pub(super) fn view(view: View) -> Self {
         let View { text, element_count, page, pages, is_summary, outcome } = view;
-        Self::new(format!("{outcome}\n{text}"), json!(outcome)).with(
-            json!({"snapshot": text, "element_count": element_count, "page": page, "pages": pages})).with(if is_summary { json!({"summarized": true}) } else { Value::Null })
+        let lines = format!("{outcome}\n{text}");
+        let mut fields =
+            json!({"snapshot": text, "element_count": element_count, "page": page, "pages": pages});
+        if is_summary {
+            fields["summarized"] = true.into();
+        }
+        Self::new(lines, json!(outcome)).with(fields)
     }
 
     pub(super) fn picture(said: &str, picture: &Screenshot) -> Self {

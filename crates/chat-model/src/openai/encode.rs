@@ -77,7 +77,9 @@ pub(super) fn body(
         body.retain(|name, _| name != "max_tokens" && name != "max_completion_tokens");
         body.insert(dialect.limit_name().into(), limit.into());
     }
-    if let Some(temperature) = request.temperature.filter(|_| dialect.temperature) {
+    if !dialect.temperature {
+        body.remove("temperature");
+    } else if let Some(temperature) = request.temperature {
         body.entry("temperature").or_insert(temperature.into());
     }
     if dialect.stop && !request.stop.is_empty() {

@@ -9,7 +9,8 @@ use crate::output::{Outcome, table};
 
 pub(crate) async fn setup(app: &App) -> Outcome {
     let browser = compose::browser(app);
-    let mut programs = vec![("agent-browser", app.unless_cancelled(browser.install()).await??)];
+    let mut programs =
+        vec![("agent-browser", app.unless_cancelled(browser.install_agent_browser()).await??)];
     let is_local =
         browser.backend().map_or(true, |choice| matches!(choice.backend, Backend::Local));
     // Other backends bring their own browser, so none is downloaded for them.

@@ -5,7 +5,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use hermes_mcp_client::ToolDefinition;
-use hermes_tool_registry::{Entry, portable_name, with_hash};
+use hermes_tool_registry::{Entry, hashed_name, portable_name};
 use serde_json::{Value, json};
 
 use crate::app::App;
@@ -58,5 +58,5 @@ fn folder(app: &App) -> PathBuf {
 }
 
 fn file(app: &App, kind: &str, name: &str) -> PathBuf {
-    folder(app).join(with_hash(&portable_name(name), &format!("{kind} {name}")) + ".json")
+    folder(app).join(hashed_name(&portable_name(name), &format!("{kind} {name}")) + ".json")
 }

@@ -81,6 +81,8 @@ fn backends(app: &App, section: &Section<'_>) -> Backends {
     }
     match section.text("cloud_provider") {
         Some(name) => backends.with_cloud_provider(&name),
+        // As in Hermes Agent. A blank must not start a bill.
+        None if section.contains("cloud_provider") => backends.with_cloud_provider("local"),
         None => backends,
     }
 }

@@ -1,10 +1,9 @@
 //! The sampler, as a client's handler of a server's requests.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Weak};
 
 use hermes_config::{ModelTask, SamplingConfig};
-use hermes_mcp_client::{InputHandler, RpcError, async_trait};
+use hermes_mcp_client::{InputHandler, RpcError, Server, async_trait};
 use hermes_mcp_sampling::{Answer, Error, Policy, Sampler};
 use hermes_tool_registry::{CallContext, Event};
 use serde_json::{Value, json};
@@ -13,12 +12,10 @@ use super::models::connect;
 use crate::app::App;
 use crate::console::Console;
 
-/// The handler for a server with these settings, if it may sample and there is a model.
-pub(super) fn handler(app: &App, settings: &SamplingConfig) -> Option<Arc<dyn InputHandler>> {
-    if !settings.enabled {
-        return None;
-    }
-    let choice = app.config.model(ModelTask::Sampling, settings.model.as_deref()).transpose()?;
+/// Lets `server` use the model, if these settings allow it and there is one.
+pub(super) fn with_sampling(app: &App, settings: &SamplingConfig, server: Server) -> Server {
+    let choose = || app.config.model(ModelTask::Sampling, settings.model.as_deref()).transpose();
+    let Some(choice) = settings.enabled.then(choose).flatten() else { return server };
     let mut policy = Policy::default();
     policy.max_rpm = settings.max_rpm;
     policy.timeout = settings.timeout;
@@ -29,22 +26,15 @@ pub(super) fn handler(app: &App, settings: &SamplingConfig) -> Option<Arc<dyn In
         policy.model.clone_from(&settings.model);
         policy.allowed_models.clone_from(&settings.allowed_models);
     }
-    let identity = (&policy, choice.as_ref().map_err(ToString::to_string));
-    Some(Arc::new(Handler {
-        fingerprint: BuildHasherDefault::<DefaultHasher>::new().hash_one(identity),
-        sampler: Sampler::new(connect(app, choice), policy)
-            .with_redactor(app.config.redactor().clone()),
-        own_console: if app.serving.get().is_some() {
-            Arc::downgrade(&app.console)
-        } else {
-            Weak::new()
-        },
-    }))
+    let tag = super::tag((&policy, choice.as_ref().map_err(ToString::to_string)));
+    let sampler =
+        Sampler::new(connect(app, choice), policy).with_redactor(app.config.redactor().clone());
+    let own_console = app.serving.get().map(|_| Arc::downgrade(&app.console)).unwrap_or_default();
+    server.with_sampling(Arc::new(Handler { sampler, own_console })).with_tag(tag)
 }
 
 struct Handler {
     sampler: Sampler,
-    fingerprint: u64,
     /// Under `serve`, a server may ask while no call is waiting, and the user must hear of that too.
     own_console: Weak<Console>,
 }
@@ -80,10 +70,6 @@ impl InputHandler for Handler {
         let counted = self.sampler.counters();
         let tokens = counted.input_tokens.saturating_add(counted.output_tokens);
         json!({"requests": counted.requests, "errors": counted.errors, "tokens": tokens})
-    }
-
-    fn fingerprint(&self) -> u64 {
-        self.fingerprint
     }
 }
 

@@ -1,149 +1,18 @@
-//! From a server's configuration, URL or command line to its client.
+//! From a server's settings to its client.
 
 use std::time::Duration;
 
 use hermes_config::{
-    Endpoint, HttpTransport, ModelTask, Protocol, RemoteServer, ServerConfig, ServerEntry,
-    SslVerify, StdioServer,
+    Endpoint, HttpTransport, Protocol, RemoteServer, ServerConfig, ServerEntry, SslVerify,
+    StdioServer,
 };
 use hermes_mcp_client::{Client, Command, Limits, Remote, Server, Wire};
 use hermes_mcp_oauth::OAuth;
-use hermes_tool_registry::{ErrorKind, ToolError, closest_name, with_hash};
+use hermes_tool_registry::{ErrorKind, ToolError, hashed_name};
 
-use super::sign_in::{required_sign_in, with_sign_in};
-use crate::app::{App, usage};
-use crate::questions::key_and_value;
-
-#[derive(Debug, clap::Args)]
-pub(crate) struct ServerWords {
-    /// A configured name, an http(s):// URL, or 'stdio:COMMAND LINE'
-    pub(crate) server: String,
-    /// Send this header to a server given by URL
-    #[arg(long = "header", value_name = "NAME: VALUE")]
-    headers: Vec<String>,
-    /// Set this variable for a server given by command
-    #[arg(long = "env", value_name = "NAME=VALUE")]
-    variables: Vec<String>,
-    /// Let a server given by URL or command use your model
-    #[arg(long)]
-    sampling: bool,
-}
-
-impl ServerWords {
-    /// The client for this server, which has not connected yet.
-    pub(crate) fn client(&self, app: &App) -> Result<Client, ToolError> {
-        match self.unconfigured(app)? {
-            Some(config) => Ok(app.pool.client(server(app, &self.server, &config)?)),
-            None => configured_client(app, self.entry(app)?),
-        }
-    }
-
-    pub(crate) fn named(server: &str) -> Self {
-        Self { server: server.into(), headers: Vec::new(), variables: Vec::new(), sampling: false }
-    }
-
-    /// The sign-in that this server's client uses.
-    pub(crate) fn sign_in(&self, app: &App) -> Result<OAuth, ToolError> {
-        match self.unconfigured(app)? {
-            Some(config) => required_sign_in(app, &self.server, &config),
-            None => configured_sign_in(app, self.entry(app)?),
-        }
-    }
-
-    fn entry<'a>(&self, app: &'a App) -> Result<&'a ServerEntry, ToolError> {
-        app.config.server(&self.server).ok_or_else(|| unknown_server(app, &self.server))
-    }
-
-    /// The settings of a server that is given by URL or command line.
-    fn unconfigured(&self, app: &App) -> Result<Option<ServerConfig>, ToolError> {
-        let redactor = app.config.redactor();
-        let is_url = is_url(&self.server);
-        let command_line = self.server.strip_prefix("stdio:");
-        if !is_url && !self.headers.is_empty() {
-            return Err(usage("--header is for a server given by URL")
-                .with_hint("a configured server takes `headers` in its entry"));
-        }
-        if command_line.is_none() && !self.variables.is_empty() {
-            return Err(usage("--env is for a server given by command")
-                .with_hint("a configured server takes `env` in its entry"));
-        }
-        if self.sampling && !is_url && command_line.is_none() {
-            return Err(usage("--sampling is for a server given by URL or command").with_hint(
-                "a configured server may sample unless its `sampling.enabled` is false",
-            ));
-        }
-        let (name, endpoint) = if let Some(line) = command_line {
-            let mut words = shell_words::split(line)
-                .map_err(|error| usage(format!("cannot read the command after 'stdio:': {error}")))?
-                .into_iter();
-            let program = words.next().ok_or_else(|| usage("no command follows 'stdio:'"))?;
-            let mut stdio = StdioServer::new(&program, words.collect());
-            stdio.env =
-                self.variables.iter().map(|word| parse_variable(word)).collect::<Result<_, _>>()?;
-            stdio.env.iter().for_each(|(name, value)| redactor.add_setting(name, value));
-            for (flag, value) in std::iter::once(&program).chain(&stdio.args).zip(&stdio.args) {
-                let (name, value) = value
-                    .split_once('=')
-                    .filter(|_| value.starts_with('-'))
-                    .unwrap_or((if flag.starts_with('-') { flag } else { "" }, value));
-                redactor.add_setting(name, value);
-            }
-            (program.rsplit('/').next().unwrap_or_default().to_owned(), Endpoint::Stdio(stdio))
-        } else if is_url {
-            let mut remote = RemoteServer::new(&self.server);
-            remote.headers =
-                self.headers.iter().map(|word| parse_header(word)).collect::<Result<_, _>>()?;
-            let authority = self.server.split(['/', '?', '#']).nth(2).unwrap_or_default();
-            (authority.rsplit('@').next().unwrap_or_default().to_owned(), Endpoint::Remote(remote))
-        } else {
-            return Ok(None);
-        };
-        let mut config = ServerConfig::new(name, endpoint);
-        config.sampling.enabled = self.sampling;
-        if self.sampling && matches!(app.config.model(ModelTask::Sampling, None), Ok(None)) {
-            let error = ToolError::new(
-                ErrorKind::Config,
-                "--sampling needs a model, and none is configured",
-            );
-            return Err(error.with_hint(format!(
-                "set model.default in {}, with model.base_url or a provider's key",
-                app.config.path().display()
-            )));
-        }
-        Ok(Some(config))
-    }
-}
-
-pub(crate) fn is_url(word: &str) -> bool {
-    word.split_once("://")
-        .is_some_and(|(scheme, _)| ["http", "https"].contains(&&*scheme.to_lowercase()))
-}
-
-pub(crate) fn unknown_server(app: &App, name: &str) -> ToolError {
-    let names = || app.config.servers().iter().map(ServerEntry::name);
-    let hint = match closest_name(name, names()) {
-        Some(closest) => format!("did you mean '{closest}'?"),
-        None if names().next().is_some() => {
-            "`hermes-tools mcp list` shows the configured servers".into()
-        }
-        None => format!(
-            "{} has no servers; give a URL, or 'stdio:COMMAND LINE'",
-            app.config.path().display()
-        ),
-    };
-    ToolError::new(ErrorKind::NotFound, format!("unknown MCP server '{name}'")).with_hint(hint)
-}
-
-/// Parsed here and not by clap, whose errors repeat the value.
-pub(crate) fn parse_header(word: &str) -> Result<(String, String), ToolError> {
-    let (name, value) =
-        word.split_once([':', '=']).ok_or_else(|| usage("--header takes 'NAME: VALUE'"))?;
-    Ok((name.trim().to_owned(), value.trim().to_owned()))
-}
-
-pub(crate) fn parse_variable(word: &str) -> Result<(String, String), ToolError> {
-    key_and_value(word).map_err(|_| usage("--env takes NAME=VALUE"))
-}
+use super::sampling::with_sampling;
+use super::sign_in::{sign_in_of, with_sign_in};
+use crate::app::App;
 
 /// The client for a configured server, which has not connected yet.
 pub(crate) fn configured_client(app: &App, entry: &ServerEntry) -> Result<Client, ToolError> {
@@ -163,8 +32,17 @@ pub(crate) fn unsampled_client(app: &App, entry: &ServerEntry) -> Result<Client,
     client_of(app, &config)
 }
 
+/// The client for a server that the user calls by its URL or command line, `word`.
+pub(crate) fn unconfigured_client(
+    app: &App,
+    word: &str,
+    config: &ServerConfig,
+) -> Result<Client, ToolError> {
+    Ok(app.pool.client(server(app, word, config)?))
+}
+
 pub(crate) fn configured_sign_in(app: &App, entry: &ServerEntry) -> Result<OAuth, ToolError> {
-    required_sign_in(app, entry.name(), usable(entry)?)
+    sign_in_of(app, entry.name(), usable(entry)?)
 }
 
 fn usable(entry: &ServerEntry) -> Result<&ServerConfig, ToolError> {
@@ -212,13 +90,8 @@ fn server(app: &App, word: &str, config: &ServerConfig) -> Result<Server, ToolEr
             hermes_mcp_client::Protocol::named(name).ok_or_else(|| unsupported("protocol"))?,
         );
     }
-    // Left at its default, the limit yields to a longer `--timeout`.
-    if config.connect_timeout != ServerConfig::new("", config.endpoint.clone()).connect_timeout {
-        server = server.with_connect_timeout(config.connect_timeout);
-    }
-    server = super::sampling::handler(app, &config.sampling)
-        .into_iter()
-        .fold(server, Server::with_sampling);
+    server = config.connect_timeout.into_iter().fold(server, Server::with_connect_timeout);
+    server = with_sampling(app, &config.sampling, server);
     let given = config.limits;
     let limits =
         given.max_message_bytes.into_iter().fold(Limits::default(), Limits::with_max_bytes);
@@ -267,7 +140,7 @@ pub(crate) const SERVING: &str = "HERMES_TOOLS_SERVING";
 
 pub(crate) fn serving_mark(app: &App) -> String {
     let path = app.config.path();
-    with_hash("config", &path.canonicalize().as_deref().unwrap_or(path).to_string_lossy())
+    hashed_name("config", &path.canonicalize().as_deref().unwrap_or(path).to_string_lossy())
 }
 
 pub(super) fn remote(app: &App, settings: &RemoteServer) -> Remote {

@@ -1,6 +1,5 @@
 //! A server's `auth` and `oauth` settings, as its sign-in.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use hermes_config::{Auth, Endpoint, RemoteServer, ServerConfig};
@@ -13,21 +12,16 @@ use crate::app::{App, usage};
 /// Lets `server` use a stored sign-in. Nothing is read until its first request.
 pub(super) fn with_sign_in(app: &App, word: &str, remote: &RemoteServer, server: Server) -> Server {
     let Some(settings) = settings(app, word, remote) else { return server };
-    // A hash, since the secret in the settings prints the same whatever it is.
-    let mut tag = DefaultHasher::new();
-    settings.hash(&mut tag);
+    let tag = super::tag(&settings);
     match oauth(app, remote, settings) {
-        Ok(oauth) => server.with_authorizer(Arc::new(oauth)).with_tag(tag.finish().to_string()),
+        Ok(oauth) => server.with_authorizer(Arc::new(oauth)).with_tag(tag),
         // The URL is invalid, which connecting reports.
         Err(_) => server,
     }
 }
 
-pub(super) fn required_sign_in(
-    app: &App,
-    word: &str,
-    config: &ServerConfig,
-) -> Result<OAuth, ToolError> {
+/// The sign-in of a server that must be able to have one.
+pub(crate) fn sign_in_of(app: &App, word: &str, config: &ServerConfig) -> Result<OAuth, ToolError> {
     let name = &config.name;
     let Endpoint::Remote(remote) = &config.endpoint else {
         return Err(usage(format!("'{name}' is a local program, which has no sign-in"))

@@ -1,19 +1,20 @@
 //! Reading stdin without blocking the runtime.
 
-use std::io::{PipeReader, PipeWriter};
+use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
+use hermes_tool_registry::ToolError;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
 use tokio::sync::mpsc;
 
-use crate::app::MAX_INPUT;
+use crate::app::{MAX_INPUT, usage};
 
 /// A thread that reads stdin for as long as this is kept, and not a byte longer: in the daemon, a
 /// read that outlived its command would take keys meant for the user's shell.
 pub(crate) struct Input {
-    chunks: mpsc::Receiver<Vec<u8>>,
+    chunks: mpsc::Receiver<io::Result<Vec<u8>>>,
     buffer: Vec<u8>,
     /// Where the unread part of `buffer` starts.
     start: usize,
@@ -23,20 +24,27 @@ pub(crate) struct Input {
 impl Input {
     pub(super) fn new(stdin: Arc<OwnedFd>) -> Self {
         let (sender, chunks) = mpsc::channel(2);
-        let hang_up = std::io::pipe().ok().map(|(hung_up, hang_up)| {
-            std::thread::spawn(move || pump(&stdin, &hung_up, &sender));
-            hang_up
-        });
+        let hang_up = match io::pipe() {
+            Ok((hung_up, hang_up)) => {
+                std::thread::spawn(move || pump(&stdin, &hung_up, &sender));
+                Some(hang_up)
+            }
+            Err(error) => {
+                let _ = sender.try_send(Err(error));
+                None
+            }
+        };
         Self { chunks, buffer: Vec::new(), start: 0, _hang_up: hang_up }
     }
 
     /// The next bytes, or `None` at the end.
-    pub(crate) async fn chunk(&mut self) -> Option<Vec<u8>> {
-        self.chunks.recv().await
+    pub(crate) async fn chunk(&mut self) -> Result<Option<Vec<u8>>, ToolError> {
+        let chunk = self.chunks.recv().await.transpose();
+        chunk.map_err(|error| usage(format!("cannot read stdin: {error}")))
     }
 
     /// The next line without its end. Of one longer than [`MAX_INPUT`], just enough is kept to tell.
-    pub(crate) async fn line(&mut self) -> Option<Vec<u8>> {
+    pub(crate) async fn line(&mut self) -> Result<Option<Vec<u8>>, ToolError> {
         let mut line = Vec::new();
         loop {
             let rest = &self.buffer[self.start..];
@@ -45,17 +53,18 @@ impl Input {
             line.extend_from_slice(&rest[..end.unwrap_or(rest.len()).min(room)]);
             if let Some(end) = end {
                 self.start += end + 1;
-                return Some(line);
+                return Ok(Some(line));
             }
-            (self.buffer, self.start) = (self.chunk().await.unwrap_or_default(), 0);
+            self.start = self.buffer.len();
+            (self.buffer, self.start) = (self.chunk().await?.unwrap_or_default(), 0);
             if self.buffer.is_empty() {
-                return Some(line).filter(|line| !line.is_empty());
+                return Ok(Some(line).filter(|line| !line.is_empty()));
             }
         }
     }
 }
 
-fn pump(stdin: &OwnedFd, hung_up: &PipeReader, chunks: &mpsc::Sender<Vec<u8>>) {
+fn pump(stdin: &OwnedFd, hung_up: &PipeReader, chunks: &mpsc::Sender<io::Result<Vec<u8>>>) {
     let mut buffer = vec![0; 64 << 10];
     loop {
         let mut watched = [PollFd::new(stdin, PollFlags::IN), PollFd::new(hung_up, PollFlags::IN)];
@@ -66,9 +75,10 @@ fn pump(stdin: &OwnedFd, hung_up: &PipeReader, chunks: &mpsc::Sender<Vec<u8>>) {
             return;
         }
         match rustix::io::read(stdin, &mut buffer) {
-            Ok(length @ 1..) if chunks.blocking_send(buffer[..length].to_vec()).is_ok() => {}
+            Ok(length @ 1..) if chunks.blocking_send(Ok(buffer[..length].to_vec())).is_ok() => {}
             Err(Errno::AGAIN | Errno::INTR) => {}
-            _ => return,
+            Err(error) => return drop(chunks.blocking_send(Err(error.into()))),
+            Ok(_) => return,
         }
     }
 }

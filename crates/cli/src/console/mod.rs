@@ -1,5 +1,6 @@
 //! The user's three streams. stdout gets the result and nothing else.
 
+mod bar;
 mod input;
 mod stream;
 
@@ -10,19 +11,18 @@ use std::io::{self, IsTerminal};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
 
 use hermes_redact::Redactor;
-use hermes_tool_registry::{Event, Progress};
+use hermes_tool_registry::Event;
 use serde_json::Value;
 use tokio::sync::Notify;
 
+use bar::Bar;
 pub(crate) use input::Input;
 use stream::Stream;
 
 /// Events beyond this many are dropped, since a server must not be held up by our stderr.
 const MAX_QUEUED_EVENTS: usize = 10_000;
-const REDRAW_EVERY: Duration = Duration::from_millis(50);
 
 pub(crate) struct Console {
     stdin: Arc<OwnedFd>,
@@ -33,8 +33,7 @@ pub(crate) struct Console {
     redactor: OnceLock<Redactor>,
     events: Mutex<VecDeque<Event>>,
     posted: Notify,
-    /// When the progress bar was drawn, while it is on the screen.
-    bar: Mutex<Option<Instant>>,
+    bar: Mutex<Bar>,
 }
 
 pub(crate) fn own_streams() -> io::Result<[OwnedFd; 3]> {
@@ -158,6 +157,12 @@ impl Console {
         self.stderr.write(harmless(text).as_bytes());
     }
 
+    /// Keeps the progress bar off the screen while the result is kept, so that it covers no question.
+    pub(crate) fn hide_bar(&self) -> Arc<()> {
+        self.finish();
+        lock(&self.bar).hide()
+    }
+
     pub(crate) fn redacted_json(&self, mut value: Value) -> Value {
         self.redactor.get_or_init(Redactor::new).redact_json(&mut value);
         value
@@ -184,14 +189,14 @@ impl Console {
     /// Shows the remaining events, and takes the progress bar off the screen.
     pub(crate) fn finish(&self) {
         self.flush_events();
-        self.clear_bar();
+        lock(&self.bar).clear(&self.stderr);
     }
 
     fn flush_events(&self) {
         let events = std::mem::take(&mut *lock(&self.events));
         for event in events {
             match event {
-                Event::Progress(progress) => self.draw_bar(&progress),
+                Event::Progress(progress) => lock(&self.bar).draw(&progress, &self.stderr),
                 Event::Warning(text) => self.labelled("warning", "33", &text),
                 Event::Notice(text) | Event::Log(text) => self.write_error_line("", &text),
                 _ => {}
@@ -209,43 +214,9 @@ impl Console {
     }
 
     fn write_error_line(&self, label: &str, text: &str) {
-        self.clear_bar();
+        lock(&self.bar).clear(&self.stderr);
         let text = self.redactor.get().map_or(text.into(), |redactor| redactor.redact(text));
         self.stderr.write(format!("{label}{}\n", harmless(&text)).as_bytes());
-    }
-
-    fn draw_bar(&self, progress: &Progress) {
-        const WIDTH: usize = 24;
-        let mut drawn = lock(&self.bar);
-        if drawn.is_some_and(|time| time.elapsed() < REDRAW_EVERY) {
-            return;
-        }
-        *drawn = Some(Instant::now());
-        let gauge = match progress.total.filter(|total| *total > 0.0) {
-            Some(total) => {
-                let filled = ((progress.done / total).clamp(0.0, 1.0) * WIDTH as f64) as usize;
-                format!(
-                    "[{}{}] {}/{total}",
-                    "#".repeat(filled),
-                    "-".repeat(WIDTH - filled),
-                    progress.done
-                )
-            }
-            None => format!("[{}]", progress.done),
-        };
-        let message =
-            harmless(progress.message.as_deref().unwrap_or_default()).replace(['\n', '\t'], " ");
-        let line: String = format!("{gauge} {message}")
-            .chars()
-            .take(self.stderr.width().saturating_sub(1))
-            .collect();
-        self.stderr.write(format!("\r{line}\x1b[K").as_bytes());
-    }
-
-    fn clear_bar(&self) {
-        if lock(&self.bar).take().is_some() {
-            self.stderr.write(b"\r\x1b[K");
-        }
     }
 }
 

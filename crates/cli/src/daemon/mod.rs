@@ -11,7 +11,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use hermes_daemon::{Connection, Daemon};
-use hermes_tool_registry::{Cancellation, ErrorKind, ToolError, with_hash};
+use hermes_tool_registry::{Cancellation, ErrorKind, ToolError, hashed_name};
 use serde_json::{Value, json};
 
 pub(crate) use forward::forward;
@@ -106,7 +106,7 @@ fn locate(flags: &Flags, invocation: &Invocation) -> Result<Daemon, ToolError> {
         .ancestors()
         .find_map(|above| Some(above.canonicalize().ok()?.join(home.strip_prefix(above).ok()?)));
     let path: std::path::PathBuf = resolved.as_ref().unwrap_or(&home).components().collect();
-    Ok(Daemon::named(&with_hash("daemon", &path.to_string_lossy())))
+    Ok(Daemon::named(&hashed_name("daemon", &path.to_string_lossy())))
 }
 
 /// Tells builds apart, since a daemon runs the commands with its own code.

@@ -115,7 +115,7 @@ impl Resident {
             json!({
                 "name": client.name(),
                 "folder": status.folder.as_deref().map(|folder| folder.to_string_lossy()),
-            "state": status.state.name(),
+                "state": status.state.name(),
                 "restarts": status.restarts,
                 "calls": status.calls,
                 "sampling": status.sampling,

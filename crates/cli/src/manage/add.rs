@@ -8,10 +8,9 @@ use hermes_tool_registry::{ErrorKind, ToolError};
 use serde_json::json;
 
 use crate::app::{App, config_error, usage};
-use crate::compose::{
-    configured_client, configured_sign_in, is_url, login_command, parse_header, parse_variable,
-};
+use crate::compose::{configured_client, configured_sign_in, login_command};
 use crate::output::{Outcome, tool_count};
+use crate::server_words::{is_url, parse_header, parse_variable};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -116,6 +115,13 @@ impl Add {
         if name.trim().is_empty() || name.contains(is_odd) || name.starts_with('-') {
             return Err(usage("the first word must be a name, without ':' or '='")
                 .with_hint("write `mcp add NAME URL` or `mcp add NAME -- COMMAND…`"));
+        }
+        let has_scheme = |word: &&String| {
+            word.split_once("://")
+                .is_some_and(|(scheme, _)| scheme.chars().all(char::is_alphabetic))
+        };
+        if self.url.iter().filter(has_scheme).any(|url| !is_url(url)) {
+            return Err(usage("the URL must start with http:// or https://"));
         }
         let mut words: Vec<_> = self.url.iter().chain(&self.command).cloned().collect();
         if let [url] = &words[..]

@@ -8,8 +8,9 @@ use hermes_tool_registry::{ErrorKind, ToolError};
 use serde_json::json;
 
 use crate::app::App;
-use crate::compose::{ServerWords, sign_in_error};
+use crate::compose::sign_in_error;
 use crate::output::{Outcome, tool_count};
+use crate::server_words::ServerWords;
 
 pub(super) async fn login(app: &App, server: &ServerWords, open_browser: bool) -> Outcome {
     let (oauth, client) = (server.sign_in(app)?, server.client(app)?);
@@ -53,7 +54,7 @@ pub(super) async fn sign_in(
         ));
         let mut input = app.console.input();
         loop {
-            let line = String::from_utf8_lossy(&input.line().await?).into_owned();
+            let line = String::from_utf8_lossy(&input.line().await.ok()??).into_owned();
             if !line.trim().is_empty() {
                 return Some(line);
             }

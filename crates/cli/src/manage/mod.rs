@@ -8,8 +8,8 @@ use hermes_tool_registry::{ErrorKind, ToolError};
 use serde_json::json;
 
 use crate::app::{App, config_error};
-use crate::compose::{ServerWords, unknown_server};
 use crate::output::Outcome;
+use crate::server_words::{ServerWords, unknown_server};
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {

@@ -43,7 +43,7 @@ pub(super) async fn call(
         schema.check(tool, &arguments)?.iter().for_each(|warning| app.console.warn(warning));
     }
     let result = as_data(app, client.call_tool(tool, arguments, &context).await?);
-    let failed = result["isError"] == true || result["isError"] == "true";
+    let failed = result["isError"] == true;
     let promised =
         definition.as_ref().and_then(|definition| definition.as_json().get("outputSchema"));
     if let (Some(schema), Some(structured), false) =

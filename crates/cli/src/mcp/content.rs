@@ -1,7 +1,7 @@
 //! `mcp resources`, `read`, `prompts` and `prompt`
 
 use hermes_mcp_client::Client;
-use hermes_tool_registry::{Content, ErrorKind, Schema, ToolError, closest_name};
+use hermes_tool_registry::{Content, ErrorKind, Schema, ToolError};
 use serde_json::{Map, Value, json};
 
 use super::as_data;
@@ -68,19 +68,9 @@ pub(super) async fn prompt(
     if !words.no_check {
         let prompts = client.prompts(&context).await?;
         let Some(prompt) = prompts.iter().find(|prompt| prompt["name"] == name) else {
-            let error = ToolError::new(
-                ErrorKind::NotFound,
-                format!("MCP server '{}' has no prompt '{name}'", client.name()),
-            );
-            return Err(
-                match closest_name(
-                    name,
-                    prompts.iter().filter_map(|prompt| prompt["name"].as_str()),
-                ) {
-                    Some(closest) => error.with_hint(format!("did you mean '{closest}'?")),
-                    None => error,
-                },
-            );
+            let message = format!("MCP server '{}' has no prompt '{name}'", client.name());
+            let names = prompts.iter().filter_map(|prompt| prompt["name"].as_str());
+            return Err(ToolError::new(ErrorKind::NotFound, message).with_suggestion(name, names));
         };
         // Values that are not text are sent as text, so only the names are checked.
         let names = arguments.keys().map(|key| (key.clone(), Value::from(""))).collect();

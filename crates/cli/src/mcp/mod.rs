@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use crate::app::App;
 use crate::arguments::ArgumentWords;
-use crate::compose::ServerWords;
 use crate::output::Outcome;
 use crate::questions::AnswerFlags;
+use crate::server_words::ServerWords;
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {

@@ -27,15 +27,18 @@ pub(super) async fn run(
     options: &Options,
 ) -> Outcome {
     let lines = stream::unfold(app.console.input(), |mut input| async {
-        input.line().await.map(|line| (line, input))
+        input.line().await.transpose().map(|line| (line, input))
     });
     // For each browser session, the sign that its latest call has ended.
     let mut latest = HashMap::<String, watch::Receiver<()>>::new();
     let calls = lines
         .enumerate()
-        .filter(|(_, line)| std::future::ready(!line.trim_ascii().is_empty()))
+        .filter(|(_, line)| {
+            std::future::ready(!line.as_ref().is_ok_and(|line| line.trim_ascii().is_empty()))
+        })
         .map(|(index, line)| {
-            let (id, job) = parse(line, index + 1);
+            let (id, job) =
+                line.map_or_else(|error| (Value::Null, Err(error)), |line| parse(line, index + 1));
             let session = job
                 .as_ref()
                 .ok()

@@ -1,7 +1,7 @@
 //! `tools call`, and the result shape that `tools batch` shares.
 
 use hermes_tool_registry::{Arguments, CallContext, Entry, ErrorKind, ToolError};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::app::App;
 use crate::arguments::ArgumentWords;
@@ -59,11 +59,14 @@ impl Options {
                 .fold(error, |error, value| error.with_detail("structuredContent", value.take())));
         }
         drop(output);
-        let shape = as_data(app, shape);
-        match self.max_result_chars {
-            Some(limit) => Ok(spill(app, shape, limit)),
-            None => Ok(shape),
+        let mut shape = as_data(app, shape);
+        if let Some(limit) = self.max_result_chars
+            && let Err(error) = app.attachments.spill(&mut shape, limit)
+        {
+            // The call has run, so its result must not be lost.
+            app.console.warn(&format!("cannot save the long result, so here it is whole: {error}"));
         }
+        Ok(shape)
     }
 }
 
@@ -82,34 +85,4 @@ pub(super) async fn call(
         &options.dispatch(app, toolbox, &entry, arguments, !words.no_check, &context).await?,
     );
     Ok(Done::Well)
-}
-
-/// Replaces a result of more than `limit` characters by its start and the path of the whole.
-fn spill(app: &App, shape: Value, limit: usize) -> Value {
-    const LONGEST_PREVIEW: usize = 1500;
-    // Plain text is saved as such, so that it can be read and searched line by line.
-    let (text, extension) = match shape["result"].as_str() {
-        Some(text) if shape.as_object().is_some_and(|fields| fields.len() == 1) => {
-            (text.to_owned(), "txt")
-        }
-        _ => (shape.to_string(), "json"),
-    };
-    let length = text.chars().count();
-    if length <= limit {
-        return shape;
-    }
-    let path = match app.attachments.save(text.as_bytes(), extension) {
-        Ok(path) => path,
-        // The call has run, so its result must not be lost.
-        Err(error) => {
-            app.console.warn(&format!("cannot save the long result, so here it is whole: {error}"));
-            return shape;
-        }
-    };
-    let preview: String = text.chars().take(LONGEST_PREVIEW.min(limit / 2)).collect();
-    let mut short = json!({"result": preview, "truncated": true, "total_chars": length, "path": path.to_string_lossy()});
-    if let Some(success) = shape.get("success") {
-        short["success"] = success.clone();
-    }
-    short
 }

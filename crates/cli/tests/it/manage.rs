@@ -26,6 +26,8 @@ fn a_server_is_tried_saved_and_removed() {
 
     assert_eq!(home.run(&["mcp", "add", "new", "node", "server.js", "-v"]).code, 2);
 
+    assert_eq!(home.run(&["mcp", "add", "new", "htps://host/mcp", "--no-check"]).code, 2);
+
     let [script] = fixture.args();
     let add = |name| {
         home.run(&["mcp", "add", name, "--env", "A=${WHO}: 010", "--", Fixture::program(), &script])

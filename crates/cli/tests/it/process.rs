@@ -107,6 +107,20 @@ fn a_closed_pipe_is_success_and_a_full_disk_is_not() {
 }
 
 #[test]
+fn stdin_that_cannot_be_read_is_not_taken_for_empty() {
+    each_way(Fixture::legacy, |home, server| {
+        for (words, code) in [("redact", 2), ("mcp call s echo text@=-", 2), ("tools batch", 1)] {
+            let mut command = home.command(&words.split(' ').collect::<Vec<_>>());
+            let output = command.stdin(std::fs::File::open("/").unwrap()).output().unwrap();
+            let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+            assert_eq!(output.status.code(), Some(code), "{words}: {said}");
+            assert!(said.contains("cannot read stdin"), "{words}: {said}");
+        }
+        assert!(server.ledger().is_empty());
+    });
+}
+
+#[test]
 fn a_call_starts_only_its_own_server_which_inherits_only_what_is_named() {
     let (home, wanted, other) = (
         home().with_env("HTTPS_PROXY", "p").with_env("PRIVATE", "x"),

@@ -73,7 +73,12 @@ impl Config {
             .filter(|_| chosen(&block, "model").is_none()));
         choice.model = name.map(String::from).or(choice.model);
         let timeout = block.seconds("timeout").filter(|time| !time.is_zero());
-        let model = choice.resolve(&root, timeout.unwrap_or(Duration::from_secs(seconds)));
+        let mut model = choice.resolve(&root, timeout.unwrap_or(Duration::from_secs(seconds)));
+        if let (ModelTask::Vision, Ok(Some(model))) = (task, &mut model)
+            && let Some(temperature) = block.number("temperature")
+        {
+            model.extra_body.insert("temperature".into(), temperature.into());
+        }
         root.problems().into_iter().next().map_or(model, Err)
     }
 }

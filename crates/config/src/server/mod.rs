@@ -56,8 +56,8 @@ pub struct ServerConfig {
     pub endpoint: Endpoint,
     /// The time that one call may take: 300 s unless set.
     pub timeout: Duration,
-    /// The time that starting and connecting may take: 60 s unless set.
-    pub connect_timeout: Duration,
+    /// The time that starting and connecting may take. `None` leaves the client's default.
+    pub connect_timeout: Option<Duration>,
     /// Which of its tools to offer.
     pub tools: ToolFilter,
     /// Which protocol to speak.
@@ -79,7 +79,7 @@ impl ServerConfig {
             name: name.into(),
             endpoint,
             timeout: Duration::from_secs(300),
-            connect_timeout: Duration::from_secs(60),
+            connect_timeout: None,
             tools: ToolFilter::default(),
             protocol: Protocol::default(),
             roots: Vec::new(),

@@ -14,14 +14,6 @@ pub struct ToolFilter {
     pub prompts: bool,
 }
 
-impl ToolFilter {
-    /// Whether to offer the tool that the server calls `name`.
-    pub fn allows(&self, name: &str) -> bool {
-        let listed = |names: &Vec<String>| names.iter().any(|listed| listed == name);
-        self.include.as_ref().map_or_else(|| !listed(&self.exclude), listed)
-    }
-}
-
 impl Default for ToolFilter {
     fn default() -> Self {
         Self { include: None, exclude: Vec::new(), resources: true, prompts: true }

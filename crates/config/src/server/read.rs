@@ -98,7 +98,7 @@ pub(crate) fn read_entry(name: &str, entry: &Section<'_>) -> ServerEntry {
 fn read_options(entry: &Section<'_>, server: &mut ServerConfig, warnings: &mut Vec<String>) {
     set(&mut server.timeout, timeout(entry, entry.spelling(&["timeout", "tool_timeout_sec"])));
     let connect_key = entry.spelling(&["connect_timeout", "startup_timeout_sec"]);
-    set(&mut server.connect_timeout, timeout(entry, connect_key));
+    server.connect_timeout = timeout(entry, connect_key);
     let protocols = "auto, legacy, modern, or a revision such as 2025-11-25";
     set(&mut server.protocol, entry.parsed("protocol", protocols, parse_protocol));
     server.roots = read_roots(entry);

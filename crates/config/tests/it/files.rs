@@ -16,7 +16,7 @@ fn home(files: &[(&str, &[u8])]) -> (TempDir, Loader) {
     let managed = format!("{path}/managed");
     let env =
         [("HERMES_HOME", path), ("HERMES_MANAGED_DIR", &managed), ("A", "shell"), ("B", "shell")];
-    let loader = Loader::new(env).current_dir(path);
+    let loader = Loader::new(env).with_current_dir(path);
     (home, loader)
 }
 
@@ -26,7 +26,7 @@ fn no_file_is_required_unless_it_is_named() {
     let config = loader.clone().load().unwrap();
     assert!(config.servers().is_empty() && config.warnings().is_empty());
     assert_eq!(config.state_dir(), home.path().join("hermes-tools"));
-    assert!(matches!(loader.file("other.yaml").load(), Err(Error::Read { .. })));
+    assert!(matches!(loader.with_file("other.yaml").load(), Err(Error::Read { .. })));
 }
 
 #[test]
@@ -85,11 +85,11 @@ fn profiles_have_their_own_files() {
         format!("{} {}", config.var("A").unwrap(), config.var("B").unwrap_or("unset"))
     };
     assert_eq!(read(loader.clone()), "work shell");
-    assert_eq!(read(loader.clone().profile("play")), "play shell");
-    assert_eq!(read(loader.clone().profile("default")), "root root");
+    assert_eq!(read(loader.clone().with_profile("play")), "play shell");
+    assert_eq!(read(loader.clone().with_profile("default")), "root root");
     let inside = home.path().join("profiles/play");
     assert_eq!(read(Loader::new([("HERMES_HOME", inside.to_str().unwrap())])), "play unset");
-    let error = loader.profile("..").load().unwrap_err();
+    let error = loader.with_profile("..").load().unwrap_err();
     assert_eq!(error.hint(), "choose one with --profile: default, play, work");
 }
 

@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 fn loader(home: &Path) -> Loader {
     Loader::new([("HOME", home.to_str().unwrap()), ("REGION", "eu"), ("ZONE", "a")])
-        .current_dir("/srv/shop")
+        .with_current_dir("/srv/shop")
 }
 
 fn place(path: &str, content: &str) -> (TempDir, PathBuf) {
@@ -45,7 +45,7 @@ fn check(program: Program, path: &str, content: &str, expected: &str) {
             .map(|entry| (entry.enabled(), entry.config().cloned()))
             .collect()
     };
-    assert_eq!(read(loader(home.path())), read(loader(home.path()).file(file)));
+    assert_eq!(read(loader(home.path())), read(loader(home.path()).with_file(file)));
 }
 
 #[test]
@@ -206,7 +206,7 @@ maps:
 #[test]
 fn only_the_servers_of_another_program_are_read() {
     let (home, file) = place("backup", include_str!("programs/codex.toml"));
-    let config = loader(home.path()).file(file).load().unwrap();
+    let config = loader(home.path()).with_file(file).load().unwrap();
     assert_eq!(config.servers()[0].config().unwrap().timeout, Duration::from_secs(90));
     assert!(matches!(config.model(ModelTask::Vision, None), Ok(None)));
 }
@@ -216,7 +216,7 @@ fn what_restricts_a_server_is_not_lost() {
     let text =
         r#"{"mcp": {"excluded": ["s"]}, "mcpServers": {"s": {"command": "x", "sampling": false}}}"#;
     let (home, file) = place("settings.json", text);
-    let config = loader(home.path()).file(file).load().unwrap();
+    let config = loader(home.path()).with_file(file).load().unwrap();
     let entry = &config.servers()[0];
     assert!(!entry.enabled() && !entry.config().unwrap().sampling.enabled);
 }
@@ -226,7 +226,7 @@ fn a_project_is_the_workspace_of_its_file() {
     let entry =
         r#"{"servers": {"s": {"command": "${workspaceFolderBasename}", "args": [".vscode"]}}}"#;
     let (home, file) = place("shop/.vscode/mcp.json", entry);
-    let config = loader(home.path()).file(file).load().unwrap();
+    let config = loader(home.path()).with_file(file).load().unwrap();
     let server = crate::stdio(config.servers()[0].config().unwrap());
     let project = home.path().join("shop").canonicalize().ok();
     assert_eq!((server.command.as_str(), server.cwd), ("shop", project));
@@ -242,7 +242,7 @@ fn a_broken_or_bottomless_file_names_its_line() {
         ("a.toml", format!("\na = {deep}")),
     ] {
         let (home, file) = place(name, &content);
-        let error = loader(home.path()).file(file).load().unwrap_err();
+        let error = loader(home.path()).with_file(file).load().unwrap_err();
         assert!(matches!(error, Error::Syntax { line: 2, .. }), "{error}");
     }
 }

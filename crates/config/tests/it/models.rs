@@ -109,3 +109,12 @@ fn the_nous_key_comes_from_the_sign_in() {
     );
     assert_eq!(found, "https://inference-api.nousresearch.com/v1 m agent");
 }
+
+#[test]
+fn only_vision_takes_a_temperature() {
+    let yaml = "model: m\nauxiliary: {vision: {temperature: 0.7}, mcp: {temperature: 0.7}}";
+    let config = Loader::new(KEYS.iter().copied()).parse(yaml).unwrap();
+    let extras = |task| json!(config.model(task, None).unwrap().unwrap().extra_body);
+    assert_eq!(extras(ModelTask::Vision), json!({"temperature": 0.7}));
+    assert_eq!(extras(ModelTask::Sampling), json!({}));
+}

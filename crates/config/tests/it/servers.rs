@@ -97,15 +97,15 @@ fn every_setting_is_read() {
 }
 
 #[test]
-fn include_wins_over_exclude_and_may_be_empty() {
-    let allowed = |tools: &str| {
+fn a_blank_include_is_missing_and_an_empty_one_is_not() {
+    let lists = |tools: &str| {
         let filter = server(&format!("command: x, tools: {{{tools}}}")).tools;
-        ["a", "b"].into_iter().filter(|name| filter.allows(name)).collect::<String>()
+        (filter.include.map(|names| names.concat()), filter.exclude.concat())
     };
-    assert_eq!(allowed("include: "), "ab");
-    assert_eq!(allowed("exclude: a"), "b");
-    assert_eq!(allowed("include: [a], exclude: [a]"), "a");
-    assert_eq!(allowed("include: []"), "");
+    assert_eq!(lists("include: "), (None, "".into()));
+    assert_eq!(lists("exclude: a"), (None, "a".into()));
+    assert_eq!(lists("include: [a], exclude: [b]"), (Some("a".into()), "b".into()));
+    assert_eq!(lists("include: []"), (Some("".into()), "".into()));
 }
 
 #[test]

@@ -167,3 +167,20 @@ async fn an_abandoned_task_is_cancelled() {
     client.shutdown().await;
     assert_eq!(fixture.received("tasks/cancel")[0]["params"]["taskId"], "t");
 }
+
+#[tokio::test]
+async fn include_wins_over_exclude_and_may_be_empty() {
+    let fixture = Fixture::legacy();
+    let echo_only = || vec!["echo".to_owned()];
+    for (include, exclude, is_offered) in [
+        (None, Vec::new(), true),
+        (None, echo_only(), false),
+        (Some(echo_only()), echo_only(), true),
+        (Some(Vec::new()), Vec::new(), false),
+    ] {
+        let client = Client::new(server(&fixture).with_tool_filter(include, exclude));
+        let tools = client.tools(&context()).await.unwrap();
+        assert_eq!(tools.iter().any(|tool| tool.name() == "echo"), is_offered);
+        assert_eq!(echo(&client).await.is_ok(), is_offered);
+    }
+}

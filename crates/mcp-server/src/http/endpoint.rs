@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use hermes_mcp_transport::{Decoder, Incoming, Limits, Message, Mirrors, Outgoing, RpcError};
+use hermes_mcp_transport::{
+    Decoder, Incoming, Limits, Message, MirroredHeaders, Outgoing, RpcError,
+};
 use http_body_util::{BodyExt, Limited};
 use hyper::body::{Body, Incoming as RequestBody};
 use hyper::header::{HeaderMap, HeaderValue};
@@ -150,7 +152,7 @@ impl Endpoint {
             .as_str()
             .and_then(|name| self.server.offer.registry.get(name).ok());
         let mirrors = tool
-            .and_then(|tool| Mirrors::of_schema(tool.spec().parameters().as_json()).ok())
+            .and_then(|tool| MirroredHeaders::of_schema(tool.spec().parameters().as_json()).ok())
             .unwrap_or_default();
         mirrors
             .mismatch(&request.method, &request.params, |name| text(headers, name))

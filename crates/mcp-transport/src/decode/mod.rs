@@ -40,11 +40,6 @@ impl Limits {
         self
     }
 
-    /// The size of the largest message.
-    pub fn max_bytes(self) -> usize {
-        self.max_bytes
-    }
-
     pub(crate) fn too_large(self) -> String {
         format!(
             "it is larger than the limit of {} bytes (limits.max_message_bytes)",

@@ -22,6 +22,13 @@ pub struct Fetched {
     pub body: Vec<u8>,
 }
 
+/// The rest is left out, since it may hold a token.
+impl std::fmt::Debug for Fetched {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Fetched").field("status", &self.status).finish_non_exhaustive()
+    }
+}
+
 impl Remote {
     /// One GET, or with a body one POST, to any `url`, through this server's proxy and with its
     /// certificates. Its headers are not sent, and no redirect is followed. The reply must come

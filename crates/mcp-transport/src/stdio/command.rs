@@ -7,7 +7,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use super::{child, group};
-use crate::{Error, ErrorKind, Inbox, Transport};
+use crate::{Error, ErrorKind, Inbox, Redactor, Transport};
 
 const INHERITED: [&str; 8] = ["PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR"];
 const NODE_PROGRAMS: [&str; 3] = ["npx", "npm", "node"];
@@ -117,8 +117,20 @@ impl Command {
     /// Closing the transport closes stdin, then sends TERM to the group, then KILL. The group is
     /// ended as well when the transport is dropped, and when this process is killed.
     pub fn spawn(&self, inbox: Inbox) -> Result<Box<dyn Transport>, Error> {
+        self.tell_secrets(&inbox.redactor);
         let child = self.start().map_err(|error| error.redacted(&inbox.redactor))?;
         child::attach(child, inbox, self.watchdog_delay)
+    }
+
+    /// A child may repeat its variables and arguments on stderr.
+    fn tell_secrets(&self, redactor: &Redactor) {
+        self.env.iter().for_each(|(name, value)| redactor.add_setting(name, value));
+        for (before, word) in std::iter::once(&self.program).chain(&self.args).zip(&self.args) {
+            let flag = if before.starts_with('-') { before } else { "" };
+            let joined = word.split_once('=').filter(|_| word.starts_with('-'));
+            let (name, value) = joined.unwrap_or((flag, word));
+            redactor.add_setting(name, value);
+        }
     }
 
     fn start(&self) -> Result<tokio::process::Child, Error> {

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::shape::{UNIONS, each, resolve};
 use super::{Schema, gemini};
-use crate::with_hash;
+use crate::hashed_name;
 
 /// How many references are copied in place, and how deep. Further ones stay references.
 const MAX_INLINED: usize = 500;
@@ -286,7 +286,7 @@ fn flatten_root(mut schema: Value) -> Value {
 pub(super) fn anthropic_names<'a>(names: impl Iterator<Item = &'a str>) -> Vec<(String, String)> {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
     (names.filter(|name| !((1..=64).contains(&name.len()) && name.chars().all(is_allowed))))
-        .map(|name| (name.to_owned(), with_hash(name, name)))
+        .map(|name| (name.to_owned(), hashed_name(name, name)))
         .collect()
 }
 

@@ -127,6 +127,15 @@ fn localhost_opens_locally_unless_the_provider_was_named() {
 }
 
 #[test]
+fn a_blank_provider_rents_nothing() {
+    let cloud = Cloud::with_trouble(Vendor::Browserbase, None, |_| None);
+    let home = cloud.serve(home());
+    home.write("config.yaml", "browser: {cloud_provider: ''}");
+    home.browser(&OPEN).ok();
+    assert!(cloud.attempts().is_empty());
+}
+
+#[test]
 fn persist_makes_one_store_of_logins_and_uses_it_again() {
     for (vendor, place) in
         [(Vendor::Browserbase, "/browserSettings/context/id"), (Vendor::BrowserUse, "/profileId")]
