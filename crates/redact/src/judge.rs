@@ -178,7 +178,7 @@ pub(crate) fn is_reference(value: &[u8]) -> bool {
 }
 
 #[rustfmt::skip]
-const PROSE: &[&str] = &[
+pub(crate) const PROSE: &[&str] = &[
     "the", "a", "an", "is", "are", "be", "to", "of", "for", "in", "or", "and", "not", "no", "must",
     "enter", "this", "with", "if", "from", "token", "key", "secret", "required", "invalid",
 ];

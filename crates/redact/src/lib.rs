@@ -6,9 +6,11 @@ mod judge;
 mod known;
 mod private_key;
 mod redactor;
+mod replace;
 mod scan;
 mod secret;
 mod shapes;
+mod sieve;
 mod text;
 mod writer;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::judge::{HEAD, is_wordy, looks_random};
+use crate::judge::{HEAD, is_number, is_wordy, looks_random, parts};
 use crate::scan::Found;
 use crate::text::{
     byte, contains_folded, has, has_folded, is_blank, line_break, run, run_back, window,
@@ -72,11 +72,17 @@ fn next_line(
     let line = start..base64_end(text, start);
     let head = window(text, start, line.len().min(HEAD));
     let is_full = head.len() >= FULL_LINE && !is_wordy(head);
-    let before_footer = has(text, skip_space(text, line.end), "-----END");
+    // The next line must not decide, since a writer has not seen it yet.
+    let is_closing = match byte(text, run(text, line.end, MAX_LINE_PREFIX, is_blank)) {
+        b'\n' | b'\r' => head.len() > 3 && !is_plain_word(head),
+        _ => {
+            let footer = skip_space(text, line.end);
+            has(text, footer, "-----END")
+                && !text[line.end..footer].iter().any(|byte| b"\r\n".contains(byte))
+        }
+    };
     let is_last = (first || previous_was_full)
-        && (looks_random(head)
-            || head.len() > 3 && head.ends_with(b"=")
-            || before_footer && !first);
+        && (looks_random(head) || head.len() > 3 && head.ends_with(b"=") || is_closing && !first);
     let is_checksum = !first && head.len() == 5 && head[0] == b'=';
     // Or a second pass would take the `name=` before a marker for the key's last line.
     let is_label = has(text, line.end, crate::REDACTED);
@@ -102,12 +108,17 @@ fn prefixed_line(text: &[u8], at: usize, previous_was_full: bool) -> Option<Rang
         .then_some(line)
 }
 
+fn is_plain_word(text: &[u8]) -> bool {
+    is_number(text) || parts(text).count() == 1 && is_wordy(text)
+}
+
 fn line_end(text: &[u8], at: usize, limit: usize) -> usize {
     let last = text.len().min(at + limit);
     (at..last).find(|at| matches!(text[*at], b'\n' | b'\r' | b'\\')).unwrap_or(last)
 }
 
-fn skip_space(text: &[u8], mut at: usize) -> usize {
+/// Skips what may part two pieces of a key.
+pub(crate) fn skip_space(text: &[u8], mut at: usize) -> usize {
     for _ in 0..4 {
         at = run(text, at, MAX_LINE_PREFIX, is_blank);
         let encoded =

@@ -7,11 +7,10 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use crate::context::{self, Field};
-use crate::judge::is_number;
 use crate::known::{Known, percent_decode};
-use crate::scan::{Found, Span, scan};
-use crate::text::{backslashes_before, before, byte, has, is_blank, run_back};
-use crate::{REDACTED, Writer, json};
+use crate::replace::{replace, settle};
+use crate::scan::{Span, scan};
+use crate::{Writer, json};
 
 /// Replaces credentials with `[REDACTED]`.
 ///
@@ -54,7 +53,7 @@ impl Redactor {
             return;
         }
         let mut found = scan(value.as_bytes());
-        context::field(name, value, Field::Setting, &mut found);
+        context::field(name, value.as_bytes(), Field::Setting, &mut found);
         for secret in found.spans.iter().filter_map(|span| value.get(span.start..span.end)) {
             self.add_secret(secret);
             if let Some(decoded) = percent_decode(secret) {
@@ -85,7 +84,7 @@ impl Redactor {
 
     /// As [`redact`](Self::redact), for bytes that need not be UTF-8.
     pub fn redact_bytes<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
-        replace(text, &self.find(text, scan(text)))
+        replace(text, &self.find("", text))
     }
 
     /// Redacts `value` in place: its strings, its keys, and whatever a secret's name labels.
@@ -99,9 +98,7 @@ impl Redactor {
     }
 
     pub(crate) fn redact_field<'a>(&self, name: &str, text: &'a str) -> Cow<'a, str> {
-        let mut found = scan(text.as_bytes());
-        context::field(name, text, Field::Data, &mut found);
-        match replace(text.as_bytes(), &self.find(text.as_bytes(), found)) {
+        match replace(text.as_bytes(), &self.find(name, text.as_bytes())) {
             Cow::Borrowed(_) => Cow::Borrowed(text),
             // Only a pattern over raw bytes can cut a character in two.
             Cow::Owned(bytes) => Cow::Owned(
@@ -111,19 +108,20 @@ impl Redactor {
         }
     }
 
-    /// Adds what the known secrets and the patterns find to `found`, and puts it all in order.
-    pub(crate) fn find(&self, text: &[u8], mut found: Found) -> Vec<Span> {
+    /// The places of the secrets in `text`, in order. `name` is its label, if it has one.
+    pub(crate) fn find(&self, name: &str, text: &[u8]) -> Vec<Span> {
         let added = self.added.read().unwrap_or_else(PoisonError::into_inner);
-        added.known.find(text, &mut found);
-        for captures in added.patterns.iter().flat_map(|pattern| pattern.captures_iter(text)) {
-            let hit = captures.name("secret").unwrap_or_else(|| captures.get_match());
-            let in_marker =
-                (0..REDACTED.len()).any(|back| has(text, hit.start().wrapping_sub(back), REDACTED));
-            if !in_marker {
-                found.add(hit.range());
+        settle(text, |text, is_whole| {
+            let mut found = scan(text);
+            if is_whole && !name.is_empty() {
+                context::field(name, text, Field::Data, &mut found);
             }
-        }
-        found.merged()
+            added.known.find(text, &mut found);
+            for captures in added.patterns.iter().flat_map(|pattern| pattern.captures_iter(text)) {
+                found.add(captures.name("secret").unwrap_or_else(|| captures.get_match()).range());
+            }
+            found.spans
+        })
     }
 
     fn added_mut(&self) -> RwLockWriteGuard<'_, Added> {
@@ -135,33 +133,4 @@ impl fmt::Debug for Redactor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Redactor").finish_non_exhaustive()
     }
-}
-
-fn replace<'a>(text: &'a [u8], spans: &[Span]) -> Cow<'a, [u8]> {
-    if spans.is_empty() {
-        return Cow::Borrowed(text);
-    }
-    let (mut out, mut done) = (Vec::with_capacity(text.len()), 0);
-    for span in spans {
-        out.extend_from_slice(&text[done..span.start]);
-        push_marker(text, span, &mut out);
-        done = span.end;
-    }
-    out.extend_from_slice(&text[done..]);
-    Cow::Owned(out)
-}
-
-/// In the place of a JSON number, the marker needs quotes.
-pub(crate) fn push_marker(text: &[u8], span: &Span, out: &mut Vec<u8>) {
-    let colon = run_back(text, span.start, 8, is_blank);
-    let is_json_number = text[..colon].ends_with(b"\":")
-        && matches!(before(text, colon - 2), b'0'..=b'z')
-        && b",} \r\n\\\0".contains(&byte(text, span.end))
-        && is_number(&text[span.start..span.end]);
-    let quote = if is_json_number {
-        &text[colon - 2 - backslashes_before(text, colon - 2)..colon - 1]
-    } else {
-        b""
-    };
-    out.extend([quote, REDACTED.as_bytes(), quote].into_iter().flatten());
 }

@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use crate::context::TRIGGERS;
 use crate::shapes::{SHAPES, Shape};
-use crate::text::{byte, has, has_folded};
+use crate::sieve::{Anchor, Sieve};
+use crate::text::window;
 
 /// The place of a secret.
 #[derive(Clone, Copy)]
@@ -49,21 +50,20 @@ impl Found {
     pub(crate) fn skip_to(&mut self, at: usize) {
         self.resume = self.resume.max(at);
     }
+}
 
-    /// The spans in order, with those that touch made one.
-    pub(crate) fn merged(mut self) -> Vec<Span> {
-        self.spans.sort_by_key(|span| span.start);
-        self.spans.dedup_by(|next, kept| {
-            let touches = next.start <= kept.end;
-            if touches {
-                kept.end = kept.end.max(next.end);
-                kept.anchor = kept.anchor.min(next.anchor);
-                kept.multiline |= next.multiline;
-            }
-            touches
-        });
-        self.spans
-    }
+/// Puts `spans` in order, and makes one of those that touch.
+pub(crate) fn merge(spans: &mut Vec<Span>) {
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|next, kept| {
+        let touches = next.start <= kept.end;
+        if touches {
+            kept.end = kept.end.max(next.end);
+            kept.anchor = kept.anchor.min(next.anchor);
+            kept.multiline |= next.multiline;
+        }
+        touches
+    });
 }
 
 /// Looks at the text around an anchor, and adds the secrets there.
@@ -71,78 +71,55 @@ pub(crate) type Reader = fn(&[u8], usize, &mut Found);
 
 #[derive(Clone, Copy)]
 enum Rule {
-    /// Its anchor is matched exactly.
     Shape(&'static Shape),
-    /// Its anchor is matched in lower case, in upper case and capitalised.
     Context(Reader),
 }
 
-#[derive(Clone, Copy)]
-struct Entry {
-    anchor: &'static str,
-    rule: Rule,
-    next_in_bucket: u16,
-}
-
-const BLOCK: usize = 64;
-const FILTER_BITS: u32 = 15;
 const CAPACITY: usize = 400;
-const BUCKETS: usize = 1024;
+const BUCKETS: usize = 4096;
 const END: u16 = u16::MAX;
 
+/// The anchors and their rules, chained by a hash of their first two bytes.
 struct Index {
-    /// For each hash of three bytes, the classes of fourth byte with which they start an anchor.
-    filter: [u8; 1 << FILTER_BITS],
+    anchors: [Anchor; CAPACITY],
+    links: [Option<Link>; CAPACITY],
     buckets: [u16; BUCKETS],
-    entries: [Option<Entry>; CAPACITY],
     length: usize,
 }
 
+#[derive(Clone, Copy)]
+struct Link {
+    rule: Rule,
+    /// The anchor's first four bytes, and which of their bits count.
+    head: (u32, u32),
+    next: u16,
+}
+
 static INDEX: Index = Index::build();
+static SIEVE: Sieve = Sieve::new(INDEX.anchors.split_at(INDEX.length).0);
 
-/// Turns each of eight bytes into its class, `1 << (byte % 8)`. Case makes no difference.
-const fn classes(eight: u64) -> u64 {
-    const ONES: u64 = 0x0101_0101_0101_0101;
-    let (by_two, by_four) = ((eight >> 1 & ONES) * 0xff, (eight >> 2 & ONES) * 0xff);
-    let class = ONES + (eight & ONES);
-    let class = class & !by_two | class << 2 & by_two;
-    class & !by_four | class << 4 & by_four
-}
-
-/// Hashes the first three of four bytes.
-const fn filter_slot(four: u32) -> usize {
-    (four.wrapping_mul(0x3779_B100) >> (32 - FILTER_BITS)) as usize
-}
-
-const fn bucket(a: u8, b: u8) -> usize {
-    (a as usize % 32) * 32 + b as usize % 32
+const fn bucket(first: u8, second: u8) -> usize {
+    (first as usize | 0x20) % 128 * 32 + second as usize % 32
 }
 
 impl Index {
     const fn build() -> Self {
         let mut index = Self {
-            filter: [0; 1 << FILTER_BITS],
+            anchors: [Anchor::Word(""); CAPACITY],
+            links: [None; CAPACITY],
             buckets: [END; BUCKETS],
-            entries: [None; CAPACITY],
             length: 0,
         };
         let mut row = 0;
         while row < TRIGGERS.len() {
-            let (anchor, reader) = TRIGGERS[row];
-            let &[a, b, c, ..] = anchor.as_bytes() else { panic!("a trigger needs three bytes") };
-            index.insert(anchor, Rule::Context(reader));
-            index.allow([a.to_ascii_uppercase(), b, c], anchor);
-            index.allow(
-                [a.to_ascii_uppercase(), b.to_ascii_uppercase(), c.to_ascii_uppercase()],
-                anchor,
-            );
+            index.insert(Anchor::Word(TRIGGERS[row].0), Rule::Context(TRIGGERS[row].1));
             row += 1;
         }
         row = 0;
         while row < SHAPES.len() {
-            let mut column = 0;
-            while column < SHAPES[row].anchors.len() {
-                index.insert(SHAPES[row].anchors[column], Rule::Shape(&SHAPES[row]));
+            let (shape, mut column) = (&SHAPES[row], 0);
+            while column < shape.anchors.len() {
+                index.insert(shape.anchor(column), Rule::Shape(shape));
                 column += 1;
             }
             row += 1;
@@ -150,63 +127,49 @@ impl Index {
         index
     }
 
-    const fn insert(&mut self, anchor: &'static str, rule: Rule) {
-        let bytes = anchor.as_bytes();
-        let (mut third, last) = if bytes.len() > 2 { (bytes[2], bytes[2]) } else { (b'0', b'z') };
-        while third <= last {
-            self.allow([bytes[0], bytes[1], third], anchor);
-            third += 1;
-        }
+    const fn insert(&mut self, anchor: Anchor, rule: Rule) {
+        let bytes = anchor.bytes();
         let bucket = bucket(bytes[0], bytes[1]);
-        self.entries[self.length] =
-            Some(Entry { anchor, rule, next_in_bucket: self.buckets[bucket] });
+        let (mut head, mut mask, mut at) = ([0; 4], [0; 4], 0);
+        while at < 4 && at < bytes.len() {
+            mask[at] = if matches!(anchor, Anchor::Word(_)) { !0x20 } else { !0 };
+            head[at] = bytes[at] & mask[at];
+            at += 1;
+        }
+        let head = (u32::from_le_bytes(head), u32::from_le_bytes(mask));
+        self.anchors[self.length] = anchor;
+        self.links[self.length] = Some(Link { rule, head, next: self.buckets[bucket] });
         self.buckets[bucket] = self.length as u16;
         self.length += 1;
     }
 
-    const fn allow(&mut self, [a, b, c]: [u8; 3], anchor: &str) {
-        let classes = if anchor.len() > 3 { 1 << (anchor.as_bytes()[3] % 8) } else { u8::MAX };
-        self.filter[filter_slot(u32::from_le_bytes([a, b, c, 0]))] |= classes;
-    }
-
-    /// A bit for each of the first `BLOCK` places where an anchor may start. It does not branch,
-    /// since a wrong guess of the processor's costs more than the lookups.
-    fn candidates(&self, block: &[u8; BLOCK + 3]) -> u64 {
-        let mut bits = 0;
-        for group in (0..BLOCK).step_by(8) {
-            let mut slots = 0;
-            for at in 0..8 {
-                let mut four = [0; 4];
-                four.copy_from_slice(&block[group + at..group + at + 4]);
-                slots |= u64::from(self.filter[filter_slot(u32::from_le_bytes(four))]) << (at * 8);
-            }
-            let mut fourths = [0; 8];
-            fourths.copy_from_slice(&block[group + 3..group + 11]);
-            bits |= nonzero_bytes(slots & classes(u64::from_le_bytes(fourths))) << group;
-        }
-        bits
-    }
-
+    #[inline(never)]
     fn wake(&self, text: &[u8], at: usize, asleep: &mut Asleep, found: &mut Found) {
-        (found.anchor, found.resume) = (at, 0);
-        let mut place = self.buckets[bucket(text[at], byte(text, at + 1))];
-        while let Some(Some(entry)) = self.entries.get(usize::from(place)) {
-            let third = entry.anchor.as_bytes().get(2);
-            match entry.rule {
-                _ if third.is_some_and(|third| (third ^ byte(text, at + 2)) & !0x20 != 0) => {}
-                Rule::Shape(shape) if at >= asleep.shapes && has(text, at, entry.anchor) => {
-                    shape.read(text, at..at + entry.anchor.len(), found);
-                    asleep.shapes = std::mem::take(&mut found.resume);
+        let four = text[at..].first_chunk().copied().unwrap_or_else(|| {
+            let mut four = [0; 4];
+            four[..text.len() - at].copy_from_slice(window(text, at, 4));
+            four
+        });
+        let mut place = usize::from(self.buckets[bucket(four[0], four[1])]);
+        while let Some(Some(link)) = self.links.get(place) {
+            let anchor = self.anchors[place];
+            if u32::from_le_bytes(four) & link.head.1 == link.head.0 && anchor.is_at(text, at) {
+                (found.anchor, found.resume) = (at, 0);
+                let end = at + anchor.bytes().len();
+                match link.rule {
+                    Rule::Shape(shape) if at >= asleep.shapes => {
+                        shape.read(text, at..end, found);
+                        asleep.shapes = found.resume;
+                    }
+                    // A secret may have taken the start of the next label with it.
+                    Rule::Context(read) if end > asleep.contexts => {
+                        read(text, at, found);
+                        asleep.contexts = found.resume;
+                    }
+                    _ => {}
                 }
-                Rule::Context(read)
-                    if at >= asleep.contexts && has_folded(text, at, entry.anchor) =>
-                {
-                    read(text, at, found);
-                    asleep.contexts = std::mem::take(&mut found.resume);
-                }
-                _ => {}
             }
-            place = entry.next_in_bucket;
+            place = usize::from(link.next);
         }
     }
 }
@@ -218,34 +181,33 @@ struct Asleep {
     contexts: usize,
 }
 
-/// Bit `n` says whether byte `n` of `eight` is not zero.
-fn nonzero_bytes(eight: u64) -> u64 {
-    const LOW: u64 = 0x7f7f_7f7f_7f7f_7f7f;
-    let tops = (((eight & LOW) + LOW) | eight) & !LOW;
-    (tops >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56
-}
-
 /// Runs the built-in rules.
 pub(crate) fn scan(text: &[u8]) -> Found {
-    let mut found = Found::default();
-    let mut asleep = Asleep::default();
-    for start in (0..text.len()).step_by(BLOCK) {
-        let rest = &text[start..];
-        let mut candidates = if let Some(block) = rest.first_chunk() {
-            INDEX.candidates(block)
-        } else {
-            let mut padded = [0; BLOCK + 3];
-            padded[..rest.len()].copy_from_slice(rest);
-            INDEX.candidates(&padded)
-        };
-        while candidates != 0 {
-            let at = start + candidates.trailing_zeros() as usize;
-            candidates &= candidates - 1;
-            if at < text.len() {
-                INDEX.wake(text, at, &mut asleep, &mut found);
+    let (mut found, mut asleep) = (Found::default(), Asleep::default());
+    SIEVE.sift(text, |at| INDEX.wake(text, at, &mut asleep, &mut found));
+    found.anchor = usize::MAX;
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Anchor, INDEX, SIEVE};
+
+    #[test]
+    fn the_sieve_passes_every_anchor_wherever_it_stands() {
+        for anchor in &INDEX.anchors[..INDEX.length] {
+            let spellings = match anchor {
+                Anchor::Word(word) => [word.to_string(), format!("{}：", word.to_uppercase())],
+                Anchor::Prefix(prefix) => [format!("{prefix}aZ09-_"), format!("{prefix}+/=%.~")],
+            };
+            for (spelling, filler) in spellings.iter().zip([b' ', 0xa5]) {
+                for at in (0..16).chain(500..520) {
+                    let (text, mut passed) =
+                        ([&vec![filler; at], spelling.as_bytes()].concat(), false);
+                    SIEVE.sift(&text, |place| passed |= place == at);
+                    assert!(passed, "{spelling} at {at}");
+                }
             }
         }
     }
-    found.anchor = usize::MAX;
-    found
 }

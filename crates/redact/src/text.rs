@@ -32,8 +32,12 @@ pub(crate) fn contains_folded(text: &[u8], literal: &str) -> bool {
 }
 
 /// Whether `word` is in `list`, in any case.
+#[inline]
 pub(crate) fn among(word: &[u8], list: &[&str]) -> bool {
-    list.iter().any(|listed| word.eq_ignore_ascii_case(listed.as_bytes()))
+    // Length and first letter in one test, which the processor seldom guesses wrong.
+    let outline = |word: &[u8]| word.len() << 8 | usize::from(byte(word, 0) | 0x20);
+    let mut list = list.iter().map(|listed| listed.as_bytes());
+    list.any(|listed| outline(listed) == outline(word) && word.eq_ignore_ascii_case(listed))
 }
 
 /// The end of the run of at most `limit` bytes from `at` that `accept`.
@@ -135,6 +139,17 @@ pub(crate) fn follows_escape(text: &[u8], at: usize) -> bool {
                     || hex_after("\\u", 4))
         }
     }
+}
+
+/// As `run_back`, but it leaves alone the end of an escape that stands before the run.
+pub(crate) fn word_start(
+    text: &[u8],
+    at: usize,
+    limit: usize,
+    accept: impl Fn(u8) -> bool,
+) -> usize {
+    let start = run_back(text, at, limit, accept);
+    (start..=at).take(7).find(|at| follows_escape(text, *at)).unwrap_or(start)
 }
 
 pub(crate) fn starts_word(text: &[u8], at: usize) -> bool {

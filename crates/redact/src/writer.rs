@@ -2,11 +2,12 @@ use std::fmt;
 use std::io::{self, Write};
 
 use crate::Redactor;
-use crate::redactor::push_marker;
-use crate::scan::{Span, scan};
+use crate::private_key::skip_space;
+use crate::replace::{REACH, push_marker};
+use crate::scan::Span;
 
 /// Text already passed on that is read again, since a label may stand before its secret's line.
-const LOOK_BEHIND: usize = 1 << 10;
+const LOOK_BEHIND: usize = REACH;
 /// The end of an unfinished line that is held back, since a secret may have begun in it.
 const LOOK_AHEAD: usize = 32 << 10;
 /// A line is passed on in parts once this much of it has gathered.
@@ -47,7 +48,7 @@ impl<W: Write> Writer<W> {
     /// Reads the buffer up to `seen`, and passes it on up to about `limit`.
     fn pass_on(&mut self, seen: usize, mut limit: usize, last: bool) -> io::Result<()> {
         let text = &self.buffer[..seen];
-        let spans = self.redactor.find(text, scan(text));
+        let spans = self.redactor.find("", text);
         let mut out = Vec::with_capacity(limit.saturating_sub(self.done));
         let mut latest = None;
         for span in spans.iter().take_while(|span| span.start < limit) {
@@ -63,8 +64,7 @@ impl<W: Write> Writer<W> {
         }
         // The line break after a piece of a key belongs to the key if another piece follows.
         if let Some(span) = latest.filter(|span| span.multiline && !last)
-            && seen - span.end < 8
-            && text[span.end..].trim_ascii().is_empty()
+            && skip_space(text, span.end) == seen
         {
             limit = span.end;
         }

@@ -6,7 +6,7 @@ use crate::judge::{HEAD, is_placeholder};
 use crate::scan::Found;
 use crate::text::{
     Quote, among, before, byte, follows_escape, has, has_folded, is_blank, is_word, line_break,
-    line_start, run, run_back, skip_blanks, skip_colours,
+    line_start, run, run_back, skip_blanks, skip_colours, word_start,
 };
 
 const MAX_NAME: usize = 64;
@@ -18,22 +18,50 @@ fn in_name(byte: u8) -> bool {
 /// Wakes at a word that a secret's name may hold.
 pub(super) fn read(text: &[u8], at: usize, found: &mut Found) {
     let end = run(text, at, MAX_NAME, in_name);
+    if is_mention(text, at, end) {
+        return;
+    }
     let Some((syntax, value)) = separator(text, end) else { return };
-    let start = run_back(text, at, MAX_NAME, in_name);
-    let start = (start..=at).take(7).find(|at| follows_escape(text, *at)).unwrap_or(start);
+    let start = word_start(text, at, MAX_NAME, in_name);
     let name = &text[start..end];
     let Some(kind) = kind_in_place(text, start, end, syntax) else { return };
     let syntax = match syntax {
         Syntax::Loose | Syntax::Listed if name.starts_with(b"-") => Syntax::Flag,
+        Syntax::Cell if !in_table_row(text, start) && !is_blank(before(text, value)) => return,
+        Syntax::Cell if !in_table_row(text, start) => Syntax::Loose,
         Syntax::Assigned if is_member(text, start) => Syntax::Spaced,
         Syntax::Colon if starts_line(text, start) => Syntax::Line,
         Syntax::Element if !names_element(&text[..start]) => return,
         syntax => syntax,
     };
     let label = Label { name, kind, syntax };
-    match block_start(text, value) {
-        Some(first_line) if matches!(syntax, Syntax::Line) => block(text, start, first_line, found),
-        _ => label.read(text, value, found),
+    let is_entry =
+        syntax == Syntax::Line || syntax == Syntax::Assigned && starts_entry(text, start);
+    if syntax == Syntax::Line
+        && let Some(first_line) = block_start(text, value)
+    {
+        block(text, start, first_line, found);
+    } else if is_entry && let Some(end) = label.passphrase_end(text, value) {
+        found.add(value..end);
+    } else {
+        label.read(text, value, found);
+    }
+}
+
+/// Whether the name that holds `at..end` is plainly just a word of prose or code. Most are, so this
+/// spares the closer look.
+fn is_mention(text: &[u8], at: usize, end: usize) -> bool {
+    match byte(text, end) {
+        b'.' | b';' | b')' | b',' | b'/' | b'<' | b'}' | b'?' => true,
+        b' ' => {
+            // After a mere space, only a flag takes a short word for its value.
+            let word = &text[end + 1..run(text, end + 1, 15, |byte| byte.is_ascii_lowercase())];
+            !word.is_empty()
+                && byte(text, end + 1 + word.len()) == b' '
+                && !matches!(word, b"is" | b"was")
+                && !text[run_back(text, at, MAX_NAME, in_name)..end].contains(&b'-')
+        }
+        _ => false,
     }
 }
 
@@ -77,7 +105,7 @@ fn kind_in_place(text: &[u8], start: usize, end: usize, syntax: Syntax) -> Optio
     let assigned = syntax == Syntax::Assigned && (in_query || is_signed_header);
     (assigned
         || name == b"--key"
-        || is_variable && !matches!(syntax, Syntax::Loose | Syntax::Listed))
+        || is_variable && !matches!(syntax, Syntax::Loose | Syntax::Listed | Syntax::Cell))
     .then_some(Kind::Opaque)
 }
 
@@ -97,6 +125,18 @@ fn is_member(text: &[u8], start: usize) -> bool {
 fn starts_line(text: &[u8], start: usize) -> bool {
     let indent = run_back(text, start, MAX_NAME, |byte| is_blank(byte) || byte == b'-');
     line_start(text, indent, 3) == indent
+}
+
+/// Whether the name at `start` opens a line of an env or properties file.
+fn starts_entry(text: &[u8], start: usize) -> bool {
+    let path = run_back(text, start, MAX_NAME, |byte| in_name(byte) || byte == b'.');
+    let path = if follows_escape(text, start) { start } else { path };
+    let export = if text[..path].ends_with(b"export ") { "export ".len() } else { 0 };
+    starts_line(text, path - export)
+}
+
+fn in_table_row(text: &[u8], at: usize) -> bool {
+    byte(text, skip_blanks(text, line_start(text, at, 400))) == b'|'
 }
 
 /// How the name that ends at `end` is tied to a value, and where that starts.
@@ -121,13 +161,16 @@ fn separator(text: &[u8], end: usize) -> Option<(Syntax, usize)> {
             (Syntax::Assigned, skip_colours(text, sign + 1))
         }
         (b'=', _) => (Syntax::Spaced, after(1)),
+        (b':', b' ') if byte(text, after(1)) == b'|' && in_table_row(text, end) => {
+            (Syntax::Cell, skip_blanks(text, after(1) + 1))
+        }
         (b':', b'*') if has(text, sign, ":** ") => (Syntax::Colon, after(3)),
         (b':', _) => typed_assignment(text, after(1)).unwrap_or((Syntax::Colon, after(1))),
         (b'%', _) if has_folded(text, sign, "%3D") => (Syntax::Encoded, sign + 3),
         (b'%', _) if has_folded(text, sign, "%3A") => (Syntax::Encoded, sign + 3),
         (b'\\', _) if has_folded(text, sign, "\\u003d") => (Syntax::Assigned, sign + 6),
         (0xef, _) if has(text, sign, "：") => (Syntax::Colon, after(3)),
-        (b'|', b' ') if sign > at => (Syntax::Loose, after(1)),
+        (b'|', next) if next != b'|' => (Syntax::Cell, after(1)),
         (b'>', _) if sign == at => {
             (Syntax::Element, sign + if has(text, sign, "><![CDATA[") { 10 } else { 1 })
         }

@@ -5,9 +5,8 @@ mod commands;
 mod http;
 mod label;
 mod names;
+mod passphrase;
 mod value;
-
-use std::ops::Range;
 
 use names::Kind;
 use value::{Label, Syntax};
@@ -47,7 +46,6 @@ pub(crate) const TRIGGERS: &[(&str, Reader)] = &[
     (":\\/\\/", http::userinfo),
     (":\\\\/", http::userinfo),
     ("%3a%2f%2f", http::encoded_userinfo),
-    ("%3A%2F%2F", http::encoded_userinfo),
     ("bearer", http::bearer),
     ("basic ", http::basic),
     (" -u", commands::user_flag),
@@ -61,9 +59,9 @@ pub(crate) const TRIGGERS: &[(&str, Reader)] = &[
 ];
 
 /// Adds the secrets of a `value` whose `name` is known apart from it, as in a map.
-pub(crate) fn field(name: &str, value: &str, syntax: Field, found: &mut Found) {
+pub(crate) fn field(name: &str, value: &[u8], source: Field, found: &mut Found) {
     let Some(kind) = names::classify(name.as_bytes()) else { return };
-    let (kind, syntax) = match (kind, syntax) {
+    let (kind, syntax) = match (kind, source) {
         (Kind::Parameter, Field::Data) if name.bytes().any(|byte| byte.is_ascii_lowercase()) => {
             return;
         }
@@ -71,8 +69,7 @@ pub(crate) fn field(name: &str, value: &str, syntax: Field, found: &mut Found) {
         (kind, Field::Data) => (kind, Syntax::Quoted),
         (kind, Field::Setting) => (kind, Syntax::Setting),
     };
-    let whole: Range<usize> = 0..value.len();
-    Label { name: name.as_bytes(), kind, syntax }.judge(value.as_bytes(), whole, found);
+    Label { name: name.as_bytes(), kind, syntax }.judge(value, 0..value.len(), found);
 }
 
 /// Where a name and its value come from.

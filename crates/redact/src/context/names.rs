@@ -32,13 +32,19 @@ mod words {
         "shared", "preshared", "functions", "role", "hmac", "aes", "deploy", "developer",
     ];
     pub(super) const OPAQUE_KEY: &[&str] = &["client", "service", "session", "ssh", "write", "server", "integration"];
+    /// Keys and tokens of these sorts are no credentials. A password of any sort is one.
     pub(super) const PUBLIC: &[&str] = &[
         "public", "pub", "publishable", "site", "cache", "primary", "foreign", "sort", "partition",
         "row", "object", "idempotency", "gpg", "host", "project", "group", "lock", "dedup", "page",
         "next", "prev", "previous", "continuation", "continue", "pagination", "paging", "cursor",
-        "sync", "skip", "delta", "resume", "resumption", "progress", "cancel", "cancellation", "eos",
-        "bos", "pad", "unk", "sep", "cls", "mask", "stop", "start", "end", "max", "min", "num",
-        "unexpected", "expected", "design", "has", "is", "use", "no", "show", "hide", "forgot", "ask", "allow", "persist", "with", "by", "hashed",
+        "sync", "delta", "resume", "resumption", "progress", "cancel", "cancellation", "eos",
+        "bos", "pad", "unk", "sep", "cls", "mask", "stop", "start", "end", "unexpected",
+        "expected", "design",
+    ];
+    /// After these, a name tells something about a credential and does not hold it.
+    pub(super) const ABOUT: &[&str] = &[
+        "max", "min", "num", "has", "is", "use", "no", "skip", "show", "hide", "forgot", "ask",
+        "allow", "persist", "with", "by", "hashed",
     ];
     pub(super) const ACCOUNT: &[&str] = &[
         "db", "smtp", "mail", "email", "user", "admin", "root", "redis", "mysql", "pg", "ftp",
@@ -106,7 +112,8 @@ pub(super) fn classify(name: &[u8]) -> Option<Kind> {
         (kind, qualifier)
     };
     let is_public = name == b"OAuth"
-        || among(qualifier, words::PUBLIC)
+        || among(qualifier, words::ABOUT)
+        || kind != Kind::Password && ends("secret").is_none() && among(qualifier, words::PUBLIC)
         || name.eq_ignore_ascii_case(b"publicKeyToken");
     (!is_public).then_some(kind)
 }

@@ -9,7 +9,7 @@ use crate::judge::{
     is_wordy, looks_random, parts,
 };
 use crate::scan::Found;
-use crate::text::{Quote, byte, has, is_word, line_break, run, skip_blanks, window};
+use crate::text::{Quote, byte, has, is_word, line_break, run, run_back, skip_blanks, window};
 
 /// How a name and its value are written.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +32,8 @@ pub(super) enum Syntax {
     Listed,
     /// `name value`
     Loose,
+    /// `| name | value |`
+    Cell,
     /// Any of the above with the value in quotes
     Quoted,
     /// An entry of the user's configuration
@@ -66,6 +68,9 @@ const WRAPPERS: &[&str] = &[
 impl Label<'_> {
     /// Reads the value that starts at `at`.
     pub(super) fn read(self, text: &[u8], at: usize, found: &mut Found) {
+        if self.syntax == Syntax::Cell {
+            return self.read_cell(text, at, found);
+        }
         let opening = |wrapper: &&str| {
             has(text, at, wrapper).then(|| Quote::at(text, at + wrapper.len())).flatten()
         };
@@ -73,13 +78,30 @@ impl Label<'_> {
             return self.read_quoted(text, quote, byte(text, at) == b'[', found);
         }
         if self.syntax == Syntax::Element {
-            let end = run(text, at, 4096, |byte| !matches!(byte, b'<' | b'\n' | b'"'));
+            let end = run(text, at, 4096, |byte| !matches!(byte, b'<' | b'\n' | b'\r' | b'"'));
             if has(text, end, "</") || has(text, end, "<\\/") {
                 let end = if text[at..end].ends_with(b"]]>") { end - 3 } else { end };
                 Self { syntax: Syntax::Quoted, ..self }.judge(text, at..end, found);
             }
         } else if !self.read_header(text, at..text.len(), found) {
             self.read_bare(text, at, found);
+        }
+    }
+
+    /// A word that has its cell to itself may be less random than one in running text.
+    fn read_cell(self, text: &[u8], at: usize, found: &mut Found) {
+        let is_markup = |byte| matches!(byte, b'`' | b'*');
+        let start = run(text, at, 3, is_markup);
+        let stop =
+            run(text, start, HEAD, |byte| byte.is_ascii_graphic() && !b"|\"\\".contains(&byte));
+        let end = run_back(text, stop, (start - at).min(stop - start), is_markup);
+        let next = skip_blanks(text, stop);
+        // A page's snapshot puts a ref after some cells.
+        if (byte(text, next) == b'|' || has(text, next, "@e")) && self.is_secret(&text[start..end])
+        {
+            found.add(start..end);
+        } else {
+            Self { syntax: Syntax::Loose, ..self }.read(text, at, found);
         }
     }
 
@@ -140,7 +162,14 @@ impl Label<'_> {
         }
         let random = looks_random(value);
         let plausible = match (self.kind, self.syntax) {
-            (Kind::Cookie, Syntax::Loose | Syntax::Listed) => false,
+            (Kind::Cookie, Syntax::Loose | Syntax::Listed | Syntax::Cell) => false,
+            (Kind::Password | Kind::Secret, Syntax::Cell) => {
+                let has_sign = value.iter().any(|byte| b"!#%@^".contains(byte));
+                let is_chosen = (is_mixed(value) || has_sign) && !is_compound(value);
+                value.len() >= 7
+                    && !value.iter().any(|byte| b"<[".contains(byte))
+                    && (is_chosen || is_noise(value) || random && is_mixed(value))
+            }
             (Kind::Password, Syntax::Loose | Syntax::Listed) => {
                 value.len() >= 7
                     && is_mixed(value)
@@ -148,7 +177,7 @@ impl Label<'_> {
                     && (random || !is_compound(value))
             }
             (Kind::Opaque | Kind::Parameter | Kind::Cookie, _)
-            | (_, Syntax::Loose | Syntax::Listed) => {
+            | (_, Syntax::Loose | Syntax::Listed | Syntax::Cell) => {
                 value.len() >= 16
                     && random
                     && (has_digit(value) || is_noise(value))

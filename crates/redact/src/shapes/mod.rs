@@ -9,6 +9,7 @@ pub(crate) use table::SHAPES;
 
 use crate::judge::{is_placeholder, is_wordy, looks_random};
 use crate::scan::Found;
+use crate::sieve::Anchor;
 use crate::text::{before, byte, contains_folded, has, run, run_back, starts_word, window};
 
 /// The characters of a token after its prefix, besides ASCII letters and digits.
@@ -61,6 +62,8 @@ enum Form {
     /// A part of a URL, which stays, then at least so many characters that look random.
     After(Body, usize),
     Custom(Finder),
+    /// As `Custom`, where the token ends soon after the anchor.
+    Ending(Finder),
 }
 
 pub(crate) struct Shape {
@@ -80,6 +83,13 @@ const fn shape(anchors: &'static [&'static str], form: Form, _example: &'static 
 }
 
 impl Shape {
+    pub(crate) const fn anchor(&self, column: usize) -> Anchor {
+        match self.form {
+            Form::Ending(_) => Anchor::Word(self.anchors[column]),
+            _ => Anchor::Prefix(self.anchors[column]),
+        }
+    }
+
     pub(crate) fn read(&self, text: &[u8], anchor: Range<usize>, found: &mut Found) {
         if let Some(range) = self.find(text, anchor, found) {
             found.add(range);
@@ -88,7 +98,7 @@ impl Shape {
 
     fn find(&self, text: &[u8], anchor: Range<usize>, found: &Found) -> Option<Range<usize>> {
         let (body, least) = match self.form {
-            Form::Custom(find) => return find(text, anchor),
+            Form::Custom(find) | Form::Ending(find) => return find(text, anchor),
             Form::Marked(body, least) | Form::Random(body, least) | Form::After(body, least) => {
                 (body, least)
             }

@@ -4,18 +4,12 @@ use std::ops::Range;
 
 use super::{Body, stands_alone};
 use crate::judge::{is_placeholder, looks_random};
-use crate::text::{before, byte, follows_escape, has, run, run_back, starts_word};
+use crate::text::{before, byte, has, run, run_back, starts_word, word_start};
 
 type Place = Option<Range<usize>>;
 
 fn segment(text: &[u8], at: usize, limit: usize) -> usize {
     run(text, at, limit, |byte| Body::UrlSafe.holds(byte))
-}
-
-/// The start of what precedes `at` in the same token, leaving an escape before it alone.
-fn token_start(text: &[u8], at: usize, limit: usize, accept: impl Fn(u8) -> bool) -> usize {
-    let start = run_back(text, at, limit + 6, accept);
-    (start..at).take(7).find(|at| follows_escape(text, *at)).unwrap_or(start)
 }
 
 /// A JWT or JWE. Encoded JSON without further parts is a cursor, and stays.
@@ -49,7 +43,7 @@ pub(super) fn azure_client_secret(text: &[u8], anchor: Range<usize>) -> Place {
 }
 
 pub(super) fn telegram(text: &[u8], anchor: Range<usize>) -> Place {
-    let start = token_start(text, anchor.start, 12, |byte| byte.is_ascii_digit());
+    let start = word_start(text, anchor.start, 18, |byte| byte.is_ascii_digit());
     let length = segment(text, anchor.end, 40) - anchor.end;
     (anchor.start - start >= 6 && (30..40).contains(&length)).then_some(start..anchor.end + length)
 }

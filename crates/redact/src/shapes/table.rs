@@ -5,7 +5,7 @@
 //! What stands before a `|` is not secret.
 
 use super::Body::{Alnum, Base64, Dotted, Hex, Path, UrlSafe};
-use super::Form::{After, Custom, Marked, Random};
+use super::Form::{After, Custom, Ending, Marked, Random};
 use super::structured::{
     airtable, aws_key_id, azure_client_secret, braintree, discord, exact_hex, jwt, mailchimp,
     resend, telegram, terraform, zapier,
@@ -119,7 +119,7 @@ pub(crate) const SHAPES: &[Shape] = &[
     // Mail and chat
     shape(&["SG."], Random(Dotted, 60), "SG.{s22}.{s43}"), // SendGrid
     shape(&["key-"], Custom(exact_hex::<32>), "key-{h32}"), // Mailgun
-    shape(&["-us"], Custom(mailchimp), "{h32}-us{d2}"),
+    shape(&["-us"], Ending(mailchimp), "{h32}-us{d2}"),
     shape(&["xkeysib-", "xsmtpsib-"], Marked(UrlSafe, 64), "xkeysib-{h64}-{a16}"), // Brevo
     shape(&["re_"], Custom(resend), "re_{a8}_{a24}"),
     shape(&["mlsn."], Marked(Alnum, 40), "mlsn.{h64}"), // MailerSend

@@ -50,6 +50,23 @@ fn awkward_passwords_go_whole() {
 }
 
 #[test]
+fn a_passphrase_without_quotes_goes_whole_and_a_command_stays() {
+    for (text, expected) in [
+        ("db:\n  password: blue river stone\n  port: 1", "db:\n  password: [REDACTED]\n  port: 1"),
+        ("passphrase: correct horse battery staple # old", "passphrase: [REDACTED] # old"),
+        ("A=1\nGPG_PASSPHRASE=my dog has 2 fleas\r\n", "A=1\nGPG_PASSPHRASE=[REDACTED]\r\n"),
+        ("export JWT_SECRET=Blue River Stone", "export JWT_SECRET=[REDACTED]"),
+        ("db.password=blue river stone", "db.password=[REDACTED]"),
+        ("PGPASSWORD=swordfish psql shop", "PGPASSWORD=[REDACTED] psql shop"),
+        ("DB_PASSWORD=hunter2 migrate up", "DB_PASSWORD=[REDACTED] migrate up"),
+        ("PASSWORD=swordfish is what we ship", "PASSWORD=[REDACTED] is what we ship"),
+        ("sent password=swordfish over plain http", "sent password=[REDACTED] over plain http"),
+    ] {
+        assert_eq!(Redactor::new().redact(text), expected);
+    }
+}
+
+#[test]
 fn private_keys_go_in_every_form() {
     let (begin, end) = (armour("BEGIN RSA PRIVATE"), armour("END RSA PRIVATE"));
     let lines = [random(1, 64), random(2, 64), format!("{}==", random(3, 6))];
@@ -68,6 +85,13 @@ fn private_keys_go_in_every_form() {
         let key = |body: String| format!("{begin}{gap}{body}{gap}{end}");
         check(key(lines.join(gap)), key([REDACTED; 3].join(gap)));
     }
+    check(format!("{begin}\n{}\nq7Zx\n{end}", lines[0]), format!("{begin}\n{REDACTED}\n{end}"));
+    check(format!("{begin}\n{}\ndone\n", lines[0]), format!("{begin}\n{REDACTED}\ndone\n"));
+    check(format!("{begin}\n{}\\n\n{}\n", lines[0], lines[1]), format!("{begin}\n{REDACTED}\n"));
+    check(
+        format!("Private-Lines: 1\n{}", lines[0]).repeat(2),
+        format!("Private-Lines: 1\n{REDACTED}-Lines: 1\n{REDACTED}"),
+    );
     let headers = "Proc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00\n";
     check(
         format!("{begin}\n{headers}\n{}\n", lines[0]),
@@ -93,6 +117,22 @@ fn json_values_are_labelled_by_keys_and_neighbours() {
     let mut value = document(&random(1, 24), &format!("ghp_{}", random(2, 36)), json!(481516));
     Redactor::new().redact_json(&mut value);
     assert_eq!(value, document(REDACTED, REDACTED, json!(REDACTED)));
+}
+
+#[test]
+fn what_a_marker_lays_bare_goes_in_the_same_call() {
+    let redactor = Redactor::new();
+    let hex = |length: usize| "3f9a1c7e".repeat(length / 8);
+    // The first has a fixed length, and the second counts only at the start of a word.
+    let (fixed, bare) = (format!("pat{}.{}", random(1, 14), hex(64)), format!("SK{}", hex(32)));
+    // Each is too long for its kind until the next one is hidden.
+    let chain = format!("1234567890:AA{}", random(2, 33)).repeat(40);
+    let far = "a line\n".repeat(400);
+    for secrets in [format!("{fixed}{bare}"), chain] {
+        let [text, expected] = [&secrets, REDACTED].map(|it| format!("{far}a\\n{it} b\n{far}{it}"));
+        assert_eq!(redactor.redact(&text), expected);
+        assert_eq!(streamed(&redactor, text.as_bytes(), 5), expected.as_bytes());
+    }
 }
 
 #[test]

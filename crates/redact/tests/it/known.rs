@@ -24,6 +24,18 @@ fn a_known_value_is_found_in_each_encoding_and_by_clones() {
 }
 
 #[test]
+fn known_values_are_found_at_any_offset_in_a_long_text() {
+    for length in [4, 9, 40] {
+        let (redactor, secrets) = (Redactor::new(), [random(1, length), random(2, 70)]);
+        secrets.iter().for_each(|secret| redactor.add_secret(secret));
+        let text = |values: [&str; 2]| -> String {
+            (1..300).map(|gap| format!("{}{}", " ".repeat(gap), values[gap % 2])).collect()
+        };
+        assert!(redactor.redact(&text([&secrets[0], &secrets[1]])) == text(["[REDACTED]"; 2]));
+    }
+}
+
+#[test]
 fn a_known_value_is_found_at_any_offset_in_base64() {
     let (redactor, secret) = (Redactor::new(), random(1, 20));
     redactor.add_secret(&secret);

@@ -15,6 +15,12 @@ fn a_finished_line_is_passed_on_at_once() {
 }
 
 #[test]
+fn a_carriage_return_ends_a_line_for_one_call_too() {
+    let (redactor, text) = (Redactor::new(), "<password>a\rhunter2</password>");
+    assert_eq!(streamed(&redactor, text.as_bytes(), 1), redactor.redact(text).as_bytes());
+}
+
+#[test]
 fn secrets_are_found_all_along_one_long_line() {
     let piece = |secret: &str| format!("{} token={secret} ", "word ".repeat(197));
     let text: String = (0..900).map(|seed| piece(&random(seed, 40))).collect();
