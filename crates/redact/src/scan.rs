@@ -1,7 +1,7 @@
 //! One pass over the text that wakes a rule wherever its anchor stands.
 //!
-//! The index is built at compile time. An automaton would do the same job, but building one takes
-//! longer than a short-lived command may spend in all.
+//! The sieve and the index are built at compile time. An automaton would do the same job, but
+//! building one takes longer than a short-lived command may spend in all.
 
 use std::ops::Range;
 
@@ -75,6 +75,7 @@ enum Rule {
     Context(Reader),
 }
 
+/// Room for the anchors. The build fails if there are more.
 const CAPACITY: usize = 400;
 const BUCKETS: usize = 4096;
 const END: u16 = u16::MAX;
@@ -143,6 +144,7 @@ impl Index {
         self.length += 1;
     }
 
+    /// Runs the rules whose anchor stands at `at`.
     #[inline(never)]
     fn wake(&self, text: &[u8], at: usize, asleep: &mut Asleep, found: &mut Found) {
         let four = text[at..].first_chunk().copied().unwrap_or_else(|| {

@@ -67,6 +67,18 @@ const fn may_be_in_token(byte: u8) -> bool {
         || matches!(byte, b'$' | b'%' | b'+' | b'-'..=b'/' | b'=' | b'@' | b'\\' | b'_' | b'~')
 }
 
+/// How many words of eight bytes are judged in one go.
+const BLOCK: usize = 64;
+/// A window is judged at its last pair, this many bytes after its start.
+const LAG: usize = 6;
+
+struct Block {
+    /// What is known against the three windows that have begun and not ended.
+    begun: u64,
+    /// For each place, `LAG` bytes late, the groups that allow an anchor there.
+    allowed: [u64; BLOCK],
+}
+
 /// An entry has 16 bits for each pair of a window, the last pair lowest. Their low byte is for
 /// anchors at the window's first byte, and their high byte for those at its second.
 pub(crate) struct Sieve([u64; PAIR_MASK as usize + 1]);
@@ -167,16 +179,4 @@ impl Sieve {
         block.begun = begun;
         passed.reverse_bits() >> (BLOCK - words.len())
     }
-}
-
-/// How many words of eight bytes are judged in one go.
-const BLOCK: usize = 64;
-/// A window is judged at its last pair, this many bytes after its start.
-const LAG: usize = 6;
-
-struct Block {
-    /// What is known against the three windows that have begun and not ended.
-    begun: u64,
-    /// For each place, `LAG` bytes late, the groups that allow an anchor there.
-    allowed: [u64; BLOCK],
 }

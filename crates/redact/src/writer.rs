@@ -6,8 +6,6 @@ use crate::private_key::skip_space;
 use crate::replace::{REACH, push_marker};
 use crate::scan::Span;
 
-/// Text already passed on that is read again, since a label may stand before its secret's line.
-const LOOK_BEHIND: usize = REACH;
 /// The end of an unfinished line that is held back, since a secret may have begun in it.
 const LOOK_AHEAD: usize = 32 << 10;
 /// A line is passed on in parts once this much of it has gathered.
@@ -76,9 +74,10 @@ impl<W: Write> Writer<W> {
         self.inner.as_mut().map_or(Ok(()), |inner| inner.write_all(&out))
     }
 
-    /// Drops what is no longer needed to find `latest` again, or anything after it.
+    /// Drops what is no longer needed to find `latest` again, or anything after it. Some text that
+    /// has been passed on stays, since a label may stand before its secret's line.
     fn forget(&mut self, latest: Option<Span>) {
-        let mut keep = self.done.saturating_sub(LOOK_BEHIND);
+        let mut keep = self.done.saturating_sub(REACH);
         if let Some(span) = latest.filter(|span| span.end > keep) {
             // Of a long secret only the two ends matter. Cutting between letters splits no escape.
             let cut_near = |at: usize| {
@@ -87,12 +86,12 @@ impl<W: Write> Writer<W> {
                 (at..at + 256).find(plain).unwrap_or(at)
             };
             let head = span.anchor + LOOK_AHEAD / 4;
-            if keep > head + LOOK_BEHIND {
+            if keep > head + REACH {
                 let middle = cut_near(head)..cut_near(keep);
                 self.done -= middle.len();
                 self.buffer.drain(middle);
             }
-            keep = keep.min(span.anchor.saturating_sub(LOOK_BEHIND / 4));
+            keep = keep.min(span.anchor.saturating_sub(REACH / 4));
         }
         self.buffer.drain(..keep);
         self.done -= keep;

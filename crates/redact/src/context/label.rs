@@ -6,7 +6,7 @@ use crate::judge::{HEAD, is_placeholder};
 use crate::scan::Found;
 use crate::text::{
     Quote, among, before, byte, follows_escape, has, has_folded, is_blank, is_word, line_break,
-    line_start, run, run_back, skip_blanks, skip_colours, word_start,
+    line_start, run, run_back, skip_blanks, skip_colours, window, word_start,
 };
 
 const MAX_NAME: usize = 64;
@@ -166,8 +166,7 @@ fn separator(text: &[u8], end: usize) -> Option<(Syntax, usize)> {
         }
         (b':', b'*') if has(text, sign, ":** ") => (Syntax::Colon, after(3)),
         (b':', _) => typed_assignment(text, after(1)).unwrap_or((Syntax::Colon, after(1))),
-        (b'%', _) if has_folded(text, sign, "%3D") => (Syntax::Encoded, sign + 3),
-        (b'%', _) if has_folded(text, sign, "%3A") => (Syntax::Encoded, sign + 3),
+        (b'%', _) if among(window(text, sign, 3), &["%3D", "%3A"]) => (Syntax::Encoded, sign + 3),
         (b'\\', _) if has_folded(text, sign, "\\u003d") => (Syntax::Assigned, sign + 6),
         (0xef, _) if has(text, sign, "：") => (Syntax::Colon, after(3)),
         (b'|', next) if next != b'|' => (Syntax::Cell, after(1)),

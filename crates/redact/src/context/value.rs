@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::http;
 use super::names::Kind;
+use crate::REDACTED;
 use crate::judge::{
     HEAD, has_digit, is_noise, is_number, is_ordinary, is_placeholder, is_reference, is_sentence,
     is_wordy, looks_random, parts,
@@ -156,8 +157,9 @@ impl Label<'_> {
     }
 
     pub(super) fn is_secret(self, value: &[u8]) -> bool {
-        if value.len() < 3 || has(value, 0, "-----") || has(value, 0, "--") && !looks_random(value)
-        {
+        let is_dashed = has(value, 0, "-----") || has(value, 0, "--") && !looks_random(value);
+        // Each marker is read again, so it is turned away first.
+        if value.len() < 3 || has(value, 0, REDACTED) || is_dashed {
             return false;
         }
         let random = looks_random(value);

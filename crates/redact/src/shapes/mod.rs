@@ -62,7 +62,7 @@ enum Form {
     /// A part of a URL, which stays, then at least so many characters that look random.
     After(Body, usize),
     Custom(Finder),
-    /// As `Custom`, where the token ends soon after the anchor.
+    /// As `Custom`, for an anchor so near the end that the sieve must not expect more of the token.
     Ending(Finder),
 }
 
