@@ -21,3 +21,4 @@ jobs:
           node-version: 24
       - run: git config --global --add safe.directory "$PWD"
       - run: cargo xtask ci
+      - run: cargo xtask package

@@ -15,6 +15,8 @@ pub(crate) fn check() -> Result<()> {
     let unpublished = ["hermes-testkit", "xtask", "xtask-drivers"].map(|name| ["--exclude", name]);
     cargo(&["package", "--quiet", "--locked", "--workspace", "--allow-dirty"])
         .args(unpublished.concat())
+        // A package lacks the workspace's profile, and would build every dependency again.
+        .env("CARGO_PROFILE_DEV_DEBUG", "false")
         .run()?;
     libraries()?.iter().filter(|package| package["publish"].is_null()).try_for_each(build_example)
 }
