@@ -68,10 +68,7 @@ impl Decoder {
     pub fn push(&mut self, mut bytes: &[u8], emit: &mut dyn FnMut(Incoming)) {
         self.tried = false;
         while let Some(end) = memchr::memchr(b'\n', bytes) {
-            if self.line.is_empty()
-                && self.skipping.is_none()
-                && self.held() + end <= self.limits.max_bytes
-            {
+            if self.line.is_empty() && self.skipping.is_none() && end <= self.limits.max_bytes {
                 self.take_line(&bytes[..end], emit);
             } else {
                 self.extend_line(&bytes[..end], emit);
@@ -86,10 +83,6 @@ impl Decoder {
     pub fn finish(&mut self, emit: &mut dyn FnMut(Incoming)) {
         self.end_line(emit);
         self.abandon_open(emit);
-    }
-
-    fn held(&self) -> usize {
-        self.line.len() + self.open.as_ref().map_or(0, |(text, _)| text.len())
     }
 
     fn patience(&self) -> Option<Duration> {
@@ -116,19 +109,24 @@ impl Decoder {
     fn extend_line(&mut self, bytes: &[u8], emit: Emit<'_>) {
         if let Some((scan, _)) = &mut self.skipping {
             scan.feed(bytes);
-        } else if self.held() + bytes.len() <= self.limits.max_bytes {
+        } else if self.line.len() + bytes.len() <= self.limits.max_bytes {
             self.line.extend_from_slice(bytes);
         } else {
-            let mut scan = self.open.take().map(|(_, scan)| scan).unwrap_or_default();
-            scan.feed(&std::mem::take(&mut self.line));
-            scan.feed(bytes);
-            // Reported now, since the line may never end.
-            if !scan.is_request() {
-                emit(Incoming::Unreadable { id: scan.id(), reason: self.limits.too_large() });
-            }
-            let reported = scan.id().is_some() || scan.is_request();
-            self.skipping = Some((scan, reported));
+            self.start_skipping(bytes, emit);
         }
+    }
+
+    /// Refuses what is held, which `bytes` would take over the limit.
+    fn start_skipping(&mut self, bytes: &[u8], emit: Emit<'_>) {
+        let mut scan = self.open.take().map(|(_, scan)| scan).unwrap_or_default();
+        scan.feed(&std::mem::take(&mut self.line));
+        scan.feed(bytes);
+        // Reported now, since the line may never end.
+        if !scan.is_request() {
+            emit(Incoming::Unreadable { id: scan.id(), reason: self.limits.too_large() });
+        }
+        let reported = scan.id().is_some() || scan.is_request();
+        self.skipping = Some((scan, reported));
     }
 
     fn end_line(&mut self, emit: Emit<'_>) {
@@ -155,6 +153,15 @@ impl Decoder {
         {
             self.abandon_open(emit);
             return emit_value(value, emit);
+        }
+        // Only now does the line count towards the open document: it might have been a message.
+        if self
+            .open
+            .as_ref()
+            .is_some_and(|(text, _)| text.len() + line.len() > self.limits.max_bytes)
+        {
+            self.start_skipping(line, emit);
+            return self.end_line(emit);
         }
         let Some((mut text, mut scan)) = self.open.take() else {
             return self.search(line, true, emit);

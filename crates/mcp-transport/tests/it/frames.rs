@@ -112,6 +112,20 @@ fn past_a_limit_one_message_is_refused_and_the_next_is_read() {
     );
 }
 
+#[test]
+fn an_unfinished_document_takes_no_room_from_the_next_message() {
+    let (small, long) = (Limits::default().with_max_bytes(100), "x".repeat(70));
+    for chunk in [1, usize::MAX] {
+        let cut = format!("{{\"id\":7,\"result\":\"{long}\n{ONE}\n");
+        assert_eq!(decode_in(cut.as_bytes(), chunk, small), json!([[7, "unreadable"], [1, "a"]]));
+        let too_long = format!("{{\"id\":7,\"result\":[\n\"{long}\",\n\"{long}\"]}}\n{ONE}\n");
+        assert_eq!(
+            decode_in(too_long.as_bytes(), chunk, small),
+            json!([[7, "unreadable"], [1, "a"]])
+        );
+    }
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 
