@@ -1,4 +1,4 @@
-//! Any text is accepted as a snapshot, and none puts an escape character into ours.
+//! Any text is accepted as a snapshot, and none puts a control character into ours.
 
 #![no_main]
 
@@ -7,6 +7,10 @@ use hermes_redact::Redactor;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (snapshot, redactor) = (Snapshot::parse(text), Redactor::new());
-    assert!(!snapshot.to_text(&redactor).contains('\x1b'));
-    assert!(!snapshot.to_controls(&redactor).contains('\x1b'));
+    for printed in [snapshot.to_text(&redactor), snapshot.to_controls(&redactor)] {
+        assert!(
+            !printed.contains(|c: char| c.is_control() && c != '\n' && c != '\t'),
+            "{printed:?}"
+        );
+    }
 });
