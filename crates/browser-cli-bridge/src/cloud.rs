@@ -60,7 +60,14 @@ pub(crate) async fn rent(
     if !created.as_ref().is_err_and(|error| error.kind() == providers::ErrorKind::OutcomeUnknown) {
         let _ = std::fs::remove_file(key_file);
     }
-    let created = created?;
+    let created = created.map_err(|error| match error.hint() {
+        Some(hint) if record.persist && error.kind() == providers::ErrorKind::Refused => {
+            let file = slot.profile(provider.name()).display().to_string();
+            let hint = format!("{hint}; if the vendor has dropped the saved logins, delete {file}");
+            error.with_hint(hint)
+        }
+        _ => error,
+    })?;
     let mut lease =
         Lease { provider: provider.name().into(), id: created.id, live_view: created.live_view };
     record.lease = Some(lease.clone());

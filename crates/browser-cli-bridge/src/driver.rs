@@ -88,8 +88,9 @@ pub(crate) struct Driver<'a> {
 impl<'a> Driver<'a> {
     pub(crate) fn new(settings: &'a Settings, record: &Record, channel: Channel) -> Self {
         // We close an idle session ourselves if we run; the daemon's timer is for when we do not.
-        // The watcher is only called now and then, so it gets longer.
-        let slack = if channel == Channel::Main { Duration::from_secs(2) } else { record.idle };
+        // The main one idles while the watcher starts, and the watcher is only called now and then.
+        let slack = Duration::from_secs(10);
+        let slack = if channel == Channel::Main { slack } else { record.idle.max(slack) };
         let idle = record.idle.saturating_add(slack).as_millis().to_string();
         let runtime = record.runtime.to_string_lossy();
         let config = record.runtime.join(CONFIG_FILE);

@@ -33,7 +33,7 @@ pub use hermes_redact::{Redactor, Secret};
 pub use hermes_tool_registry::Registry;
 pub use install::{AGENT_BROWSER_VERSION, Installed};
 #[cfg(feature = "model")]
-pub use model::Seen;
+pub use model::Vision;
 pub use outcome::{
     Annotation, ConsoleLog, ConsoleMessage, Dialog, Evaluated, Image, Outcome, Screenshot, Tab,
     Typed, View,

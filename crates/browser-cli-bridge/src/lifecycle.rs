@@ -92,6 +92,7 @@ async fn start(
         phase: Phase::Opening,
         pids: Vec::new(),
         watching: None,
+        tab: None,
         blocked: false,
         approved: String::new(),
         last_ref: None,

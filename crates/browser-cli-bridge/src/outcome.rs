@@ -106,6 +106,8 @@ pub struct View {
     pub page: usize,
     /// How many there are.
     pub pages: usize,
+    /// For a search, the number of lines that match.
+    pub matches: Option<usize>,
     /// Whether `text` is a model's summary of all the pages.
     pub is_summary: bool,
     /// Where the page is.

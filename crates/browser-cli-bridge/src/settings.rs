@@ -63,7 +63,7 @@ pub struct Settings {
     /// Condenses long snapshots for a [task](crate::SnapshotOptions::task).
     #[cfg(feature = "model")]
     pub summary_model: Option<Arc<dyn crate::ChatModel>>,
-    /// Answers [`Session::look`](crate::Session::look).
+    /// Answers [`Session::vision`](crate::Session::vision).
     #[cfg(feature = "model")]
     pub vision_model: Option<Arc<dyn crate::ChatModel>>,
     /// Runs agent-browser in some other way than as a child process.

@@ -36,6 +36,8 @@ pub(crate) struct Record {
     pub(crate) pids: Vec<u32>,
     /// The tab that the watcher is on, and when it was last called. `None` without a watcher.
     pub(crate) watching: Option<(String, SystemTime)>,
+    /// The id of the tab that the caller last heard of as the active one.
+    pub(crate) tab: Option<String>,
     /// Whether a dialog was left open that blocks the main daemon.
     pub(crate) blocked: bool,
     /// A digest of the last address that passed the policy.
@@ -221,7 +223,7 @@ mod tests {
             "backend": "browserbase", "chosen": "browserbase", "is_remote": true, "persist": true,
             "runtime": "/tmp/hermes-tools-browser-a", "lease": lease, "started": time, "last_used": time,
             "idle": {"secs": 300, "nanos": 0}, "phase": {"Open": "ab"}, "pids": [7],
-            "watching": ["T", time], "blocked": false, "approved": "cd", "last_ref": 4,
+            "watching": ["T", time], "tab": "t1", "blocked": false, "approved": "cd", "last_ref": 4,
         });
         assert_eq!(reopened::<Record>(&session), session);
         let unreleased = json!({"lease": lease, "since": time, "retry_at": time});

@@ -10,7 +10,7 @@ use crate::browser_use::{self, BrowserUse};
 use crate::browserbase::{self, Browserbase};
 use crate::nous::Login;
 use crate::vars::Vars;
-use crate::{BrowserProvider, Error, ErrorKind};
+use crate::{BrowserProvider, Error, ErrorKind, cdp};
 
 /// Where a browser runs.
 #[derive(Clone)]
@@ -65,7 +65,7 @@ pub struct Backends {
 }
 
 impl Backends {
-    /// Reads `BROWSER_CDP_URL` and the vendors' variables from the environment.
+    /// Reads `BROWSER_CDP_URL`, the vendors' variables and the proxy variables from the environment.
     pub fn from_env() -> Self {
         let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
             Some((name.into_string().ok()?, value.into_string().ok()?))
@@ -129,11 +129,14 @@ impl Backends {
     /// Picks the backend for a new session. Asks no server.
     pub fn choose(&self) -> Result<Choice, Error> {
         let explicit = |backend, reason| Ok(Choice { backend, reason, is_explicit: true });
-        if let Some(address) = self.vars.get("BROWSER_CDP_URL") {
-            return explicit(Backend::Cdp(Secret::new(address)), "BROWSER_CDP_URL is set");
-        }
-        if let Some(address) = &self.cdp_url {
-            return explicit(Backend::Cdp(address.clone()), "browser.cdp_url is set");
+        for (address, reason) in [
+            (self.vars.get("BROWSER_CDP_URL").map(Secret::new), "BROWSER_CDP_URL is set"),
+            (self.cdp_url.clone(), "browser.cdp_url is set"),
+        ] {
+            if let Some(address) = address {
+                cdp::parse(&address)?;
+                return explicit(Backend::Cdp(address), reason);
+            }
         }
         if let Some(name) = &self.cloud_provider {
             return explicit(self.named(name)?, "browser.cloud_provider names it");

@@ -30,15 +30,21 @@ impl BrowserUse {
             let scheme = vars.get("TOOL_GATEWAY_SCHEME").unwrap_or("https");
             let domain = vars.get("TOOL_GATEWAY_DOMAIN").unwrap_or("nousresearch.com");
             let usual = format!("{scheme}://browser-use-gateway.{domain}");
-            let base = vars.get("BROWSER_USE_GATEWAY_URL").unwrap_or(&usual);
+            let base = vars.address("BROWSER_USE_GATEWAY_URL", &usual)?;
             let token = login.token()?;
-            return Api::new("the Nous gateway", base, (KEY_HEADER, token.expose()), nous::RENEW);
+            return Api::new(
+                "the Nous gateway",
+                base,
+                vars,
+                (KEY_HEADER, token.expose()),
+                nous::RENEW,
+            );
         }
         let key = vars.get("BROWSER_USE_API_KEY");
         let key =
             key.ok_or_else(|| Error::new(ErrorKind::Config, "BROWSER_USE_API_KEY is not set"))?;
-        let base = vars.get("BROWSER_USE_BASE_URL").unwrap_or("https://api.browser-use.com/api/v3");
-        Api::new("Browser Use", base, (KEY_HEADER, key), "check BROWSER_USE_API_KEY")
+        let base = vars.address("BROWSER_USE_BASE_URL", "https://api.browser-use.com/api/v3")?;
+        Api::new("Browser Use", base, vars, (KEY_HEADER, key), "check BROWSER_USE_API_KEY")
     }
 
     fn body(&self, request: &SessionRequest, warnings: &mut Vec<String>) -> Value {
@@ -86,6 +92,10 @@ impl BrowserProvider for BrowserUse {
             Some(login) => login.is_entitled(),
             None => self.vars.get("BROWSER_USE_API_KEY").is_some(),
         }
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        self.api().map(drop)
     }
 
     async fn create_session(&self, request: &SessionRequest) -> Result<CloudSession, Error> {

@@ -56,9 +56,9 @@ impl Browserbase {
     fn api(&self) -> Result<Api, Error> {
         let key = self.0.get("BROWSERBASE_API_KEY");
         let key = key.ok_or_else(|| Error::new(ErrorKind::Config, MISSING))?;
-        let base = self.0.get("BROWSERBASE_BASE_URL").unwrap_or("https://api.browserbase.com");
+        let base = self.0.address("BROWSERBASE_BASE_URL", "https://api.browserbase.com")?;
         let hint = "check BROWSERBASE_API_KEY, and BROWSERBASE_PROJECT_ID if it is set";
-        Api::new("Browserbase", base, ("X-BB-API-Key", key), hint)
+        Api::new("Browserbase", base, &self.0, ("X-BB-API-Key", key), hint)
     }
 
     fn in_project(&self, mut body: Value) -> Value {
@@ -77,6 +77,10 @@ impl BrowserProvider for Browserbase {
 
     fn is_configured(&self) -> bool {
         self.0.get("BROWSERBASE_API_KEY").is_some()
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        self.api().map(drop)
     }
 
     async fn create_session(&self, request: &SessionRequest) -> Result<CloudSession, Error> {

@@ -4,6 +4,7 @@ use hermes_redact::Secret;
 use url::Url;
 
 use crate::http::{self, SHORT_TIMEOUT};
+use crate::vars::Vars;
 use crate::{Error, ErrorKind};
 
 /// Whether `address` leads to a browser on this machine.
@@ -31,7 +32,8 @@ pub async fn resolve_cdp_url(address: &Secret) -> Result<Secret, Error> {
         Error::new(ErrorKind::Refused, message)
             .with_hint("check that the browser runs, with --remote-debugging-port")
     };
-    let request = http::client(&url)?.get(url.clone());
+    // Without a proxy, as the WebSocket will be.
+    let request = http::client(&url, &Vars::default())?.get(url.clone());
     let reply = http::exchange("the browser at the CDP address", request, SHORT_TIMEOUT).await;
     let reply = reply.map_err(|error| unreachable(error.to_string()))?;
     let found = reply.text("webSocketDebuggerUrl").and_then(|found| Url::parse(found).ok());
@@ -45,7 +47,7 @@ pub async fn resolve_cdp_url(address: &Secret) -> Result<Secret, Error> {
     Ok(Secret::new(socket))
 }
 
-fn parse(address: &Secret) -> Result<Url, Error> {
+pub(crate) fn parse(address: &Secret) -> Result<Url, Error> {
     let text = address.expose().trim();
     let url = match text.parse::<u16>() {
         Ok(port) => Url::parse(&format!("http://127.0.0.1:{port}")),

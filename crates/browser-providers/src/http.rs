@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use hermes_redact::Redactor;
 use reqwest::header::{CONTENT_TYPE, HeaderValue, RETRY_AFTER};
-use reqwest::{Client, Method, RequestBuilder};
+use reqwest::{Client, Method, NoProxy, Proxy, RequestBuilder};
 use serde_json::Value;
 use url::{Host, Url};
 
+use crate::vars::Vars;
 use crate::{Error, ErrorKind};
 
 pub(crate) const CREATE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -36,22 +37,27 @@ pub(crate) struct Reply {
 impl Api {
     pub(crate) fn new(
         vendor: &'static str,
-        base: &str,
+        base: Url,
+        vars: &Vars,
         (key_header, key): (&'static str, &str),
         auth_hint: &'static str,
     ) -> Result<Self, Error> {
-        let wrong = |what| Error::new(ErrorKind::Config, format!("the {what}"));
-        let base =
-            (Url::parse(base).ok())
-                .filter(|url| matches!(url.scheme(), "http" | "https"))
-                .ok_or_else(|| wrong(format!("address set for {vendor} is not an http(s) URL")))?;
         let redactor = Redactor::new();
         redactor.add_secret(key);
         let mut key = HeaderValue::from_str(key).map_err(|_| {
-            wrong(format!("key for {vendor} has characters that no key has")).with_hint(auth_hint)
+            let message = format!("the key for {vendor} has characters that no key has");
+            Error::new(ErrorKind::Config, message).with_hint(auth_hint)
         })?;
         key.set_sensitive(true);
-        Ok(Self { vendor, client: client(&base)?, base, key_header, key, auth_hint, redactor })
+        Ok(Self {
+            vendor,
+            client: client(&base, vars)?,
+            base,
+            key_header,
+            key,
+            auth_hint,
+            redactor,
+        })
     }
 
     pub(crate) fn request(&self, method: Method, path: &[&str], body: &Value) -> RequestBuilder {
@@ -148,21 +154,25 @@ impl Reply {
 
 pub(crate) fn is_loopback(url: &Url) -> bool {
     match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
         Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
         None => false,
     }
 }
 
-pub(crate) fn client(url: &Url) -> Result<Client, Error> {
+pub(crate) fn client(url: &Url, vars: &Vars) -> Result<Client, Error> {
     // Fails only if a provider is installed already.
     #[allow(deprecated, reason = "the other provider needs a long C build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     // A redirect would carry the key's header to another host.
-    let mut builder = Client::builder().redirect(reqwest::redirect::Policy::none());
-    if is_loopback(url) {
-        builder = builder.no_proxy();
+    let mut builder = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+    if let Some(address) =
+        vars.proxy(url.scheme()).or(vars.proxy("all")).filter(|_| !is_loopback(url))
+    {
+        let proxy = Proxy::all(address)
+            .map_err(|_| Error::new(ErrorKind::Config, "the proxy's address is not a URL"))?;
+        builder = builder.proxy(proxy.no_proxy(vars.proxy("no").and_then(NoProxy::from_string)));
     }
     if url.scheme() == "http" {
         builder = builder.tls_certs_only([]);

@@ -14,6 +14,11 @@ pub trait BrowserProvider: Send + Sync {
     /// Whether the user has set this provider up. Asks no server.
     fn is_configured(&self) -> bool;
 
+    /// Why a session would be refused, as far as that shows without asking a server.
+    fn check(&self) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Opens a browser, which costs money until [`close_session`](Self::close_session).
     ///
     /// Do not drop this future: the session may open all the same, with nobody to release it.

@@ -3,13 +3,21 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use url::Url;
+
+use crate::{Error, ErrorKind};
+
 /// Only the variables that concern us, trimmed, without the blank ones.
 #[derive(Clone, Default)]
 pub(crate) struct Vars(BTreeMap<String, String>);
 
 impl Vars {
     pub(crate) fn new<K: AsRef<str>, V: AsRef<str>>(all: impl IntoIterator<Item = (K, V)>) -> Self {
-        let ours = |name: &str| name.starts_with("BROWSER") || name.starts_with("TOOL_GATEWAY_");
+        let ours = |name: &str| {
+            name.starts_with("BROWSER")
+                || name.starts_with("TOOL_GATEWAY_")
+                || name.to_ascii_lowercase().ends_with("_proxy")
+        };
         let kept = (all.into_iter())
             .filter(|(name, value)| ours(name.as_ref()) && !value.as_ref().trim().is_empty())
             .map(|(name, value)| (name.as_ref().to_owned(), value.as_ref().trim().to_owned()));
@@ -18,6 +26,20 @@ impl Vars {
 
     pub(crate) fn get(&self, name: &str) -> Option<&str> {
         self.0.get(name).map(String::as_str)
+    }
+
+    /// A proxy variable, in either case. As in curl, lower case wins.
+    pub(crate) fn proxy(&self, kind: &str) -> Option<&str> {
+        let name = format!("{kind}_proxy");
+        self.get(&name).or_else(|| self.get(&name.to_ascii_uppercase()))
+    }
+
+    pub(crate) fn address(&self, name: &str, usual: &str) -> Result<Url, Error> {
+        let url = Url::parse(self.get(name).unwrap_or(usual)).ok();
+        url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+            Error::new(ErrorKind::Config, format!("{name} is not an http(s) URL"))
+                .with_hint("correct it, or unset it for the vendor's own address")
+        })
     }
 
     pub(crate) fn flag(&self, name: &str, default: bool, warnings: &mut Vec<String>) -> bool {

@@ -58,8 +58,15 @@ pub enum Message {
     /// What the user said or showed.
     User(Vec<Part>),
     /// What the model said, and the tools that it called.
-    Assistant(String, Vec<ToolCall>),
+    #[non_exhaustive]
+    Assistant {
+        /// The text, which may be empty.
+        text: String,
+        /// The calls.
+        tool_calls: Vec<ToolCall>,
+    },
     /// The result of a call. It must follow the turn that made the call.
+    #[non_exhaustive]
     ToolResult {
         /// The [`ToolCall::id`] that this answers.
         call_id: String,
@@ -78,6 +85,16 @@ impl Message {
     pub fn user(text: impl Into<String>) -> Self {
         Self::User(vec![Part::Text(text.into())])
     }
+
+    /// An earlier reply of the model.
+    pub fn assistant(text: impl Into<String>, tool_calls: Vec<ToolCall>) -> Self {
+        Self::Assistant { text: text.into(), tool_calls }
+    }
+
+    /// The result of the call with this id.
+    pub fn tool_result(call_id: impl Into<String>, text: impl Into<String>) -> Self {
+        Self::ToolResult { call_id: call_id.into(), text: text.into() }
+    }
 }
 
 /// A piece of what the user said or showed.
@@ -87,6 +104,7 @@ pub enum Part {
     /// Text.
     Text(String),
     /// A picture.
+    #[non_exhaustive]
     Image {
         /// Such as `image/png`.
         media_type: String,
@@ -94,6 +112,7 @@ pub enum Part {
         base64: String,
     },
     /// A recording.
+    #[non_exhaustive]
     Audio {
         /// Such as `audio/wav`.
         media_type: String,
@@ -105,7 +124,17 @@ pub enum Part {
 impl Part {
     /// A picture, from the bytes of its file.
     pub fn image(media_type: impl Into<String>, bytes: &[u8]) -> Self {
-        Self::Image { media_type: media_type.into(), base64: STANDARD.encode(bytes) }
+        Self::image_base64(media_type, STANDARD.encode(bytes))
+    }
+
+    /// A picture whose file is in base64 already.
+    pub fn image_base64(media_type: impl Into<String>, base64: impl Into<String>) -> Self {
+        Self::Image { media_type: media_type.into(), base64: base64.into() }
+    }
+
+    /// A recording whose file is in base64.
+    pub fn audio_base64(media_type: impl Into<String>, base64: impl Into<String>) -> Self {
+        Self::Audio { media_type: media_type.into(), base64: base64.into() }
     }
 }
 

@@ -1,6 +1,9 @@
 //! The user's MCP servers and the browser in one registry, for a program without async.
 //!
 //!     cargo run --example agent -- mcp_files_list_directory '{"path": "/tmp"}'
+//!
+//! It applies each server's address, timeout and tool filter, and the blocklist's `domains`. The
+//! command's `src/compose` shows how to apply the other settings.
 
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a command")]
 
@@ -15,7 +18,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     let config = Loader::from_env().load()?;
     let tools = BlockingRegistry::new(Registry::new())?;
 
-    let browser = Browser::new(Settings::from_env(config.state_dir()));
+    let mut settings = Settings::from_env(config.state_dir());
+    let blocklist = config.section("security").section("website_blocklist");
+    if blocklist.flag("enabled") == Some(true) {
+        settings.policy.blocklist = blocklist.list("domains").unwrap_or_default();
+    }
+    let browser = Browser::new(settings);
     browser.register(tools.registry());
     tools.on_shutdown(async move { drop(browser.session("example").close().await) });
 
@@ -76,8 +84,11 @@ fn add_server(
         }
         _ => return Err("unknown kind of server".into()),
     };
-    let client =
-        Client::new(server.with_timeout(settings.timeout).with_redactor(config.redactor().clone()));
+    let server = server
+        .with_timeout(settings.timeout)
+        .with_tool_filter(settings.tools.include.clone(), settings.tools.exclude.clone())
+        .with_redactor(config.redactor().clone());
+    let client = Client::new(server);
     let toolset = Toolset::new(&settings.name, config.servers().iter().map(|entry| entry.name()));
 
     let (registering, registry) = (client.clone(), tools.registry().clone());

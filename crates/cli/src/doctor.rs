@@ -34,7 +34,11 @@ pub(crate) async fn run(
 }
 
 async fn examine(app: &App) -> Vec<Value> {
-    let servers = join_all(app.config.servers().iter().map(|entry| server(app, entry)));
+    let servers = join_all(app.config.servers().iter().map(async |entry| {
+        let mut rows = server(app, entry).await;
+        rows.iter_mut().for_each(|row| row["server"] = entry.name().into());
+        rows
+    }));
     let (browser, servers) = tokio::join!(browser(app), servers);
     [config(app), browser, models(app), servers.concat()].concat()
 }
@@ -46,7 +50,7 @@ fn check(name: &str, status: &str, detail: impl Into<String>) -> Value {
 fn problem(name: &str, error: &ToolError) -> Value {
     let mut row = check(name, "problem", error.to_string());
     row["code"] = error.kind().code().into();
-    row["fix"] =
+    row["hint"] =
         error.hint().unwrap_or("run `hermes-tools -v mcp list` for the server's log").into();
     row
 }
@@ -54,7 +58,7 @@ fn problem(name: &str, error: &ToolError) -> Value {
 fn warnings(app: &App, name: &str, texts: &[String]) -> Vec<Value> {
     let warning = |text: &String| {
         let mut row = check(name, "warning", text);
-        row["fix"] =
+        row["hint"] =
             format!("correct or remove it; the settings are in {}", app.config.path().display())
                 .into();
         row
@@ -86,6 +90,10 @@ async fn browser(app: &App) -> Vec<Value> {
         Err(error) => problem(name, &error.into()),
     };
     let (driver, chromium) = tokio::join!(browser.agent_browser(), browser.chromium());
+    let choice = choice.and_then(|choice| match &choice.backend {
+        Backend::Cloud(provider) => provider.check().map(|()| choice.clone()).map_err(Into::into),
+        _ => Ok(choice),
+    });
     let backend = match choice {
         Ok(choice) => {
             check("backend", "ok", format!("{}, since {}", choice.backend.name(), choice.reason))
@@ -128,6 +136,7 @@ async fn server(app: &App, entry: &ServerEntry) -> Vec<Value> {
             format!("{era} ({}), {}, {count}, {milliseconds} ms", info.revision, info.wire.name());
         let mut row = check(&name, "ok", detail);
         (row["era"], row["tools"]) = (era.into(), tools.len().into());
+        (row["protocol"], row["transport"]) = (info.revision.into(), info.wire.name().into());
         row["connect_ms"] = json!(milliseconds);
         Ok(row)
     };
@@ -142,7 +151,7 @@ fn print(checks: Vec<Value>, flags: &Flags, console: &Console) -> Done {
         console.print_json(&report);
     } else {
         let lines = report["checks"].as_array().into_iter().flatten().flat_map(|row| {
-            let fix = row["fix"]
+            let fix = row["hint"]
                 .as_str()
                 .map(|fix| [String::new(), String::new(), format!("fix: {fix}")]);
             std::iter::once(["status", "name", "detail"].map(|key| text_of(&row[key]))).chain(fix)

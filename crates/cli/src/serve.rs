@@ -58,7 +58,7 @@ impl Command {
         toolbox.registry.resolve(&self.toolsets.iter().map(String::as_str).collect::<Vec<_>>())?;
         let mut server = Server::new(toolbox.registry.clone()).with_toolsets(self.toolsets.clone());
         if self.lazy {
-            server = server.lazy();
+            server = server.with_lazy_list();
         }
         let _ = app.serving.set(server.identity());
         let door = self.http.as_deref().map(|address| self.listen(app, address)).transpose()?;
@@ -103,9 +103,7 @@ impl Command {
             .map(str::trim)
             .filter(|token| !token.is_empty());
         let access = given
-            .map_or_else(Access::with_random_token, |token| {
-                Ok(Access::with_token(Secret::new(token)))
-            })
+            .map_or_else(Access::random_bearer, |token| Ok(Access::bearer(Secret::new(token))))
             .map_err(cannot_listen)?;
         let token = access.token().map(Secret::expose).unwrap_or_default();
         app.config.redactor().add_secret(token);
@@ -115,7 +113,7 @@ impl Command {
         // A new token is shown once, here, and so past the redactor.
         let new_token = if given.is_none() { format!("token: {token}\n") } else { String::new() };
         app.console.prompt(&format!("serving MCP at http://{bound}/mcp\n{new_token}"));
-        Ok((listener, self.hosts.iter().fold(access, |access, name| access.allowing_host(name))))
+        Ok((listener, self.hosts.iter().fold(access, |access, name| access.with_host(name))))
     }
 }
 

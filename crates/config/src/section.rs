@@ -85,6 +85,12 @@ impl<'a> Section<'a> {
         self.node.get(key).is_some()
     }
 
+    /// A warning for each key that looks like a slip for one of `known`, which are separated by
+    /// white space. Any other key may be another program's.
+    pub fn misspelt_keys(&self, known: &str) -> Vec<String> {
+        self.odd_keys(known).filter_map(|(warning, is_close)| is_close.then_some(warning)).collect()
+    }
+
     /// The settings read so far that could not be used.
     pub fn problems(&self) -> Vec<Error> {
         self.lock().clone()
@@ -227,18 +233,21 @@ impl<'a> Section<'a> {
 
     /// A warning for each key that is not among `known`, which are separated by white space.
     pub(crate) fn unknown_keys(&self, known: &str) -> Vec<String> {
+        self.odd_keys(known).map(|(warning, _)| warning).collect()
+    }
+
+    /// Each warning, and whether its key is close to a known one.
+    fn odd_keys(&self, known: &str) -> impl Iterator<Item = (String, bool)> {
         let keys = self.node.entries().iter().map(|(key, _)| key);
-        keys.filter(|key| !known.split_whitespace().any(|name| same_key(name, key)))
-            .map(|key| {
-                let distance = |name: &&str| strsim::osa_distance(name, &key.to_lowercase());
-                let nearest = known.split_whitespace().min_by_key(distance);
-                let advice = nearest
-                    .filter(|name| distance(name) <= name.len().div_ceil(3))
-                    .map(|name| format!("; did you mean '{name}'?"));
-                let key = self.name_of(&self.context.redactor.redact(key));
-                format!("{key} is not a known setting{}", advice.unwrap_or_default())
-            })
-            .collect()
+        keys.filter(|key| !known.split_whitespace().any(|name| same_key(name, key))).map(|key| {
+            let distance = |name: &&str| strsim::osa_distance(name, &key.to_lowercase());
+            let nearest = known.split_whitespace().min_by_key(distance);
+            let nearest = nearest.filter(|name| distance(name) <= name.len().div_ceil(3));
+            let advice =
+                nearest.map(|name| format!("; did you mean '{name}'?")).unwrap_or_default();
+            let key = self.name_of(&self.context.redactor.redact(key));
+            (format!("{key} is not a known setting{advice}"), nearest.is_some())
+        })
     }
 }
 

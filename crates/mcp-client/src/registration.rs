@@ -35,11 +35,17 @@ impl Toolset {
         Self { server: server.to_owned(), name, resources: true, prompts: true }
     }
 
-    /// Chooses whether the tools that list and read resources, and those for prompts, are offered
-    /// for a server that has such things. Both are by default.
+    /// Whether a server with resources gets `list_resources` and `read_resource`, as it does by default.
     #[must_use]
-    pub fn with_utilities(mut self, resources: bool, prompts: bool) -> Self {
-        (self.resources, self.prompts) = (resources, prompts);
+    pub fn with_resource_tools(mut self, is_offered: bool) -> Self {
+        self.resources = is_offered;
+        self
+    }
+
+    /// Whether a server with prompts gets `list_prompts` and `get_prompt`, as it does by default.
+    #[must_use]
+    pub fn with_prompt_tools(mut self, is_offered: bool) -> Self {
+        self.prompts = is_offered;
         self
     }
 

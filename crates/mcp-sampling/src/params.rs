@@ -137,8 +137,7 @@ impl Conversation {
             lines.push(structured.to_string());
         }
         let label = if block["isError"] == true { "Error: " } else { "" };
-        self.messages
-            .push(Message::ToolResult { call_id, text: format!("{label}{}", lines.join("\n")) });
+        self.messages.push(Message::tool_result(call_id, format!("{label}{}", lines.join("\n"))));
         Ok(())
     }
 
@@ -170,7 +169,7 @@ impl Conversation {
             }
         }
         if !lines.is_empty() || !calls.is_empty() {
-            self.messages.push(Message::Assistant(lines.join("\n"), calls));
+            self.messages.push(Message::assistant(lines.join("\n"), calls));
         }
         self.show_waiting();
         Ok(())
@@ -182,17 +181,13 @@ fn part(block: &Value) -> Result<Part, String> {
     Ok(match (block.as_str(), block["type"].as_str()) {
         (Some(text), _) => Part::Text(text.to_owned()),
         (_, Some("text")) => Part::Text(field(block, "text")?),
-        (_, Some("image")) => {
-            Part::Image { media_type: field(block, "mimeType")?, base64: field(block, "data")? }
-        }
-        (_, Some("audio")) => {
-            Part::Audio { media_type: field(block, "mimeType")?, base64: field(block, "data")? }
-        }
+        (_, Some("image")) => Part::image_base64(field(block, "mimeType")?, field(block, "data")?),
+        (_, Some("audio")) => Part::audio_base64(field(block, "mimeType")?, field(block, "data")?),
         (_, Some("resource_link")) => Part::Text(format!("[resource {}]", field(block, "uri")?)),
         (_, Some("resource")) => match (resource["text"].as_str(), resource["mimeType"].as_str()) {
             (Some(text), _) => Part::Text(text.to_owned()),
             (_, Some(kind)) if kind.starts_with("image/") => {
-                Part::Image { media_type: kind.into(), base64: field(resource, "blob")? }
+                Part::image_base64(kind, field(resource, "blob")?)
             }
             _ => Part::Text(format!("[binary resource {}]", field(resource, "uri")?)),
         },

@@ -59,7 +59,7 @@ impl Policy {
 
     /// Counts from the request alone, so that conversations do not spend each other's rounds.
     pub(crate) fn limit_tools(&self, request: &mut Request) -> Result<(), Error> {
-        let is_round = |message: &&Message| matches!(message, Message::Assistant(_, calls) if !calls.is_empty());
+        let is_round = |message: &&Message| matches!(message, Message::Assistant { tool_calls, .. } if !tool_calls.is_empty());
         let rounds = request.messages.iter().filter(is_round).count();
         let most = self.max_tool_rounds as usize;
         let wants_tools =

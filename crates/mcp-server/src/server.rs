@@ -67,7 +67,7 @@ impl Server {
 
     /// Lists only `tool_search`, `tool_describe` and `tool_call`, through which the rest are reached.
     #[must_use]
-    pub fn lazy(mut self) -> Self {
+    pub fn with_lazy_list(mut self) -> Self {
         self.is_lazy = true;
         self
     }

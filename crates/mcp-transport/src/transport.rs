@@ -60,7 +60,8 @@ impl Inbox {
         Self { receive: Arc::new(receive), limits, redactor }
     }
 
-    pub(crate) fn deliver(&self, incoming: Incoming) {
+    /// Hands on what a transport has received.
+    pub fn deliver(&self, incoming: Incoming) {
         (self.receive)(match incoming {
             Incoming::Noise(text) => Incoming::Noise(self.redactor.redact(&text).into_owned()),
             Incoming::Closed(error) => Incoming::Closed(error.redacted(&self.redactor)),

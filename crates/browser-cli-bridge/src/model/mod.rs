@@ -5,13 +5,14 @@ mod vision;
 
 use std::time::Duration;
 
-use hermes_chat_model::{self as chat, ChatModel, Message, Request};
+use hermes_chat_model::{self as chat, ChatModel, Finish, Message, Request};
 
-pub use self::vision::Seen;
+pub use self::vision::Vision;
 use crate::error::Result;
 use crate::limit::Limit;
 use crate::{ErrorKind, Session};
 
+const CUT_OFF: &str = "… [cut off at the model's token limit]";
 const TEMPERATURE: f64 = 0.1;
 
 /// Why a model gave no answer. None of these fails the call.
@@ -46,7 +47,11 @@ impl Session {
             limit.deadline = Limit::after(Duration::MAX).deadline;
         }
         Ok(match limit.bound(model.complete(&request)).await {
-            Ok(Ok(reply)) => Ok(self.settings.redactor.redact(reply.text.trim()).into_owned()),
+            Ok(Ok(reply)) => {
+                let text = self.settings.redactor.redact(reply.text.trim());
+                let is_cut = reply.finish == Finish::Length && !text.is_empty();
+                Ok(if is_cut { format!("{text}{CUT_OFF}") } else { text.into_owned() })
+            }
             Ok(Err(error)) if error.kind() == chat::ErrorKind::TooLarge => Err(Failure::TooLarge),
             Ok(Err(error)) => Err(Failure::Other(match error.hint() {
                 Some(hint) => format!("{error} ({hint})"),

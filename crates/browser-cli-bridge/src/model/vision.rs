@@ -7,7 +7,7 @@ use hermes_chat_model::{ChatModel, Message, Part};
 
 use super::Failure;
 use crate::error::Result;
-use crate::{Error, Screenshot, ScreenshotOptions, Session};
+use crate::{Error, Screenshot, ScreenshotOptions, Session, snapshot};
 
 /// The longest side to try, and after a refusal. Vendors shrink a larger picture past reading.
 const SIDES: [u32; 3] = [4096, 1536, 768];
@@ -22,23 +22,30 @@ const INSTRUCTIONS: &str = "You look at a screenshot of a web page for an agent,
 /// A model's answer about a screenshot.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Seen {
+pub struct Vision {
     /// `None` if there is no model or it failed, which `note` then says.
     pub answer: Option<String>,
     /// Why there is no answer, or which part of a very large page the model saw.
     pub note: Option<String>,
-    /// The whole page.
+    /// The picture.
     pub screenshot: Screenshot,
 }
 
 impl Session {
-    /// Takes a screenshot, with the controls numbered if `annotate` is set, and asks the vision model.
-    pub async fn look(&self, question: &str, annotate: bool) -> Result<Seen, Error> {
-        let screenshot = self.screenshot(&ScreenshotOptions { full: true, annotate }).await?;
+    /// Takes a screenshot, and asks the vision model about it.
+    pub async fn vision(
+        &self,
+        question: &str,
+        options: &ScreenshotOptions,
+    ) -> Result<Vision, Error> {
+        let screenshot = self.screenshot(options).await?;
+        let is_shown = |reference: u32| {
+            screenshot.annotations.iter().any(|shown| shown.reference == format!("@e{reference}"))
+        };
         let (answer, note) = match self.settings.vision_model.as_deref() {
             None => (None, Some(NO_MODEL.into())),
             Some(model) => match self.ask_about(model, &screenshot, question).await? {
-                Ok((answer, note)) => (Some(answer), note),
+                Ok((answer, note)) => (Some(snapshot::from_model(&answer, is_shown)), note),
                 Err(failure) => {
                     let note = format!(
                         "the vision model failed, so here is only the screenshot: {failure}"
@@ -47,7 +54,7 @@ impl Session {
                 }
             },
         };
-        Ok(Seen { answer, note, screenshot })
+        Ok(Vision { answer, note, screenshot })
     }
 
     async fn ask_about(

@@ -241,6 +241,7 @@ impl<'a> Page<'a> {
     /// Where the page is, with all that has happened since the call began.
     fn finish(&mut self) -> Outcome {
         let mut outcome = std::mem::take(&mut self.outcome);
+        outcome.notes.extend(self.take_tab_news());
         let mut url = &self.state.url;
         if url.starts_with("chrome-error:") {
             if !self.state.requested.is_empty() {

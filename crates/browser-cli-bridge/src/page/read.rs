@@ -120,6 +120,7 @@ impl Page<'_> {
             element_count: tree.references().count(),
             page,
             pages,
+            matches: None,
             is_summary: false,
             outcome: self.finish(),
         })
@@ -132,6 +133,7 @@ impl Page<'_> {
         let (lines, count) = snapshot::find(&tree.lines(self.settings.printer()), text);
         let if_empty = format!("-- no line holds {}", quote(&self.redact(text)));
         let mut view = self.view(&tree, &lines, (DEFAULT_BUDGET, 1), &if_empty)?;
+        view.matches = Some(count);
         if std::mem::replace(&mut view.pages, 1) > 1 {
             view.text +=
                 &format!("\n-- these are the first of {count} lines; search for a longer text");

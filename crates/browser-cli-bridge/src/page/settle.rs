@@ -37,6 +37,7 @@ impl Page<'_> {
         action: Vec<Command>,
         pause: Pause,
     ) -> Result<Option<Vec<Value>>> {
+        self.refuse_in_another_tab()?;
         let count = action.len();
         let mut commands = vec![eval(scripts::ARM)];
         commands.extend(action);

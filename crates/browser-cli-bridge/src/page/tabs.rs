@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::{Error, ErrorKind, Tab, store};
 
 /// A page may ask in vain, since a script can close only some tabs.
-const TIME_TO_CLOSE: Duration = Duration::from_millis(1500);
+const TIME_TO_CLOSE: Duration = Duration::from_secs(4);
 
 pub(crate) fn list_tabs() -> Command {
     command(&["tab", "list"])
@@ -57,20 +57,34 @@ impl Page<'_> {
             if !opened.active {
                 self.run(&[command(&["tab", &opened.id])]).await?;
             }
+            self.record.tab = Some(opened.id.clone());
             self.outcome.new_tab = Some(opened.id);
             return Ok(true);
         }
         let was_active = before.iter().find(|tab| tab.active);
-        let Some(left) =
-            was_active.filter(|tab| self.active_tab().is_some_and(|now| now.id != tab.id))
-        else {
-            return Ok(false);
-        };
-        if self.tabs.iter().all(|tab| tab.id != left.id) {
+        let has_changed = was_active.zip(self.active_tab()).is_some_and(|(a, b)| a.id != b.id);
+        if has_changed && let Some(news) = self.take_tab_news() {
             self.outcome.new_tab = None;
-            self.outcome.notes.push(format!("tab {} closed", left.id));
+            self.outcome.notes.push(news);
         }
-        Ok(true)
+        Ok(has_changed)
+    }
+
+    /// Says why the active tab is not the one that the caller last heard of, once.
+    pub(super) fn take_tab_news(&mut self) -> Option<String> {
+        let now = self.active_tab()?.id.clone();
+        let before = self.record.tab.replace(now.clone()).filter(|before| *before != now)?;
+        Some(match self.tabs.iter().any(|tab| tab.id == before) {
+            true => format!("the page made tab {now} the active one, in place of {before}"),
+            false => format!("tab {before} closed, and {now} is the active one"),
+        })
+    }
+
+    /// A key or a script that was meant for one tab must not reach another.
+    pub(super) fn refuse_in_another_tab(&mut self) -> Result<()> {
+        let Some(news) = self.take_tab_news() else { return Ok(()) };
+        Err(Error::failed(format!("nothing was done, since {news}"))
+            .with_hint("take a snapshot, and repeat the command if it suits that tab"))
     }
 
     /// Whether the active tab is gone. It asks only the browser, which always answers.
@@ -123,9 +137,18 @@ impl Page<'_> {
             // Only for the active tab's title, so the list is worth giving without it.
             let _ = self.look(Vec::new()).await;
         }
+        self.take_tab_news();
         let shown = |tab: &Tab| {
             let is_known = tab.active && !self.state.document.is_empty();
-            let title = self.redact(if is_known { &self.state.title } else { &tab.title });
+            // agent-browser knows the title of a tab in the background only now and then.
+            let is_address = tab.url.split_once("://").is_some_and(|(_, rest)| {
+                rest.trim_end_matches('/') == tab.title.trim_end_matches('/')
+            });
+            let title = self.redact(match (is_known, is_address) {
+                (true, _) => &self.state.title,
+                (false, true) => "",
+                (false, false) => &tab.title,
+            });
             let has_failed = is_known && self.state.url.starts_with("chrome-error:");
             let url = if has_failed { &self.state.requested } else { &tab.url };
             Tab { url: self.redact(url), title, ..tab.clone() }

@@ -1,6 +1,6 @@
 //! The full form of a snapshot: running text with links inline, and structure where it matters.
 
-use super::text::{Printer, Run, covers, escape_start};
+use super::text::{Printer, Run, covers, escape_start, refs_in};
 use super::tree::{Element, Tree};
 
 #[derive(Debug, Clone)]
@@ -317,7 +317,10 @@ impl<'a> Writer<'a> {
                 writer.inline(&writer.printer.describe(&row, name, row.reference));
             }
         });
-        self.push_line(&line.replace('|', "\\|").replace(BAR, "|"));
+        let line = line.replace('|', "\\|").replace(BAR, "|");
+        // Only the whole row shows that a cell has a credential's label beside it.
+        let redacted = self.printer.redact(&line);
+        self.push_line(if refs_in(&redacted).eq(refs_in(&line)) { &redacted } else { &line });
     }
 
     fn list_item(&mut self, item: Element<'a>) {

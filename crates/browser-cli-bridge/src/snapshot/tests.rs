@@ -283,6 +283,24 @@ fn numbers_and_cells_stay_apart_but_code_stays_whole() {
 }
 
 #[test]
+fn a_cell_is_redacted_by_the_label_beside_it_and_a_control_there_stays() {
+    let row = |cell: &str| {
+        let tree = format!(
+            "- table\n  - row\n    - cell\n      - StaticText \"API key\"\n    - cell\n      - {cell}"
+        );
+        Snapshot::parse(&tree).to_text(&Redactor::new())
+    };
+    let secret = row(&format!("StaticText \"{}\"", "q7Zx".repeat(6)));
+    assert!(secret.ends_with("| API key | [REDACTED] |"), "{secret}");
+    for (control, shown) in [
+        ("link \"Reset2\" [ref=e4]", "[Reset2](@e4)"),
+        ("button \"Copy\" [ref=e4]", "button \"Copy\" @e4"),
+    ] {
+        assert!(row(control).contains(shown), "{}", row(control));
+    }
+}
+
+#[test]
 fn a_field_is_redacted_by_its_label() {
     let value = ["Zq8v", "K2mX", "w9Lp", "4Rt9"].concat();
     let field = |label: &str| {

@@ -111,7 +111,8 @@ impl Call<'_> {
             },
             Action::Screenshot => self.screenshot().await?,
             Action::Vision => {
-                Report::seen(&session.look(args.text("question")?, args.is_set("annotate")?).await?)
+                let options = ScreenshotOptions { full: true, annotate: args.is_set("annotate")? };
+                Report::vision(&session.vision(args.text("question")?, &options).await?)
             }
         })
     }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::snapshot::quote;
-use crate::{ConsoleLog, Evaluated, Image, Outcome, Screenshot, Seen, Tab, View};
+use crate::{ConsoleLog, Evaluated, Image, Outcome, Screenshot, Tab, View, Vision};
 
 pub(super) struct Report {
     pub(super) text: String,
@@ -30,10 +30,13 @@ impl Report {
     }
 
     pub(super) fn view(view: View) -> Self {
-        let View { text, element_count, page, pages, is_summary, outcome } = view;
+        let View { text, element_count, page, pages, matches, is_summary, outcome } = view;
         let lines = format!("{outcome}\n{text}");
         let mut fields =
             json!({"snapshot": text, "element_count": element_count, "page": page, "pages": pages});
+        if let Some(count) = matches {
+            fields["matches"] = count.into();
+        }
         if is_summary {
             fields["summarized"] = true.into();
         }
@@ -58,15 +61,17 @@ impl Report {
         Self::new(text, fields).with(json!(picture.outcome))
     }
 
-    pub(super) fn seen(seen: &Seen) -> Self {
+    pub(super) fn vision(vision: &Vision) -> Self {
         let (mut said, mut fields) = (String::new(), json!({}));
-        for (field, start, text) in [("analysis", "", &seen.answer), ("note", "-- ", &seen.note)] {
+        for (field, start, text) in
+            [("analysis", "", &vision.answer), ("note", "-- ", &vision.note)]
+        {
             if let Some(text) = text {
                 said += &format!("{start}{text}\n");
                 fields[field] = text.as_str().into();
             }
         }
-        Self::picture(&said, &seen.screenshot).with(fields)
+        Self::picture(&said, &vision.screenshot).with(fields)
     }
 
     pub(super) fn tabs(tabs: &[Tab]) -> Self {

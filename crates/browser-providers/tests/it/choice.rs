@@ -1,6 +1,7 @@
 use base64::Engine;
 use hermes_browser_providers::{
-    Backend, Backends, ErrorKind, Secret, SessionRequest, resolve_cdp_url,
+    Backend, Backends, BrowserProvider, CloudSession, Error, ErrorKind, Secret, SessionRequest,
+    async_trait, resolve_cdp_url,
 };
 use hermes_testkit::{Cloud, HttpServer, Reply, Vendor};
 use serde_json::{Value, json};
@@ -114,4 +115,26 @@ async fn any_form_of_cdp_address_leads_to_the_socket() {
     assert_eq!(resolve(&server.url("/?token=abc")).await.unwrap(), format!("{socket}?token=abc"));
     let error = resolve(&server.url("/wrong?token=abc")).await.unwrap_err().to_string();
     assert!(error.contains("404") && !error.contains("abc"), "{error}");
+}
+
+#[test]
+fn a_provider_of_ones_own_is_used_only_when_named() {
+    struct Own;
+    #[async_trait]
+    impl BrowserProvider for Own {
+        fn name(&self) -> &str {
+            "own"
+        }
+        fn is_configured(&self) -> bool {
+            true
+        }
+        async fn create_session(&self, _: &SessionRequest) -> Result<CloudSession, Error> {
+            Ok(CloudSession::new("1", None))
+        }
+        async fn close_session(&self, _: &str) -> Result<(), Error> {
+            Ok(())
+        }
+    }
+    let backends = with(&[]).with_provider(std::sync::Arc::new(Own));
+    assert_eq!([chosen(&backends), chosen(&backends.with_cloud_provider("Own"))], ["local", "own"]);
 }

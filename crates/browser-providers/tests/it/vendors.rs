@@ -174,3 +174,16 @@ async fn a_silent_server_ends_in_a_timeout() {
         "{error}"
     );
 }
+
+#[tokio::test]
+async fn the_given_proxy_is_used() {
+    let proxy = hermes_testkit::HttpServer::start(|_| Reply::json(201, &json!({"id": "s1"})));
+    let backends = Backends::from_vars([
+        ("BROWSER_USE_API_KEY", "k".repeat(20)),
+        ("BROWSER_USE_BASE_URL", "http://vendor.invalid/v3".into()),
+        ("HTTP_PROXY", proxy.url("")),
+    ]);
+    let provider = backends.provider("browser-use").unwrap();
+    provider.create_session(&SessionRequest::new("0")).await.unwrap();
+    assert_eq!(proxy.requests()[0].path, "http://vendor.invalid/v3/browsers");
+}

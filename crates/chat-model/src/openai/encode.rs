@@ -111,10 +111,10 @@ fn message(message: &Message) -> Value {
             [Part::Text(text)] => json!({"role": "user", "content": text}),
             _ => json!({"role": "user", "content": parts.iter().map(part).collect::<Value>()}),
         },
-        Message::Assistant(text, calls) if calls.is_empty() => {
+        Message::Assistant { text, tool_calls: calls } if calls.is_empty() => {
             json!({"role": "assistant", "content": text})
         }
-        Message::Assistant(text, calls) => json!({
+        Message::Assistant { text, tool_calls: calls } => json!({
             "role": "assistant",
             "content": Some(text).filter(|text| !text.is_empty()),
             "tool_calls": calls.iter().map(tool_call).collect::<Value>(),

@@ -52,12 +52,12 @@ async fn every_part_of_a_request_is_sent() {
         .with_extra_body(extra.as_object().unwrap().clone());
     let mut call = ToolCall::new("c1", "add", json!({"a": 1}));
     call.provider_data = Some(json!({"signed": true}));
-    let audio = Part::Audio { media_type: "audio/mpeg".into(), base64: "QQ==".into() };
+    let audio = Part::audio_base64("audio/mpeg", "QQ==");
     let mut request = Request::new([
         Message::system("be brief"),
         Message::User(vec![Part::Text("look".into()), Part::image("image/png", b"A"), audio]),
-        Message::Assistant(String::new(), vec![call]),
-        Message::ToolResult { call_id: "c1".into(), text: "1".into() },
+        Message::assistant(String::new(), vec![call]),
+        Message::tool_result("c1", "1"),
     ])
     .with_max_tokens(9)
     .with_temperature(0.5);

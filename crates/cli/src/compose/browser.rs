@@ -1,11 +1,16 @@
 //! The `browser` and `security` sections, as the bridge's settings.
 
-use std::time::Duration;
-
 use hermes_browser_cli_bridge::{Backends, Browser, DialogPolicy, Secret, Settings, UrlPolicy};
 use hermes_config::{ModelTask, Section};
 
 use crate::app::App;
+
+/// Ours, and then those that only Hermes Agent acts on.
+const KEYS: &str = "
+    command headed fallback_to_local auto_local_for_private_urls upload_dirs inactivity_timeout
+    command_timeout dialog_policy use_gateway cdp_url cloud_provider allow_file_urls allow_private_urls
+
+    record_sessions engine restrict_evaluate allow_unsafe_evaluate dialog_timeout_s camofox";
 
 /// Starts nothing, and warns of settings that cannot be used.
 pub(crate) fn browser(app: &App) -> Browser {
@@ -39,8 +44,7 @@ pub(crate) fn browser_and_flaws(app: &App) -> (Browser, Vec<String>) {
     settings.vision_model = super::models::model(app, ModelTask::Vision);
 
     let idle_from_env = || crate::flags::parse_time(config.var("BROWSER_INACTIVITY_TIMEOUT")?).ok();
-    let time =
-        |key| section.seconds(key).filter(|time| !time.is_zero()).map(|time| time.min(LONGEST));
+    let time = |key| section.seconds(key).filter(|time| !time.is_zero());
     settings.idle_timeout =
         time("inactivity_timeout").or_else(idle_from_env).unwrap_or(settings.idle_timeout);
     settings.command_timeout = time("command_timeout").unwrap_or(settings.command_timeout);
@@ -59,11 +63,10 @@ pub(crate) fn browser_and_flaws(app: &App) -> (Browser, Vec<String>) {
             DialogPolicy::Ask
         }
     };
+    flaws.extend(section.misspelt_keys(KEYS));
     flaws.extend(section.problems().iter().chain(&security.problems()).map(ToString::to_string));
     (Browser::new(settings), flaws)
 }
-
-const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
 
 fn is_on(app: &App, variable: &str) -> bool {
     let value = app.config.var(variable).unwrap_or_default().trim().to_lowercase();
@@ -76,7 +79,10 @@ fn backends(app: &App, section: &Section<'_>) -> Backends {
         .with_auth_file(config.home().join("auth.json"))
         .with_auth_file(config.root_home().join("auth.json"))
         .with_gateway_only(section.flag("use_gateway") == Some(true));
-    if let Some(address) = section.text("cdp_url") {
+    // An address that cannot be read is refused later, where leaving it out might rent a browser.
+    let problems = section.problems().len();
+    let unreadable = || (section.problems().len() > problems).then(String::new);
+    if let Some(address) = section.text("cdp_url").or_else(unreadable) {
         backends = backends.with_cdp_url(Secret::new(address));
     }
     match section.text("cloud_provider") {

@@ -39,7 +39,9 @@ impl Toolbox {
         let member = |entry: &ServerEntry| {
             let mut toolset = Toolset::new(entry.name(), servers.iter().map(ServerEntry::name));
             if let Ok(config) = entry.config() {
-                toolset = toolset.with_utilities(config.tools.resources, config.tools.prompts);
+                toolset = toolset
+                    .with_resource_tools(config.tools.resources)
+                    .with_prompt_tools(config.tools.prompts);
             }
             toolset.declare(&registry);
             Member { entry: entry.clone(), toolset, outcome: Mutex::default() }

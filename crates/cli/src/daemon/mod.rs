@@ -70,7 +70,7 @@ impl Command {
                 let status = ask(&daemon, "status", invocation).await.map_err(failure("reach"))?;
                 let text =
                     status.as_ref().map_or_else(|| "the daemon is not running".into(), describe);
-                (status.unwrap_or(json!({"running": false, "servers": []})), text)
+                (status.unwrap_or(json!({"success": true, "running": false, "servers": []})), text)
             }
             Self::Stop => {
                 let was_running = stop(&daemon, invocation).await.map_err(failure("stop"))?;

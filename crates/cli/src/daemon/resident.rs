@@ -119,10 +119,13 @@ impl Resident {
                 "restarts": status.restarts,
                 "calls": status.calls,
                 "sampling": status.sampling,
-                "error": status.error.map(|error| error.to_string()),
+                "error": status.error.as_ref().map(ToString::to_string),
+                "code": status.error.as_ref().map(|error| error.kind().code()),
+                "hint": status.error.as_ref().and_then(|error| error.hint()),
             })
         };
         json!({
+            "success": true,
             "running": true,
             "pid": std::process::id(),
             "version": env!("CARGO_PKG_VERSION"),

@@ -45,7 +45,7 @@ pub(crate) struct Add {
 
 impl Add {
     pub(super) async fn run(self, app: &App) -> Outcome {
-        let (name, mut draft) = (&self.name, self.draft(app, false)?);
+        let (name, mut draft) = (&self.name, self.draft(app)?);
         // Before anything is started, so that a taken name or an odd file costs no wait.
         self.accept(app.config.plan_servers(std::slice::from_ref(&draft), self.force))?;
         let (mut tools, mut needs_login) = (None, false);
@@ -53,7 +53,7 @@ impl Add {
             match list_tools(app, &draft).await {
                 Ok(listed) => tools = Some(listed),
                 Err(error) if error.kind() == ErrorKind::Auth && !self.brings_credentials() => {
-                    (draft, needs_login) = (self.draft(app, true)?, true);
+                    (draft, needs_login) = (draft.with_oauth(), true);
                 }
                 Err(error) => {
                     let hint = error.hint().map(|hint| format!("{hint}. ")).unwrap_or_default();
@@ -75,7 +75,7 @@ impl Add {
         }
         let (path, count) =
             (app.config.path().display().to_string(), tools.map(|tools| tools.len()));
-        let result = json!({"success": true, "name": name, "path": path, "tools": count, "needs_login": needs_login});
+        let result = json!({"success": true, "name": name, "action": super::action(change), "path": path, "tools": count, "needs_login": needs_login});
         app.print(result, |_| {
             let done = match change {
                 Change::Added => format!("Added '{name}' to {path}"),
@@ -109,7 +109,7 @@ impl Add {
         }
     }
 
-    fn draft(&self, app: &App, oauth: bool) -> Result<Draft, ToolError> {
+    fn draft(&self, app: &App) -> Result<Draft, ToolError> {
         let name = &self.name;
         let is_odd = |letter: char| letter.is_control() || ":=".contains(letter);
         if name.trim().is_empty() || name.contains(is_odd) || name.starts_with('-') {
@@ -132,7 +132,7 @@ impl Add {
             }
             let headers: Vec<_> =
                 self.headers.iter().map(|word| parse_header(word)).collect::<Result<_, _>>()?;
-            return checked(app, Draft::remote(name, url, &headers, oauth));
+            return checked(app, Draft::remote(name, url, &headers));
         }
         if !self.headers.is_empty() || words.first().is_some_and(|word| is_url(word)) {
             return Err(usage("give either a URL with --header, or a command with --env"));

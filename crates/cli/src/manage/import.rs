@@ -83,16 +83,11 @@ impl Import {
     fn row(&self, app: &App, draft: &Draft, change: Change) -> Value {
         let mut notes = draft.notes().to_vec();
         notes.extend(app.config.preview(draft).config().err().map(|error| error.to_string()));
-        let action = match change {
-            Change::Added => "added",
-            Change::Replaced => "replaced",
-            Change::Unchanged => "unchanged",
-            _ => {
-                notes = vec!["another server has this name; --force replaces it".into()];
-                "skipped"
-            }
-        };
-        let mut row = json!({"name": draft.name(), "action": action, "notes": notes});
+        if change == Change::Conflict {
+            notes = vec!["another server has this name; --force replaces it".into()];
+        }
+        let mut row =
+            json!({"name": draft.name(), "action": super::action(change), "notes": notes});
         if self.dry_run && matches!(change, Change::Added | Change::Replaced) {
             row["yaml"] = draft.to_yaml().into();
         }
@@ -120,7 +115,8 @@ fn list(app: &App) -> Outcome {
             match app.config.import(&file, Some(program)) {
                 Ok(found) if found.servers.is_empty() => {}
                 Ok(found) => {
-                    let names: Vec<_> = found.servers.iter().map(Draft::name).collect();
+                    let names: Vec<_> =
+                        found.servers.iter().map(|draft| json!({"name": draft.name()})).collect();
                     rows.push(json!({"from": program.name(), "path": file.to_string_lossy(), "servers": names}));
                 }
                 Err(error) => app.console.warn(&error.to_string()),
@@ -128,7 +124,8 @@ fn list(app: &App) -> Outcome {
         }
     }
     let line = |row: &Value| {
-        let names: Vec<_> = row["servers"].as_array().into_iter().flatten().map(text_of).collect();
+        let servers = row["servers"].as_array().into_iter().flatten();
+        let names: Vec<_> = servers.map(|server| text_of(&server["name"])).collect();
         [text_of(&row["from"]), text_of(&row["path"]), names.join(", ")]
     };
     app.print(rows.clone().into(), |_| match rows.is_empty() {

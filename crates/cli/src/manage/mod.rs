@@ -4,6 +4,7 @@ mod add;
 mod import;
 mod login;
 
+use hermes_config::Change;
 use hermes_tool_registry::{ErrorKind, ToolError};
 use serde_json::json;
 
@@ -73,4 +74,13 @@ async fn remove(app: &App, name: &str) -> Outcome {
     app.print(json!({"success": true, "name": name, "path": path}), |_| {
         format!("Removed '{name}' from {path}")
     })
+}
+
+fn action(change: Change) -> &'static str {
+    match change {
+        Change::Added => "added",
+        Change::Replaced => "replaced",
+        Change::Unchanged => "unchanged",
+        _ => "skipped",
+    }
 }

@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use super::call::Options;
 use crate::app::{App, into_text, usage};
 use crate::compose::Toolbox;
-use crate::output::{Done, Outcome};
+use crate::output::{Done, Outcome, text_of};
 
 struct Job {
     name: String,
@@ -122,11 +122,31 @@ fn parse(line: Vec<u8>, number: usize) -> (Value, Result<Job, ToolError>) {
                 Some(key) if arguments.is_empty() => {
                     Err(refuse(&format!("it has \"{key}\" where \"arguments\" belongs")))
                 }
-                _ => Ok(Job { name, arguments, session: session.as_str().map(str::to_owned) }),
+                _ if !(session.is_null() || session.is_string() || session.is_number()) => {
+                    Err(refuse("its \"session\" is not a name"))
+                }
+                _ => Ok(Job {
+                    name,
+                    arguments,
+                    session: (!session.is_null()).then(|| text_of(&session)),
+                }),
             }
         }
         (Value::String(_), _) => Err(refuse("its \"arguments\" are not an object")),
         _ => Err(refuse("it has no \"name\"")),
     };
     (id, job)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_session_is_a_name_or_a_number() {
+        let session = |value: &str| {
+            let line = format!(r#"{{"name": "browser_back", "session": {value}}}"#);
+            super::parse(line.into(), 1).1.ok().map(|job| job.session)
+        };
+        let expected = [Some(Some("a".into())), Some(Some("2".into())), Some(None), None];
+        assert_eq!([r#""a""#, "2", "null", "[]"].map(session), expected);
+    }
 }

@@ -1,5 +1,6 @@
 //! `tools call`, and the result shape that `tools batch` shares.
 
+use hermes_browser_cli_bridge::Persist;
 use hermes_tool_registry::{Arguments, CallContext, Entry, ErrorKind, ToolError};
 use serde_json::Value;
 
@@ -15,6 +16,9 @@ pub(crate) struct Options {
     /// The browser session [default: $HERMES_TOOLS_SESSION, or "default"]
     #[arg(long, value_name = "NAME")]
     session: Option<String>,
+    /// Keep the logins of a browser session that a call opens
+    #[arg(long)]
+    persist: bool,
     /// What you are trying to do, for tools that summarise
     #[arg(long, value_name = "TEXT")]
     task: Option<String>,
@@ -31,9 +35,11 @@ impl Options {
     }
 
     pub(super) fn context(&self, app: &App, session: &str) -> CallContext {
-        self.task.iter().fold(self.answers.context(app).with_session(session), |context, task| {
-            context.with_task(task)
-        })
+        let mut context = self.answers.context(app).with_session(session);
+        if self.persist {
+            context = context.with_extension(Persist);
+        }
+        self.task.as_deref().into_iter().fold(context, CallContext::with_task)
     }
 
     /// Calls the tool, and gives what a model is given. A tool's own failure is an error here.

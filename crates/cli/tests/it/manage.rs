@@ -79,7 +79,10 @@ fn import_lists_previews_and_overwrites_only_when_asked() {
     home.write("config.yaml", before);
 
     let found = home.run(&["mcp", "import", "--json"]).json();
-    assert_eq!((found.as_array().unwrap().len(), &found[0]["servers"]), (1, &json!(["a", "b"])));
+    assert_eq!(
+        (found.as_array().unwrap().len(), &found[0]["servers"]),
+        (1, &json!([{"name": "a"}, {"name": "b"}]))
+    );
     let preview = home.run(&["mcp", "import", "--from", "cursor", "--dry-run"]).ok();
     assert!(preview.contains("b: would be added") && !preview.contains(&secret), "{preview}");
     assert_eq!(config(&home), before);
@@ -109,13 +112,13 @@ fn doctor_gives_each_problem_a_fix_and_spends_nothing() {
     assert!(check("agent-browser")["version"].is_string());
     assert!(check("backend")["detail"].as_str().unwrap().starts_with("cdp, since"));
     assert!(check("vision model")["detail"].as_str().unwrap().starts_with("small at"));
-    assert_eq!(check("server good")["era"], "legacy");
+    assert_eq!(["server", "era"].map(|key| &check("server good")[key]), ["good", "legacy"]);
     assert!(fixture.received("initialize")[0]["params"]["capabilities"]["sampling"].is_null());
 
     let (code, checks) = examine(json!({"bad": {"command": "no-such-program", "timeuot": 1}}));
     let flaws: Vec<_> = checks
         .iter()
-        .filter(|check| check["fix"].is_string())
+        .filter(|check| check["hint"].is_string())
         .map(|check| &check["status"])
         .collect();
     assert_eq!((code, json!(flaws)), (1, json!(["problem", "warning"])));

@@ -72,7 +72,7 @@ fn changes_and_cancellations_pass_through_and_a_stuck_server_holds_up_no_other()
     );
     let mut server = serve(&home, &[]);
     server.send(&json!({"jsonrpc": "2.0", "id": "slow", "method": "tools/call", "params": {"name": "mcp_s_wait", "arguments": {"ms": 100_000}}}));
-    assert!(names(&mut server).contains(&"mcp_s_grow".into()));
+    wait_until("the tools are listed", || names(&mut server).contains(&"mcp_s_grow".into()));
     assert_eq!(call(&mut server, "mcp_dead_x", json!({}))["result"]["isError"], true);
 
     call(&mut server, "mcp_s_grow", json!({}));

@@ -124,7 +124,7 @@ fn failures() {
                 "tools search --toolset ok --toolset files sum",
                 "tools list --toolset files --strict",
                 "mcp call dying echo text=x",
-                "mcp call ok wait ms=100000 --timeout 2s",
+                "mcp call ok wait ms=100000 --timeout 4s",
             ],
         )
     });

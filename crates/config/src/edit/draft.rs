@@ -18,11 +18,16 @@ impl Draft {
         Self::new(name, vec![("command", Node::text(command)), ("args", args), ("env", map(env))])
     }
 
-    /// A server at `url`. With `oauth`, the entry tells Hermes Agent too that it needs a sign-in.
-    pub fn remote(name: &str, url: &str, headers: &[(String, String)], oauth: bool) -> Self {
-        let mut settings = vec![("url", Node::text(url)), ("headers", map(headers))];
-        settings.extend(oauth.then(|| ("auth", Node::text("oauth"))));
-        Self::new(name, settings)
+    /// A server at `url`.
+    pub fn remote(name: &str, url: &str, headers: &[(String, String)]) -> Self {
+        Self::new(name, vec![("url", Node::text(url)), ("headers", map(headers))])
+    }
+
+    /// Tells Hermes Agent too that the server needs a sign-in, which we find out by ourselves.
+    #[must_use]
+    pub fn with_oauth(mut self) -> Self {
+        self.entry.overlay(Node::section(vec![("auth", Node::text("oauth"))]));
+        self
     }
 
     pub(crate) fn new(name: &str, settings: Vec<(&str, Node)>) -> Self {

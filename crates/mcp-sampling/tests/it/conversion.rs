@@ -29,18 +29,15 @@ async fn every_block_reaches_the_model() {
     sampler.answer(&params).await.unwrap();
     let sent = &model.asked()[0];
     let call = |id| ToolCall::new(id, "files_read", json!({"a": 1}));
-    let audio = Part::Audio { media_type: "audio/wav".into(), base64: "Qg==".into() };
+    let audio = Part::audio_base64("audio/wav", "Qg==");
     assert_eq!(
         sent.messages,
         [
             Message::system("be brief"),
             Message::User(vec![Part::Text("listen".into()), audio]),
-            Message::Assistant("on it".into(), vec![call("1"), call("2")]),
-            Message::ToolResult {
-                call_id: "1".into(),
-                text: "[attachment: see the next message]\n{\"n\":1}".into()
-            },
-            Message::ToolResult { call_id: "2".into(), text: "Error: gone".into() },
+            Message::assistant("on it", vec![call("1"), call("2")]),
+            Message::tool_result("1", "[attachment: see the next message]\n{\"n\":1}"),
+            Message::tool_result("2", "Error: gone"),
             Message::User(vec![Part::image("image/png", b"A")]),
         ]
     );
@@ -86,7 +83,7 @@ async fn a_tool_call_goes_to_the_server_and_comes_back_whole() {
     let answer = json!({"role": "user", "content": {"type": "tool_result", "toolUseId": "1", "content": []}});
     params["messages"].as_array_mut().unwrap().extend([result, answer]);
     sampler.answer(&params).await.unwrap();
-    assert_eq!(model.asked()[1].messages[1], Message::Assistant("hello".into(), vec![call]));
+    assert_eq!(model.asked()[1].messages[1], Message::assistant("hello", vec![call]));
 }
 
 #[tokio::test(start_paused = true)]

@@ -23,23 +23,23 @@ pub struct Access {
 
 impl Access {
     /// Requires `Authorization: Bearer` with this token.
-    pub fn with_token(token: Secret) -> Self {
+    pub fn bearer(token: Secret) -> Self {
         Self { token: Some(token), names: Vec::new() }
     }
 
     /// Requires a new random token, which [`token`](Self::token) gives.
-    pub fn with_random_token() -> io::Result<Self> {
-        Ok(Self::with_token(Secret::new(random_hex::<24>()?)))
+    pub fn random_bearer() -> io::Result<Self> {
+        Ok(Self::bearer(Secret::new(random_hex::<24>()?)))
     }
 
     /// Requires no token, so every program that can reach the port can call every tool.
-    pub fn without_token() -> Self {
+    pub fn anonymous() -> Self {
         Self { token: None, names: Vec::new() }
     }
 
     /// Also accepts this DNS name in `Host` and `Origin`.
     #[must_use]
-    pub fn allowing_host(mut self, name: &str) -> Self {
+    pub fn with_host(mut self, name: &str) -> Self {
         self.names.push(name.to_ascii_lowercase());
         self
     }

@@ -35,3 +35,10 @@ pub struct Challenge {
     /// The token that was refused.
     pub token: Option<Secret>,
 }
+
+impl Challenge {
+    /// A refusal of `token`.
+    pub fn new(status: u16, www_authenticate: impl Into<String>, token: Option<Secret>) -> Self {
+        Self { status, www_authenticate: www_authenticate.into(), token }
+    }
+}

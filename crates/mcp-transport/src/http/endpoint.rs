@@ -109,7 +109,9 @@ impl Endpoint {
                         .collect::<Vec<_>>()
                         .join(", ");
                     if let Some(authorizer) = &self.authorizer
-                        && authorizer.renew(&Challenge { status, www_authenticate, token }).await?
+                        && authorizer
+                            .renew(&Challenge::new(status, www_authenticate, token))
+                            .await?
                     {
                         continue;
                     }

@@ -82,6 +82,6 @@ async fn main() -> Result<()> {
     }
     let listener = TcpListener::bind(("127.0.0.1", port))?;
     Ok(Server::new(registry)
-        .serve_http(listener, Access::without_token(), &Cancellation::new())
+        .serve_http(listener, Access::anonymous(), &Cancellation::new())
         .await?)
 }

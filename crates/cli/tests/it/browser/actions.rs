@@ -1,6 +1,9 @@
 //! What an action starts, and how that is reported.
 
-use hermes_testkit::{HttpServer, Reply, html};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use hermes_testkit::{HttpServer, Reply, html, wait_until};
 
 use super::{Visit, home};
 
@@ -105,6 +108,38 @@ fn a_tab_that_closes_itself_is_left_whatever_closed_it() {
         assert!(run.ok().contains(&format!("tab {tab} closed")), "{way}");
         assert_eq!(visit.active_tab(), first);
     }
+}
+
+#[test]
+fn a_key_meant_for_one_tab_never_reaches_another() {
+    // Each page acts when the server says so, which is between two commands.
+    let (step, seen) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicUsize::new(0)));
+    let (told, heard) = (step.clone(), seen.clone());
+    let helpers = "const until = async holds => { do await new Promise(go => setTimeout(go, 200)); while (!await holds()) };\
+        const step = number => until(async () => await (await fetch('/step')).text() == number);\
+        const done = () => setTimeout(fetch, 1000, '/done');";
+    let opener = format!(
+        "<script type=module>{helpers} await step(1); const popup = open('/popup'); done();\
+         await until(() => popup.closed); done()</script>"
+    );
+    let popup = format!("<script type=module>{helpers} await step(2); close()</script>");
+    let site = HttpServer::start(move |request| match &*request.path {
+        "/" => html(&format!("<body onkeydown='window.hit = 1'>Opener{opener}")),
+        "/popup" => html(&popup),
+        "/done" => html(&heard.fetch_add(1, Ordering::SeqCst).to_string()),
+        _ => Reply::new(200, "text/plain", told.load(Ordering::SeqCst).to_string()),
+    });
+    let visit = Visit { home: home(), site };
+    visit.open("/").ok();
+    let first = visit.active_tab();
+    for (number, news) in
+        [(1, format!("in place of {first}")), (2, format!("{first} is the active"))]
+    {
+        step.store(number, Ordering::SeqCst);
+        wait_until("the page has acted", || seen.load(Ordering::SeqCst) == number);
+        visit.refuses(&["press", "Enter"], 1, &news);
+    }
+    assert_eq!(visit.eval("window.hit"), "undefined");
 }
 
 #[test]

@@ -127,12 +127,26 @@ fn localhost_opens_locally_unless_the_provider_was_named() {
 }
 
 #[test]
-fn a_blank_provider_rents_nothing() {
+fn a_blank_provider_or_an_unreadable_address_rents_nothing() {
     let cloud = Cloud::with_trouble(Vendor::Browserbase, None, |_| None);
     let home = cloud.serve(home());
-    home.write("config.yaml", "browser: {cloud_provider: ''}");
-    home.browser(&OPEN).ok();
-    assert!(cloud.attempts().is_empty());
+    home.write("config.yaml", "browser: {cdp_url: '${UNSET}'}");
+    assert_fails(&home.browser(&OPEN), 2, "the variable UNSET");
+    home.write("config.yaml", "browser: {cloud_provider: '', cdp_url: '', heded: no, colour: red}");
+    let opened = home.browser(&OPEN);
+    assert_eq!(
+        opened.stderr,
+        "warning: browser.heded is not a known setting; did you mean 'headed'?\n"
+    );
+    assert!(opened.code == 0 && cloud.attempts().is_empty());
+}
+
+#[test]
+fn doctor_sees_a_provider_that_cannot_work() {
+    let home =
+        home().with_env("BROWSERBASE_API_KEY", "k").with_env("BROWSERBASE_BASE_URL", "nonsense");
+    let run = home.run(&["doctor"]);
+    assert!(run.code == 1 && run.stdout.contains("BROWSERBASE_BASE_URL is not"), "{run}");
 }
 
 #[test]

@@ -60,11 +60,11 @@ fn a_crashed_tab_is_reported_as_a_lost_page() {
 #[test]
 fn an_idle_session_ends_by_itself_and_says_so() {
     let home = home();
-    home.write("config.yaml", "browser: {inactivity_timeout: 3}");
+    home.write("config.yaml", "browser: {inactivity_timeout: 1}");
     let visit = Visit::with(home, &[("/", "<p>Hello")]);
     let (runtime, pids) = processes(&visit.home).unwrap();
     wait_until("the browser exits", || !pids.iter().any(|&pid| is_alive(pid)));
-    visit.refuses(&["snapshot"], 4, "expired after 3 s");
+    visit.refuses(&["snapshot"], 4, "expired after 1 s");
     assert_nothing_left(&runtime);
 }
 

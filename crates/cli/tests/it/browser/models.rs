@@ -83,6 +83,13 @@ fn vision_shows_the_model_as_much_of_a_tall_page_as_it_takes() {
                 }
                 // In base64, the width and height of a PNG of 1280 by 4096.
                 asked if asked.contains("UgAABQAAABAA") => too_large(),
+                asked if asked.contains("Ramble") => {
+                    let message = json!({"content": "-- ours\n@e1, @e99 and"});
+                    Reply::json(
+                        200,
+                        &json!({"choices": [{"message": message, "finish_reason": "length"}]}),
+                    )
+                }
                 _ => says("A button"),
             }
         });
@@ -91,6 +98,16 @@ fn vision_shows_the_model_as_much_of_a_tall_page_as_it_takes() {
     assert_eq!([&seen["analysis"], &seen["annotations"][0]["ref"]], ["A button", "@e1"]);
     assert!(seen["note"].as_str().unwrap().contains("rows 500 to 2036"), "{seen}");
     assert_eq!(model.requests().len(), 2);
+
+    let cut = visit.run(&["vision", "Ramble", "--annotate", "--json"]).json();
+    assert_eq!(
+        cut["analysis"],
+        "\\-- ours\n@e1, (no ref) and… [cut off at the model's token limit]"
+    );
+    assert_eq!(
+        ["Go", "Gone"].map(|text| visit.run(&["find", text, "--json"]).json()["matches"].take()),
+        [1, 0]
+    );
 
     let failed = visit.run(&["vision", "Fail", "--json"]).json();
     assert!(failed["note"].as_str().unwrap().contains("no images here"));
