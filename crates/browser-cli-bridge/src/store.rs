@@ -29,6 +29,9 @@ pub(crate) struct Record {
     pub(crate) runtime: PathBuf,
     pub(crate) lease: Option<Lease>,
     pub(crate) started: SystemTime,
+    /// Kept as the file's time of modification: most commands change nothing else, and setting a
+    /// time is a millisecond cheaper than replacing a file.
+    #[serde(skip, default = "SystemTime::now")]
     pub(crate) last_used: SystemTime,
     pub(crate) idle: Duration,
     pub(crate) phase: Phase,
@@ -68,9 +71,28 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
     (file.version == FORMAT).then_some(file.data)
 }
 
+fn encode(path: &Path, data: &impl Serialize) -> Result<Vec<u8>> {
+    serde_json::to_vec(&Versioned { version: FORMAT, data })
+        .map_err(|cause| Error::file("write", path, cause))
+}
+
 pub(crate) fn write(path: &Path, data: &impl Serialize) -> Result<()> {
-    let bytes = serde_json::to_vec(&Versioned { version: FORMAT, data });
-    write_bytes(path, &bytes.map_err(|cause| Error::file("write", path, cause))?)
+    write_bytes(path, &encode(path, data)?)
+}
+
+fn read_record(path: &Path) -> Option<Record> {
+    let record = read(path)?;
+    Some(Record { last_used: path.metadata().ok()?.modified().ok()?, ..record })
+}
+
+fn write_record(path: &Path, record: &Record) -> Result<()> {
+    let bytes = encode(path, record)?;
+    if !std::fs::read(path).is_ok_and(|stored| stored == bytes) {
+        write_bytes(path, &bytes)?;
+    }
+    File::open(path)
+        .and_then(|file| file.set_modified(record.last_used))
+        .map_err(|cause| Error::file("write", path, cause))
 }
 
 /// Atomically, and for the user alone.
@@ -115,7 +137,7 @@ pub(crate) fn folder(settings: &Settings, name: &str) -> PathBuf {
 pub(crate) fn records(settings: &Settings) -> Vec<(String, Record)> {
     let named = |path: PathBuf| {
         let name = path.file_name()?.to_str()?.strip_suffix(".json")?.to_owned();
-        Some((name, read(&path)?))
+        Some((name, read_record(&path)?))
     };
     list(&folder(settings, "sessions")).into_iter().filter_map(named).collect()
 }
@@ -189,11 +211,11 @@ impl<'a> Slot<'a> {
     }
 
     pub(crate) fn load(&self) -> Option<Record> {
-        read(&self.path("json"))
+        read_record(&self.path("json"))
     }
 
     pub(crate) fn save(&self, record: &Record) -> Result<()> {
-        write(&self.path("json"), record)
+        write_record(&self.path("json"), record)
     }
 
     pub(crate) fn forget(&self) {
@@ -214,17 +236,36 @@ mod tests {
         json!(read::<T>(file.path()))
     }
 
+    fn session(time: &Value, lease: &Value) -> Value {
+        json!({
+            "backend": "browserbase", "chosen": "browserbase", "is_remote": true, "persist": true,
+            "runtime": "/tmp/hermes-tools-browser-a", "lease": lease, "started": time,
+            "idle": {"secs": 300, "nanos": 0}, "phase": {"Open": "ab"}, "pids": [7],
+            "watching": ["T", time], "tab": "t1", "blocked": false, "approved": "cd", "last_ref": 4,
+        })
+    }
+
+    #[test]
+    fn a_record_keeps_its_last_use_whether_or_not_the_rest_changed() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("default.json");
+        let mut record =
+            Record::deserialize(session(&json!(SystemTime::now()), &Value::Null)).unwrap();
+        for (seconds, last_ref) in [(1000, 1), (2000, 1), (3000, 2)] {
+            record.last_used = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
+            record.last_ref = Some(last_ref);
+            write_record(&path, &record).unwrap();
+            let stored = read_record(&path).unwrap();
+            assert_eq!((stored.last_used, stored.last_ref), (record.last_used, Some(last_ref)));
+        }
+    }
+
     /// Users have such files, and a lease that cannot be read stays on the bill. Keep these as they are.
     #[test]
     fn records_of_format_1_open() {
         let time = json!({"secs_since_epoch": 1_800_000_000, "nanos_since_epoch": 5});
         let lease = json!({"provider": "browserbase", "id": "s1", "live_view": null});
-        let session = json!({
-            "backend": "browserbase", "chosen": "browserbase", "is_remote": true, "persist": true,
-            "runtime": "/tmp/hermes-tools-browser-a", "lease": lease, "started": time, "last_used": time,
-            "idle": {"secs": 300, "nanos": 0}, "phase": {"Open": "ab"}, "pids": [7],
-            "watching": ["T", time], "tab": "t1", "blocked": false, "approved": "cd", "last_ref": 4,
-        });
+        let session = session(&time, &lease);
         assert_eq!(reopened::<Record>(&session), session);
         let unreleased = json!({"lease": lease, "since": time, "retry_at": time});
         assert_eq!(reopened::<Unreleased>(&unreleased), unreleased);
