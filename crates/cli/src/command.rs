@@ -28,7 +28,9 @@ pub(crate) struct CommandLine {
     pub(crate) flags: Flags,
 }
 
+// Deferred, here and below: building the arguments of every command would cost each run a millisecond.
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// The browser's tools and all servers' tools as one list
     #[command(subcommand, after_help = "Example:\n  hermes-tools tools search read a file")]

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(super) enum Verb {
     /// Open a URL
     #[command(after_help = "Example:\n  hermes-tools browser navigate https://example.com")]

@@ -24,6 +24,7 @@ const TIME_TO_CHANGE: Duration = Duration::from_secs(30);
 const POLL_EVERY: Duration = Duration::from_millis(5);
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Start the daemon, unless it is running
     #[command(after_help = "Example:\n  hermes-tools daemon start --idle-timeout 8h")]

@@ -13,6 +13,7 @@ use crate::output::Outcome;
 use crate::server_words::{ServerWords, unknown_server};
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Try a server and save it in the configuration
     Add(add::Add),

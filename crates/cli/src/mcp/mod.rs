@@ -13,6 +13,7 @@ use crate::questions::AnswerFlags;
 use crate::server_words::ServerWords;
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Connect to the configured servers and show how each fares
     #[command(after_help = "Example:\n  hermes-tools mcp list --json")]

@@ -12,6 +12,7 @@ use crate::compose::Toolbox;
 use crate::output::Outcome;
 
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// List the tools, or print their definitions for a model
     #[command(
