@@ -13,9 +13,14 @@ use crate::shell::{Checked, cargo, heading};
 pub(crate) fn check() -> Result<()> {
     heading("packages");
     let unpublished = ["hermes-testkit", "xtask", "xtask-drivers"].map(|name| ["--exclude", name]);
+    // Cargo caches a packaged crate by this folder and its version. With the same folder twice,
+    // it would verify each crate against the others as they were the first time.
+    let fresh = tempfile::tempdir()?;
     cargo(&["package", "--quiet", "--locked", "--workspace", "--allow-dirty"])
         .args(unpublished.concat())
-        // A package lacks the workspace's profile, and would build every dependency again.
+        .arg("--target-dir")
+        .arg(fresh.path())
+        // A package lacks the workspace's profile, and debug information only takes time.
         .env("CARGO_PROFILE_DEV_DEBUG", "false")
         .run()?;
     libraries()?.iter().filter(|package| package["publish"].is_null()).try_for_each(build_example)
