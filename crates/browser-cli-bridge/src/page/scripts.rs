@@ -7,9 +7,19 @@ use serde_json::Value;
 
 use crate::driver::{Command, eval};
 
-/// Calls one of the functions below. JSON is a subset of JavaScript, so text stays text.
+/// Calls one of the functions below.
 pub(super) fn call(function: &str, argument: impl Into<Value>) -> Command {
-    eval(&format!("({function})({})", argument.into()))
+    eval(&call_text(function, argument.into()))
+}
+
+/// [`call`] and then [`STATE`] in one script, since each script costs over a millisecond.
+pub(super) fn call_then_state(function: &str, argument: impl Into<Value>) -> Command {
+    eval(&format!("{}, {STATE}", call_text(function, argument.into())))
+}
+
+/// JSON is a subset of JavaScript, so text stays text.
+fn call_text(function: &str, argument: Value) -> String {
+    format!("({function})({argument})")
 }
 
 pub(super) const STATE: &str = r"(() => {

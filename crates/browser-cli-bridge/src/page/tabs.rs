@@ -110,8 +110,8 @@ impl Page<'_> {
 
     /// Whether a command went unanswered because its tab closed meanwhile.
     pub(super) async fn was_cut_by_closing(&mut self, failure: &Error) -> Result<bool> {
-        let is_unanswered =
-            was_cut_by_navigation(failure) || failure.to_string().contains("did not answer");
+        let is_unanswered = was_cut_by_navigation(failure)
+            || matches!(failure.kind(), ErrorKind::OutcomeUnknown | ErrorKind::Timeout);
         Ok(is_unanswered && self.has_tab_closed().await?)
     }
 

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::settle::Pause;
 use super::{Page, scripts};
-use crate::driver::{Command, command, eval};
+use crate::driver::{Command, command};
 use crate::error::Result;
 use crate::snapshot::{self, Element, Tree};
 use crate::store::{self, Slot};
@@ -138,8 +138,7 @@ impl Page<'_> {
     /// Takes a snapshot that the caller will see.
     pub(super) async fn capture(&mut self) -> Result<Capture> {
         let token = store::random_hex();
-        // One script for both, since each costs over a millisecond.
-        let state = eval(&format!("({})('{token}'), {}", scripts::OBSERVE, scripts::STATE));
+        let state = scripts::call_then_state(scripts::OBSERVE, &*token);
         let replies = self.look_with(state, vec![command(&["snapshot"])]).await?;
         let reply = replies.into_values()?.swap_remove(0);
         // The page may have moved on since `look` checked its address.
