@@ -3,13 +3,12 @@
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
-use hermes_browser_cli_bridge::{Backend, Installed};
 use hermes_config::{ModelTask, ServerEntry};
 use hermes_tool_registry::ToolError;
 use serde_json::{Value, json};
 
 use crate::app::{App, Invocation, config_error};
-use crate::compose::{browser_and_flaws, unsampled_client};
+use crate::compose::unsampled_client;
 use crate::console::Console;
 use crate::flags::Flags;
 use crate::output::{Done, Outcome, table, text_of, tool_count};
@@ -39,15 +38,15 @@ async fn examine(app: &App) -> Vec<Value> {
         rows.iter_mut().for_each(|row| row["server"] = entry.name().into());
         rows
     }));
-    let (browser, servers) = tokio::join!(browser(app), servers);
+    let (browser, servers) = tokio::join!(crate::browser::checks(app), servers);
     [config(app), browser, models(app), servers.concat()].concat()
 }
 
-fn check(name: &str, status: &str, detail: impl Into<String>) -> Value {
+pub(crate) fn check(name: &str, status: &str, detail: impl Into<String>) -> Value {
     json!({"name": name, "status": status, "detail": detail.into()})
 }
 
-fn problem(name: &str, error: &ToolError) -> Value {
+pub(crate) fn problem(name: &str, error: &ToolError) -> Value {
     let mut row = check(name, "problem", error.to_string());
     row["code"] = error.kind().code().into();
     row["hint"] =
@@ -55,7 +54,7 @@ fn problem(name: &str, error: &ToolError) -> Value {
     row
 }
 
-fn warnings(app: &App, name: &str, texts: &[String]) -> Vec<Value> {
+pub(crate) fn warnings(app: &App, name: &str, texts: &[String]) -> Vec<Value> {
     let warning = |text: &String| {
         let mut row = check(name, "warning", text);
         row["hint"] =
@@ -72,36 +71,6 @@ fn config(app: &App) -> Vec<Value> {
         if path.exists() { "" } else { " (not there yet; `hermes-tools mcp add` starts it)" };
     let row = check("config", "ok", format!("{}{absent}", path.display()));
     [vec![row], warnings(app, "config", app.config.warnings())].concat()
-}
-
-async fn browser(app: &App) -> Vec<Value> {
-    let (browser, flaws) = browser_and_flaws(app);
-    let choice = browser.backend();
-    let is_local = choice.as_ref().is_ok_and(|choice| matches!(choice.backend, Backend::Local));
-    let program = |name, found: Result<Installed, hermes_browser_cli_bridge::Error>| match found {
-        Ok(Installed { version, path, .. }) => {
-            let mut row = check(name, "ok", format!("{version}, {}", path.display()));
-            row["version"] = version.into();
-            row
-        }
-        Err(_) if name == "chromium" && !is_local => {
-            check(name, "off", "not needed by this backend")
-        }
-        Err(error) => problem(name, &error.into()),
-    };
-    let (driver, chromium) = tokio::join!(browser.agent_browser(), browser.chromium());
-    let choice = choice.and_then(|choice| match &choice.backend {
-        Backend::Cloud(provider) => provider.check().map(|()| choice.clone()).map_err(Into::into),
-        _ => Ok(choice),
-    });
-    let backend = match choice {
-        Ok(choice) => {
-            check("backend", "ok", format!("{}, since {}", choice.backend.name(), choice.reason))
-        }
-        Err(error) => problem("backend", &error.into()),
-    };
-    let rows = vec![program("agent-browser", driver), program("chromium", chromium), backend];
-    [rows, warnings(app, "browser", &flaws)].concat()
 }
 
 fn models(app: &App) -> Vec<Value> {

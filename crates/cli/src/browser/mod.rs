@@ -1,5 +1,6 @@
 //! `hermes-tools browser …`: each verb builds the arguments of its tool and prints the result.
 
+mod doctor;
 mod sessions;
 mod setup;
 mod verbs;
@@ -10,6 +11,7 @@ use hermes_browser_cli_bridge::Persist;
 use hermes_tool_registry::{ErrorKind, Registry, ToolError, ToolOutput};
 use serde_json::{Value, json};
 
+pub(crate) use self::doctor::checks;
 pub(crate) use self::setup::setup;
 use self::verbs::{Answer, Verb};
 use crate::app::{App, usage};

@@ -1,0 +1,38 @@
+//! The browser's rows in `hermes-tools doctor`.
+
+use hermes_browser_cli_bridge::{Backend, Installed};
+use serde_json::Value;
+
+use crate::app::App;
+use crate::compose::browser_and_flaws;
+use crate::doctor::{check, problem, warnings};
+
+pub(crate) async fn checks(app: &App) -> Vec<Value> {
+    let (browser, flaws) = browser_and_flaws(app);
+    let choice = browser.backend();
+    let is_local = choice.as_ref().is_ok_and(|choice| matches!(choice.backend, Backend::Local));
+    let program = |name, found: Result<Installed, hermes_browser_cli_bridge::Error>| match found {
+        Ok(Installed { version, path, .. }) => {
+            let mut row = check(name, "ok", format!("{version}, {}", path.display()));
+            row["version"] = version.into();
+            row
+        }
+        Err(_) if name == "chromium" && !is_local => {
+            check(name, "off", "not needed by this backend")
+        }
+        Err(error) => problem(name, &error.into()),
+    };
+    let (driver, chromium) = tokio::join!(browser.agent_browser(), browser.chromium());
+    let choice = choice.and_then(|choice| match &choice.backend {
+        Backend::Cloud(provider) => provider.check().map(|()| choice.clone()).map_err(Into::into),
+        _ => Ok(choice),
+    });
+    let backend = match choice {
+        Ok(choice) => {
+            check("backend", "ok", format!("{}, since {}", choice.backend.name(), choice.reason))
+        }
+        Err(error) => problem("backend", &error.into()),
+    };
+    let rows = vec![program("agent-browser", driver), program("chromium", chromium), backend];
+    [rows, warnings(app, "browser", &flaws)].concat()
+}
