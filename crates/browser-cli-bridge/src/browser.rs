@@ -6,7 +6,7 @@ use std::time::Duration;
 use hermes_browser_providers::Choice;
 
 use crate::store::{self, Phase};
-use crate::{Error, Session, Settings, lifecycle};
+use crate::{Error, Session, Settings, shutdown};
 
 /// The sessions under one state folder. Cheap to make and to clone: it holds only settings.
 #[derive(Debug, Clone)]
@@ -35,7 +35,7 @@ pub struct SessionInfo {
 impl Browser {
     /// Reads no file and starts nothing.
     pub fn new(mut settings: Settings) -> Self {
-        // agent-browser runs in another folder.
+        // The browser runs in another folder.
         if let Ok(absolute) = std::path::absolute(&settings.state_dir) {
             settings.state_dir = absolute;
         }
@@ -50,6 +50,16 @@ impl Browser {
     /// The backend that a new session would get, and why. Asks no server.
     pub fn backend(&self) -> Result<Choice, Error> {
         Ok(self.settings.backends.choose()?)
+    }
+
+    /// The driver that a new session would get.
+    pub fn driver(&self) -> crate::DriverKind {
+        self.settings.driver()
+    }
+
+    /// Why every call fails, if [`Settings::refusal`] is set.
+    pub fn refusal(&self) -> Option<&Error> {
+        self.settings.refusal.as_ref()
     }
 
     /// The open sessions, by name.
@@ -71,17 +81,25 @@ impl Browser {
     ///
     /// Every call on a session does this first. A long-running program calls it now and then.
     pub async fn release_idle(&self) -> Vec<Error> {
-        let failures = lifecycle::sweep(&self.settings).await.into_iter();
+        let failures = shutdown::sweep(&self.settings).await.into_iter();
         failures.map(|error| error.redacted(&self.settings.redactor)).collect()
     }
 
     /// Closes every session, and gives the names of those that were open. One failure does not stop
     /// the rest.
     pub async fn close_all(&self) -> Result<Vec<String>, Error> {
+        self.close_all_with_warnings(drop).await
+    }
+
+    /// Like [`close_all`](Self::close_all), and tells `listener` of each download that was cut off.
+    pub async fn close_all_with_warnings(
+        &self,
+        listener: impl Fn(String) + Clone + Send + Sync + 'static,
+    ) -> Result<Vec<String>, Error> {
         let mut failures = crate::cloud::release_overdue(&self.settings).await;
         let mut closed = Vec::new();
         for (name, _) in store::records(&self.settings) {
-            match self.session(&name).close_alone().await {
+            match self.session(&name).with_warnings(listener.clone()).close_alone().await {
                 Ok(was_open) => closed.extend(was_open.then_some(name)),
                 Err(error) => failures.push(error),
             }

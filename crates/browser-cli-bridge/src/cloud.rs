@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::limit::Limit;
-use crate::store::{self, Lock, Record, Slot};
+use crate::store::{self, LockedSession, Record};
 use crate::{Error, ErrorKind, Session, Settings};
 
 /// How long a caller who has given up still waits to learn of a session that must be released.
@@ -35,14 +35,14 @@ pub(crate) struct Unreleased {
 pub(crate) async fn rent(
     provider: &dyn BrowserProvider,
     (session, limit): (&Session, &Limit),
-    slot: &Slot<'_>,
+    locked: &LockedSession<'_>,
     record: &mut Record,
 ) -> Result<Secret> {
-    let key_file = slot.path("key");
+    let key_file = locked.path("key");
     let key = store::read(&key_file).unwrap_or_else(store::random_hex);
     let mut request = SessionRequest::new(&key);
     if record.persist {
-        request = request.with_profile(limit.bound(profile(provider, slot)).await??);
+        request = request.with_profile(limit.bound(profile(provider, locked)).await??);
     }
     limit.bound(async { store::write(&key_file, &key) }).await??;
     let overdue = async {
@@ -62,7 +62,7 @@ pub(crate) async fn rent(
     }
     let created = created.map_err(|error| match error.hint() {
         Some(hint) if record.persist && error.kind() == providers::ErrorKind::Refused => {
-            let file = slot.profile(provider.name()).display().to_string();
+            let file = locked.profile(provider.name()).display().to_string();
             let hint = format!("{hint}; if the vendor has dropped the saved logins, delete {file}");
             error.with_hint(hint)
         }
@@ -71,7 +71,7 @@ pub(crate) async fn rent(
     let mut lease =
         Lease { provider: provider.name().into(), id: created.id, live_view: created.live_view };
     record.lease = Some(lease.clone());
-    slot.save(record)?;
+    locked.save(record)?;
 
     created.warnings.into_iter().for_each(|warning| session.warn(warning));
     let address = created.cdp_url.ok_or_else(|| {
@@ -85,8 +85,8 @@ pub(crate) async fn rent(
     Ok(address)
 }
 
-async fn profile(provider: &dyn BrowserProvider, slot: &Slot<'_>) -> Result<String> {
-    let file = slot.profile(provider.name());
+async fn profile(provider: &dyn BrowserProvider, locked: &LockedSession<'_>) -> Result<String> {
+    let file = locked.profile(provider.name());
     if let Some(id) = store::read(&file) {
         return Ok(id);
     }
@@ -108,7 +108,7 @@ pub(crate) async fn release_overdue(settings: &Settings) -> Vec<Error> {
         if path.extension().is_none_or(|extension| extension != "json") {
             continue;
         }
-        let Ok(Some(_lock)) = Lock::try_take(path.with_extension("lock")) else { continue };
+        let Ok(Some(_lock)) = store::try_lock(&path.with_extension("lock")) else { continue };
         match store::read::<Unreleased>(&path) {
             Some(entry) if store::since(entry.since) > LONGEST_RENTAL => {
                 let _ = std::fs::remove_file(path);

@@ -7,10 +7,10 @@ use crate::error::Result;
 use crate::limit::Limit;
 use crate::program::{self, SETUP_HINT};
 use crate::runner::{self, Invocation};
-use crate::{Browser, Error, ErrorKind, Settings, unix};
+use crate::{Browser, Error, ErrorKind, Settings};
 
-/// The version of agent-browser that is installed and tested, and the oldest that is accepted.
-/// Older ones repeat an action after a timeout and report clicks that never landed.
+/// The one version of agent-browser that is installed, tested and accepted. Older ones repeat an
+/// action after a timeout and report clicks that never landed, and newer ones may differ in any way.
 pub const AGENT_BROWSER_VERSION: &str = "0.41.2";
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
@@ -28,7 +28,7 @@ pub struct Installed {
 }
 
 impl Browser {
-    /// The agent-browser that would be used, if it is recent enough. Starts no browser.
+    /// The agent-browser that would be used, if it is the right version. Starts no browser.
     pub async fn agent_browser(&self) -> Result<Installed, Error> {
         let path = program::agent_browser(&self.settings)?;
         Ok(Installed { path, version: checked_version(&self.settings).await? })
@@ -67,18 +67,23 @@ impl Browser {
             )
             .with_hint(format!("install Node.js, then run: {by_hand}"))
         })?;
-        unix::create_private_dir(&folder).map_err(|cause| Error::file("create", &folder, cause))?;
+        hermes_os::files::create_private_dir(&folder)
+            .map_err(|cause| Error::file("create", &folder, cause))?;
         let installed = self.run_to_success(&npm, &args, INSTALL_TIMEOUT).await;
         installed.map_err(|error| error.with_hint(format!("run: {by_hand}")))?;
         self.agent_browser().await
     }
 
-    /// Finds Chromium, or has agent-browser download it.
+    /// Finds Chromium. If there is none, installs agent-browser and has that download one.
     pub async fn install_chromium(&self) -> Result<Installed, Error> {
         if program::chromium(&self.settings).is_none() {
-            let agent_browser = program::agent_browser(&self.settings)?;
+            let agent_browser = self.install_agent_browser().await.map_err(|cause| {
+                let message =
+                    format!("Chromium is not installed, and cannot be downloaded: {cause}");
+                Error::new(cause.kind(), message).with_hint(CHROMIUM_HINT)
+            })?;
             let downloaded =
-                self.run_to_success(&agent_browser, &["install"], INSTALL_TIMEOUT).await;
+                self.run_to_success(&agent_browser.path, &["install"], INSTALL_TIMEOUT).await;
             downloaded.map_err(|error| error.with_hint(CHROMIUM_HINT))?;
         }
         self.chromium().await
@@ -128,20 +133,18 @@ pub(crate) async fn checked_version(settings: &Settings) -> Result<String> {
         let fix = if settings.command.is_some() { "remove browser.command and " } else { "" };
         Error::new(ErrorKind::Connection, problem).with_hint(format!("{fix}{SETUP_HINT}"))
     };
-    let asked = runner::run_agent_browser(settings, &invocation);
+    let program = program::agent_browser(settings)?;
+    let asked = runner::run_agent_browser(settings.runner.as_deref(), &program, &invocation);
     let printed = match Limit::after(VERSION_TIMEOUT).bound(asked).await {
         Ok(Err(error)) if error.kind() == ErrorKind::Connection => return Err(error),
         Ok(Err(error)) => return Err(unusable(error.to_string())),
         Ok(Ok(printed)) => printed,
         Err(_) => String::new(),
     };
-    let numbers = |version: &str| -> Vec<u32> {
-        version.split(['.', '-']).map_while(|part| part.parse().ok()).collect()
-    };
     match version_in(&printed) {
-        Some(version) if numbers(version) >= numbers(AGENT_BROWSER_VERSION) => Ok(version.into()),
+        Some(AGENT_BROWSER_VERSION) => Ok(AGENT_BROWSER_VERSION.into()),
         Some(version) => Err(unusable(format!(
-            "agent-browser {version} is too old to act safely; {AGENT_BROWSER_VERSION} is needed"
+            "agent-browser is {version}, and only {AGENT_BROWSER_VERSION} is known to act safely"
         ))),
         None => Err(unusable("agent-browser does not tell its version".into())),
     }

@@ -1,63 +1,69 @@
-//! Starting a session's browser, and ending it so that nothing is left.
+//! Opening a session on the backend that suits it.
 
-use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
+use hermes_browser_cdp::{Guard, Launch};
 use hermes_browser_providers::{self as providers, Backend, Choice};
-use hermes_redact::Secret;
-
 use url::Url;
 
-use crate::driver::{CONFIG_FILE, Channel, Driver, command};
 use crate::error::Result;
+use crate::holder::{self, PROTOCOL, Plan, Source};
 use crate::limit::Limit;
-use crate::store::{self, Phase, Record, Slot};
-use crate::{Error, ErrorKind, Session, Settings, cloud, install, page, unix};
+use crate::shutdown::{RUNTIME_PREFIX, shut_down};
+use crate::store::{self, LockedSession, Phase, Record};
+use crate::{DriverKind, Error, ErrorKind, Session, Settings, cloud, install, program};
 
-const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
-/// How long the record of a lost session waits for someone to tell.
-const KEEP_LOST: Duration = Duration::from_secs(24 * 3600);
-const PASSED_AT_LAUNCH: [&str; 9] = [
-    "AGENT_BROWSER_EXECUTABLE_PATH",
-    "HTTP_PROXY",
-    "HTTPS_PROXY",
-    "ALL_PROXY",
-    "NO_PROXY",
-    "http_proxy",
-    "https_proxy",
-    "all_proxy",
-    "no_proxy",
+/// What the browser inherits from the user. None of it is a key.
+const INHERITED: [&str; 14] = [
+    "PATH",
+    "HOME",
+    "USER",
+    "LANG",
+    "LANGUAGE",
+    "LC_ALL",
+    "TZ",
+    "CI",
+    "DISPLAY",
+    "WAYLAND_DISPLAY",
+    "XAUTHORITY",
+    "XDG_RUNTIME_DIR",
+    "CHROME_DEVEL_SANDBOX",
+    "PLAYWRIGHT_BROWSERS_PATH",
 ];
+const PROXY_VARIABLES: [&str; 4] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"];
 
 /// Opens the session on the backend that suits `first_url`, which must pass the policy there.
 pub(crate) async fn open(
     call: (&Session, &Limit),
-    slot: &Slot<'_>,
+    locked: &LockedSession<'_>,
     first_url: Option<&Url>,
 ) -> Result<Record> {
-    let ((session, limit), settings) = (call, slot.settings);
+    let ((session, limit), settings) = (call, locked.settings);
     let Choice { mut backend, is_explicit, .. } = settings.backends.choose()?;
     let chosen = backend.name().to_owned();
     if let Some(url) = first_url {
-        let policy = &settings.policy;
+        let guard = |backend: &Backend| Guard::new(settings.policy.clone(), is_remote(backend));
         let may_stay_local = matches!(backend, Backend::Cloud(_))
             && !is_explicit
             && settings.auto_local_for_private_urls
-            && !policy.allow_private_urls;
-        if may_stay_local && limit.bound(policy.is_private(url)).await? {
+            && !settings.policy.allow_private_urls;
+        if may_stay_local && limit.bound(guard(&backend).is_private(url)).await? {
             backend = Backend::Local;
         }
-        limit.bound(policy.check(url, is_remote(&backend))).await??;
+        limit.bound(guard(&backend).check(url)).await??;
     }
-    limit.bound(install::checked_version(settings)).await??;
-    match start(call, slot, &backend, &chosen).await {
+    if settings.driver() == DriverKind::AgentBrowser {
+        crate::agent_browser::refuse_blocklist(&Guard::new(settings.policy.clone(), false))?;
+        limit.bound(install::checked_version(settings)).await??;
+    }
+    match start(call, locked, &backend, &chosen).await {
         Err(error)
             if settings.fallback_to_local
                 && matches!(backend, Backend::Cloud(_))
                 && !matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::Timeout) =>
         {
             session.warn(format!("using the local browser instead of {chosen}: {error}"));
-            start(call, slot, &Backend::Local, &chosen).await
+            start(call, locked, &Backend::Local, &chosen).await
         }
         started => started,
     }
@@ -73,11 +79,11 @@ fn is_remote(backend: &Backend) -> bool {
 
 async fn start(
     call: (&Session, &Limit),
-    slot: &Slot<'_>,
+    locked: &LockedSession<'_>,
     backend: &Backend,
     chosen: &str,
 ) -> Result<Record> {
-    let runtime = unix::create_runtime_dir();
+    let runtime = hermes_os::files::create_runtime_dir(RUNTIME_PREFIX);
     let mut record = Record {
         backend: backend.name().into(),
         chosen: chosen.into(),
@@ -88,231 +94,96 @@ async fn start(
         lease: None,
         started: SystemTime::now(),
         last_used: SystemTime::now(),
-        idle: slot.settings.idle_timeout,
+        idle: locked.settings.idle_timeout,
         phase: Phase::Opening,
         pids: Vec::new(),
-        watching: None,
-        tab: None,
-        blocked: false,
-        approved: String::new(),
-        last_ref: None,
+        driver: locked.settings.driver().name().into(),
     };
-    let Err(error) = launch(call, slot, backend, &mut record).await else { return Ok(record) };
-    if let Err(unreleased) = shut_down(slot, &mut record).await {
+    let Err(error) = launch(call, locked, backend, &mut record).await else { return Ok(record) };
+    if let Err(unreleased) = shut_down(locked, &mut record, drop).await {
         call.0.warn(unreleased.to_string());
     }
-    slot.forget();
+    locked.forget();
     Err(error)
 }
 
 async fn launch(
     call: (&Session, &Limit),
-    slot: &Slot<'_>,
+    locked: &LockedSession<'_>,
     backend: &Backend,
     record: &mut Record,
 ) -> Result<()> {
-    let (limit, settings) = (call.1, slot.settings);
-    slot.save(record)?;
-    store::write_bytes(&record.runtime.join(CONFIG_FILE), b"{}")?;
-    let mut main = Driver::new(settings, record, Channel::Main);
+    let (limit, settings) = (call.1, locked.settings);
+    locked.save(record)?;
     let address = match backend {
-        Backend::Cloud(provider) => Some(cloud::rent(&**provider, call, slot, record).await?),
-        Backend::Cdp(address) => {
-            // A tab of its own, in place of whichever one the user is looking at.
-            main = main.with_launch_option("AGENT_BROWSER_PIN_TAB", "1");
-            Some(address.clone())
-        }
+        Backend::Cloud(provider) => Some(cloud::rent(&**provider, call, locked, record).await?),
+        Backend::Cdp(address) => Some(address.clone()),
         _ => None,
     };
-    main = match address {
+    let source = match address {
         Some(address) => {
             let socket = limit.bound(providers::resolve_cdp_url(&address)).await??;
-            hide(settings, &socket);
-            main.with_launch_option("AGENT_BROWSER_CDP", socket.expose())
-        }
-        None => with_local_options(main, slot, record)?,
-    };
-
-    // Each daemon opens a port that streams the page to anyone on this machine.
-    let first = [command(&["get", "cdp-url"]), command(&["stream", "disable"])];
-    let replies = limit.bound(main.run(&first)).await?.map_err(|error| cannot_start(&error))?;
-    let Some(address) = replies.values.first().and_then(|value| value["cdpUrl"].as_str()) else {
-        return Err(cannot_start(&replies.failure.unwrap_or(Error::failed("it has no address"))));
-    };
-    record.pids = Channel::Main.pid(&record.runtime).into_iter().collect();
-    record.pids.extend(chromium_pids(slot, record));
-
-    let watcher = Driver::new(settings, record, Channel::Watcher);
-    let watcher = watcher.with_launch_option("AGENT_BROWSER_CDP", address);
-    let attach = watcher.attempt(command(&["stream", "disable"]), Duration::from_secs(10));
-    // Without one, a dialog that blocks is still reported, but only when agent-browser gives up.
-    record.watching = limit.bound(attach).await?.map(|_| (String::new(), SystemTime::now()));
-    if matches!(backend, Backend::Local) {
-        limit.bound(close_spare_tabs(Driver::new(settings, record, Channel::Main))).await?;
-    }
-    record.phase = Phase::Open(store::digest(address));
-    record.last_used = SystemTime::now();
-    slot.save(record)
-}
-
-/// When Chromium is slow to open its first tab, agent-browser opens a second.
-async fn close_spare_tabs(main: Driver<'_>) {
-    let tabs = main.attempt(page::list_tabs(), CLOSE_TIMEOUT).await.unwrap_or_default();
-    for tab in page::parse_tabs(&tabs).iter().filter(|tab| !tab.active) {
-        main.attempt(command(&["tab", "close", &tab.id]), CLOSE_TIMEOUT).await;
-    }
-}
-
-/// Keeps a CDP address, and each token in it, out of errors.
-fn hide(settings: &Settings, address: &Secret) {
-    settings.redactor.add_secret(address.expose());
-    settings.redactor.add_setting("cdp_url", address.expose());
-}
-
-fn with_local_options<'a>(
-    mut main: Driver<'a>,
-    slot: &Slot<'_>,
-    record: &Record,
-) -> Result<Driver<'a>> {
-    let settings = slot.settings;
-    let mut set = |name: &str, value: &str| main = main.clone().with_launch_option(name, value);
-    let mut folder = |name: &str, path: PathBuf| {
-        set(name, &path.to_string_lossy());
-        unix::create_private_dir(&path).map_err(|cause| Error::file("create", &path, cause))
-    };
-    // With the cache, a ref from the page before would click something on the new one.
-    let mut args = vec!["--disable-back-forward-cache"];
-    folder("AGENT_BROWSER_DOWNLOAD_PATH", slot.path("incoming"))?;
-    if record.persist {
-        folder("AGENT_BROWSER_PROFILE", slot.profile(&record.backend))?;
-        // A profile alone forgets the cookies that end with the browser, and most logins with them.
-        args.push("--restore-last-session");
-        // It would reopen the tabs too, and so repeat their requests.
-        let _ = std::fs::remove_dir_all(slot.profile(&record.backend).join("Default/Sessions"));
-    }
-    args.extend(settings.var("AGENT_BROWSER_ARGS"));
-    // Or the first tab would load Chromium's own start page, which the policy refuses.
-    args.push("about:blank");
-    set("AGENT_BROWSER_ARGS", &args.join("\n"));
-    set("AGENT_BROWSER_NO_WEBMCP", "1");
-    if settings.headed {
-        set("AGENT_BROWSER_HEADED", "1");
-    }
-    for name in PASSED_AT_LAUNCH {
-        settings.var(name).into_iter().for_each(|value| set(name, value));
-    }
-    Ok(main)
-}
-
-fn cannot_start(cause: &Error) -> Error {
-    let cause = cause.to_string();
-    if cause.contains("Chrome not found") {
-        return install::no_chromium();
-    }
-    let cause: String = cause.lines().take(4).collect::<Vec<_>>().join("; ");
-    Error::new(ErrorKind::Connection, format!("cannot start the browser: {cause}"))
-        .with_hint("run `hermes-tools doctor`")
-}
-
-/// Why a session that nobody holds can no longer be used, as far as that shows without asking it.
-pub(crate) fn cause_of_death(record: &Record) -> Option<String> {
-    let is_gone = || {
-        !unix::is_our_runtime_dir(&record.runtime)
-            || record.pids.iter().any(|&pid| !unix::is_running(pid))
-    };
-    match &record.phase {
-        Phase::Lost(cause) => Some(cause.clone()),
-        Phase::Opening => Some("the command that was opening the browser was killed".into()),
-        Phase::Open(_) if store::since(record.last_used) > record.idle => {
-            Some(format!("the session expired after {} s without use", record.idle.as_secs()))
-        }
-        Phase::Open(_) => is_gone().then(|| "the browser crashed or was closed".into()),
-    }
-}
-
-/// Ends the session, and leaves word of why. Fails only if a cloud browser stays on the bill.
-pub(crate) async fn bury(slot: &Slot<'_>, record: &mut Record, cause: String) -> Result<()> {
-    let released = shut_down(slot, record).await;
-    record.phase = Phase::Lost(cause);
-    slot.save(record).and(released)
-}
-
-/// Ends the dead sessions that nobody holds, and tries failed releases again. Gives the failures.
-pub(crate) async fn sweep(settings: &Settings) -> Vec<Error> {
-    let is_due = |record: &Record| match record.phase {
-        Phase::Lost(_) => store::since(record.last_used) > KEEP_LOST,
-        _ => cause_of_death(record).is_some(),
-    };
-    let mut failures = cloud::release_overdue(settings).await;
-    for (name, _) in store::records(settings).iter().filter(|(_, record)| is_due(record)) {
-        let Ok(Some(slot)) = Slot::try_take(settings, name) else { continue };
-        let Some(mut record) = slot.load().filter(is_due) else { continue };
-        match (&record.phase, cause_of_death(&record)) {
-            (Phase::Lost(_), _) | (_, None) => slot.forget(),
-            (_, Some(cause)) => failures.extend(bury(&slot, &mut record, cause).await.err()),
-        }
-    }
-    failures
-}
-
-/// Ends the processes, removes the files, and releases a cloud browser. The record stays.
-pub(crate) async fn shut_down(slot: &Slot<'_>, record: &mut Record) -> Result<()> {
-    let runtime = record.runtime.clone();
-    let is_ours = unix::is_our_runtime_dir(&runtime);
-    let mut marks = vec![
-        format!("AGENT_BROWSER_SOCKET_DIR={} ", runtime.display()),
-        format!("--user-data-dir={}/", runtime.display()),
-    ];
-    marks.extend(
-        record
-            .persist
-            .then(|| format!("--user-data-dir={} ", slot.profile(&record.backend).display())),
-    );
-    // Asking first lets Chromium save its profile, and reap its children.
-    if is_ours && matches!(record.phase, Phase::Open(_)) {
-        if record.blocked {
-            let watcher = Driver::new(slot.settings, record, Channel::Watcher);
-            watcher.attempt(command(&["dialog", "dismiss"]), CLOSE_TIMEOUT).await;
-        }
-        for channel in Channel::ALL {
-            if channel.pid(&runtime).is_some_and(unix::is_running) {
-                let driver = Driver::new(slot.settings, record, channel);
-                driver.attempt(command(&["close"]), CLOSE_TIMEOUT).await;
+            // Keeps the address, and each token in it, out of errors.
+            settings.redactor.add_secret(socket.expose());
+            settings.redactor.add_setting("cdp_url", socket.expose());
+            let is_shared = matches!(backend, Backend::Cdp(_));
+            Source::Running {
+                address: socket.expose().into(),
+                is_shared,
+                is_here: !record.is_remote,
             }
         }
-    }
-    // Again and again, since one that was just starting may have started another.
-    let patience = Limit::after(Duration::from_secs(3));
-    loop {
-        let left = unix::find_processes(&marks);
-        left.iter().for_each(|&pid| unix::kill(pid));
-        if left.is_empty() || patience.sleep(Duration::from_millis(10)).await.is_err() {
-            break;
+        None => Source::Local(local_launch(locked, record)?),
+    };
+    let agent_browser = match settings.driver() {
+        DriverKind::AgentBrowser => {
+            Some((program::agent_browser(settings)?, variables(settings, &INHERITED)))
         }
-    }
-
-    page::collect_downloads(slot);
-    page::forget_snapshots(slot);
-    for folder in is_ours.then_some(runtime).into_iter().chain([slot.path("incoming")]) {
-        // Chromium's helpers may write for a moment longer.
-        while std::fs::remove_dir_all(&folder).is_err()
-            && folder.exists()
-            && patience.sleep(Duration::from_millis(20)).await.is_ok()
-        {}
-    }
-    match record.lease.take() {
-        Some(lease) => cloud::release(slot.settings, lease).await,
-        None => Ok(()),
-    }
+        DriverKind::Cdp => None,
+    };
+    let (runtime, policy) = (record.runtime.clone(), settings.policy.clone());
+    let plan = Plan {
+        runtime,
+        idle: record.idle,
+        policy,
+        is_remote: record.is_remote,
+        source,
+        agent_browser,
+    };
+    record.pids = limit.bound(holder::start(settings, plan)).await??;
+    (record.phase, record.last_used) = (Phase::Open(PROTOCOL.into()), SystemTime::now());
+    locked.save(record)
 }
 
-/// Chromium marks its profile with a link to `host-pid`.
-fn chromium_pids(slot: &Slot<'_>, record: &Record) -> Vec<u32> {
-    let owner = |profile: &Path| {
-        let target = std::fs::read_link(profile.join("SingletonLock")).ok()?;
-        target.to_str()?.rsplit('-').next()?.parse().ok()
-    };
-    let mut profiles = store::list(&record.runtime);
-    profiles.extend(record.persist.then(|| slot.profile(&record.backend)));
-    profiles.iter().filter_map(|profile| owner(profile)).collect()
+fn variables(settings: &Settings, names: &[&str]) -> Vec<(String, String)> {
+    let wanted = settings.vars.iter().filter(|(name, value)| {
+        !value.is_empty() && names.iter().any(|wanted| wanted.eq_ignore_ascii_case(name))
+    });
+    wanted.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+fn local_launch(locked: &LockedSession<'_>, record: &Record) -> Result<Launch> {
+    let settings = locked.settings;
+    // A runner brings its own browser, or none.
+    let program =
+        program::chromium(settings).or(settings.runner.as_ref().map(|_| "chromium".into()));
+    let downloads = store::folder(settings, "downloads");
+    let mut launch = Launch::new(
+        program.ok_or_else(install::no_chromium)?,
+        record.runtime.join("chromium"),
+        downloads,
+    );
+    launch.incoming = locked.path("incoming");
+    launch.profile = record.persist.then(|| locked.profile(&record.backend));
+    launch.headed = settings.headed;
+    // One a line, or with commas between them. A comma within a value stays.
+    let args = settings
+        .var("AGENT_BROWSER_ARGS")
+        .unwrap_or_default()
+        .replace(",--", "\n--")
+        .replace(", --", "\n--");
+    launch.args =
+        args.lines().map(str::trim).filter(|arg| !arg.is_empty()).map(String::from).collect();
+    launch.env = [variables(settings, &INHERITED), variables(settings, &PROXY_VARIABLES)].concat();
+    Ok(launch)
 }

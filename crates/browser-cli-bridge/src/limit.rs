@@ -23,11 +23,6 @@ impl Limit {
         Self { deadline: Instant::now() + time.min(YEAR), interrupt: None }
     }
 
-    /// This limit, or `time` from now if that is sooner.
-    pub(crate) fn at_most(&self, time: Duration) -> Self {
-        Self { deadline: self.deadline.min(Instant::now() + time), ..self.clone() }
-    }
-
     pub(crate) fn remaining(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
     }
@@ -43,10 +38,7 @@ impl Limit {
         tokio::select! {
             biased;
             () = interrupted => Error::new(ErrorKind::Interrupted, "the browser action was cancelled"),
-            () = tokio::time::sleep_until(self.deadline) => {
-                Error::new(ErrorKind::Timeout, "the browser did not finish in time")
-                    .with_hint("allow more with --timeout; `browser navigate` leaves a page that is stuck")
-            }
+            () = tokio::time::sleep_until(self.deadline) => hermes_browser_cdp::Error::timeout().into(),
         }
     }
 

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use hermes_os::files;
+
 use crate::error::Result;
-use crate::{Error, ErrorKind, Settings, unix};
+use crate::{Error, ErrorKind, Settings};
 
 pub(crate) const SETUP_HINT: &str = "run `hermes-tools setup`";
 
@@ -14,11 +16,14 @@ pub(crate) fn install_dir(settings: &Settings) -> PathBuf {
 pub(crate) fn on_path(settings: &Settings, name: &Path) -> Option<PathBuf> {
     // A relative entry would run a program from whatever folder we are in.
     let folders = std::env::split_paths(settings.var("PATH")?).filter(|dir| dir.is_absolute());
-    folders.map(|folder| folder.join(name)).find(|path| unix::is_executable(path))
+    folders.map(|folder| folder.join(name)).find(|path| files::is_executable(path))
 }
 
 /// `browser.command`, then the installed copy, then the one on `PATH`.
 pub(crate) fn agent_browser(settings: &Settings) -> Result<PathBuf> {
+    if settings.runner.is_some() {
+        return Ok("agent-browser".into());
+    }
     let found = match &settings.command {
         Some(command) => {
             let is_name = command.components().count() == 1;
@@ -52,11 +57,11 @@ fn native_sibling(script: &Path) -> Option<PathBuf> {
     let processor = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
     let native = script.with_file_name(format!("agent-browser-{system}-{processor}"));
     // Where npm ran no install scripts, the file is not executable yet.
-    let is_ready = || unix::is_executable(&native) || unix::set_mode(&native, 0o755).is_ok();
+    let is_ready = || files::is_executable(&native) || files::make_executable(&native).is_ok();
     (script.extension()? == "js" && is_ready()).then_some(native)
 }
 
-/// The browser that agent-browser would start, looked for in its order.
+/// The browser to start. The order is agent-browser's, so that both drivers find the same one.
 pub(crate) fn chromium(settings: &Settings) -> Option<PathBuf> {
     if let Some(chosen) = settings.var("AGENT_BROWSER_EXECUTABLE_PATH") {
         return Some(chosen.into());
@@ -66,7 +71,7 @@ pub(crate) fn chromium(settings: &Settings) -> Option<PathBuf> {
         let inside = ["chrome", "chrome-linux64/chrome", "chrome-linux/chrome"];
         (std::fs::read_dir(cache?).ok()?.flatten())
             .flat_map(|version| inside.map(|program| version.path().join(program)))
-            .filter(|path| unix::is_executable(path))
+            .filter(|path| files::is_executable(path))
             .max()
     };
     let names = ["google-chrome", "google-chrome-stable", "chromium-browser", "chromium"];

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 
 use crate::error::Result;
-use crate::{Error, ErrorKind, Settings, program, unix};
+use crate::{Error, ErrorKind};
 
 const MAX_OUTPUT_BYTES: u64 = 256 << 20;
 
@@ -39,13 +39,14 @@ impl fmt::Debug for Invocation {
 }
 
 pub(crate) async fn run_agent_browser(
-    settings: &Settings,
+    runner: Option<&dyn Runner>,
+    program: &Path,
     invocation: &Invocation,
 ) -> Result<String> {
-    if let Some(runner) = &settings.runner {
+    if let Some(runner) = runner {
         return runner.run(invocation).await;
     }
-    let finished = run(&program::agent_browser(settings)?, invocation).await?;
+    let finished = run(program, invocation).await?;
     if finished.stdout.trim().is_empty() {
         let message = format!("agent-browser gave no answer: {}", finished.complaint());
         return Err(Error::new(ErrorKind::OutcomeUnknown, message));
@@ -76,7 +77,7 @@ pub(crate) async fn run(program: &Path, invocation: &Invocation) -> Result<Finis
     // A daemon inherits the folder, and would keep the user's busy.
     command.current_dir("/").kill_on_drop(true);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    unix::detach(&mut command);
+    hermes_os::process::detach(&mut command);
     let problem =
         |kind, cause| Error::new(kind, format!("cannot run {}: {cause}", program.display()));
     let mut child = command.spawn().map_err(|cause| problem(ErrorKind::Connection, cause))?;

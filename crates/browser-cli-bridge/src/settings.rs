@@ -9,20 +9,27 @@ use std::time::Duration;
 use hermes_browser_providers::Backends;
 use hermes_redact::Redactor;
 
-use crate::snapshot::Printer;
-use crate::{Runner, UrlPolicy};
+use crate::{DialogPolicy, Error, Runner, UrlPolicy};
 
-/// Who answers a `confirm` or a `prompt`. Alerts are always accepted, and reported.
+/// What drives the browser.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum DialogPolicy {
-    /// It stays open until [`Session::answer_dialog`](crate::Session::answer_dialog).
+pub enum DriverKind {
+    /// Ours, over the DevTools protocol. It needs nothing but the browser.
     #[default]
-    Ask,
-    /// It is accepted at once.
-    Accept,
-    /// It is dismissed at once.
-    Dismiss,
+    Cdp,
+    /// The npm package agent-browser. It does less, and refuses the rest.
+    AgentBrowser,
+}
+
+impl DriverKind {
+    /// `cdp` or `agent-browser`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cdp => "cdp",
+            Self::AgentBrowser => "agent-browser",
+        }
+    }
 }
 
 /// The settings of a [`Browser`](crate::Browser). Start from a constructor and change fields.
@@ -37,6 +44,12 @@ pub struct Settings {
     pub vars: BTreeMap<String, String>,
     /// Where browsers run.
     pub backends: Backends,
+    /// What drives the browser.
+    pub driver: DriverKind,
+    /// A program and its first arguments, which calls [`hold_session`](crate::hold_session). Each
+    /// session then outlives this process in one of its own. Without it, or with a `runner` or a
+    /// resolver, a thread of this process holds the session.
+    pub holder: Option<(PathBuf, Vec<String>)>,
     /// agent-browser's name or path. Without it: the installed copy, then the one on `PATH`.
     pub command: Option<PathBuf>,
     /// Shows the window of a local browser.
@@ -47,6 +60,11 @@ pub struct Settings {
     pub command_timeout: Duration,
     /// Which addresses may be opened.
     pub policy: UrlPolicy,
+    /// Fails every call but `close`: for a restriction that the user asked for and that cannot be
+    /// applied, such as a blocklist that cannot be read.
+    pub refusal: Option<Error>,
+    /// Lets [`Session::evaluate`](crate::Session::evaluate) run scripts. On by default.
+    pub allow_scripts: bool,
     /// Who answers dialogs.
     pub dialogs: DialogPolicy,
     /// Uses a local browser when a cloud session cannot be opened.
@@ -66,7 +84,7 @@ pub struct Settings {
     /// Answers [`Session::vision`](crate::Session::vision).
     #[cfg(feature = "model")]
     pub vision_model: Option<Arc<dyn crate::ChatModel>>,
-    /// Runs agent-browser in some other way than as a child process.
+    /// Selects agent-browser, and runs it in some other way than as a child process.
     pub runner: Option<Arc<dyn Runner>>,
 }
 
@@ -78,11 +96,15 @@ impl Settings {
             current_dir: PathBuf::new(),
             vars: BTreeMap::new(),
             backends: Backends::default(),
+            driver: DriverKind::default(),
+            holder: None,
             command: None,
             headed: false,
             idle_timeout: Duration::from_secs(300),
             command_timeout: Duration::from_secs(45),
             policy: UrlPolicy::default(),
+            refusal: None,
+            allow_scripts: true,
             dialogs: DialogPolicy::default(),
             fallback_to_local: false,
             auto_local_for_private_urls: true,
@@ -109,8 +131,8 @@ impl Settings {
         self.vars.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
-    pub(crate) fn printer(&self) -> Printer<'_> {
-        Printer(self.redact_pages.then_some(&self.redactor))
+    pub(crate) fn driver(&self) -> DriverKind {
+        if self.runner.is_some() { DriverKind::AgentBrowser } else { self.driver }
     }
 }
 

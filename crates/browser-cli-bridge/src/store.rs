@@ -1,10 +1,10 @@
 //! What is kept on disk between commands, and the lock that makes them take turns.
 
 use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use hermes_os::{Lock, files};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -12,9 +12,11 @@ use sha2::{Digest, Sha256};
 use crate::cloud::Lease;
 use crate::error::Result;
 use crate::limit::Limit;
-use crate::{Error, Settings, unix};
+use crate::{Error, Settings};
 
 const FORMAT: u32 = 1;
+/// A session's record. Format 1 has all that is read of it.
+const RECORD_FORMAT: u32 = 2;
 
 /// A session.
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,7 +27,7 @@ pub(crate) struct Record {
     /// Whether the browser is on another machine, where private addresses mean something else.
     pub(crate) is_remote: bool,
     pub(crate) persist: bool,
-    /// Holds the daemons' sockets and a throwaway profile.
+    /// Holds the session's socket and a throwaway profile.
     pub(crate) runtime: PathBuf,
     pub(crate) lease: Option<Lease>,
     pub(crate) started: SystemTime,
@@ -37,23 +39,16 @@ pub(crate) struct Record {
     pub(crate) phase: Phase,
     /// The session is dead when one of these is.
     pub(crate) pids: Vec<u32>,
-    /// The tab that the watcher is on, and when it was last called. `None` without a watcher.
-    pub(crate) watching: Option<(String, SystemTime)>,
-    /// The id of the tab that the caller last heard of as the active one.
-    pub(crate) tab: Option<String>,
-    /// Whether a dialog was left open that blocks the main daemon.
-    pub(crate) blocked: bool,
-    /// A digest of the last address that passed the policy.
-    pub(crate) approved: String,
-    /// The ref that was acted on last.
-    pub(crate) last_ref: Option<u32>,
+    /// The name of its driver.
+    #[serde(default)]
+    pub(crate) driver: String,
 }
 
 #[derive(Clone, Serialize, Deserialize, PartialEq)]
 pub(crate) enum Phase {
     /// Whoever holds the lock is opening it. With the lock free, they died doing so.
     Opening,
-    /// With a digest of the browser's CDP address, which tells it from a replacement.
+    /// With the name of the protocol that its holder speaks.
     Open(String),
     /// With the cause. The record stays, so that the next command can say so.
     Lost(String),
@@ -67,26 +62,30 @@ struct Versioned<T> {
 
 /// `None` for a file that is missing, or that this version cannot read.
 pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
-    let file: Versioned<T> = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
-    (file.version == FORMAT).then_some(file.data)
+    read_up_to(path, FORMAT)
 }
 
-fn encode(path: &Path, data: &impl Serialize) -> Result<Vec<u8>> {
-    serde_json::to_vec(&Versioned { version: FORMAT, data })
+fn read_up_to<T: DeserializeOwned>(path: &Path, format: u32) -> Option<T> {
+    let file: Versioned<T> = serde_json::from_slice(&std::fs::read(path).ok()?).ok()?;
+    (1..=format).contains(&file.version).then_some(file.data)
+}
+
+fn encode(path: &Path, version: u32, data: &impl Serialize) -> Result<Vec<u8>> {
+    serde_json::to_vec(&Versioned { version, data })
         .map_err(|cause| Error::file("write", path, cause))
 }
 
 pub(crate) fn write(path: &Path, data: &impl Serialize) -> Result<()> {
-    write_bytes(path, &encode(path, data)?)
+    write_bytes(path, &encode(path, FORMAT, data)?)
 }
 
 fn read_record(path: &Path) -> Option<Record> {
-    let record = read(path)?;
+    let record = read_up_to(path, RECORD_FORMAT)?;
     Some(Record { last_used: path.metadata().ok()?.modified().ok()?, ..record })
 }
 
 fn write_record(path: &Path, record: &Record) -> Result<()> {
-    let bytes = encode(path, record)?;
+    let bytes = encode(path, RECORD_FORMAT, record)?;
     if !std::fs::read(path).is_ok_and(|stored| stored == bytes) {
         write_bytes(path, &bytes)?;
     }
@@ -97,14 +96,7 @@ fn write_record(path: &Path, record: &Record) -> Result<()> {
 
 /// Atomically, and for the user alone.
 pub(crate) fn write_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
-    let attempt = || -> std::io::Result<()> {
-        let folder = path.parent().unwrap_or(path);
-        unix::create_private_dir(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(|failed| failed.error)
-    };
-    attempt().map_err(|cause| Error::file("write", path, cause))
+    files::write_atomically(path, bytes).map_err(|cause| Error::file("write", path, cause))
 }
 
 /// The paths in a folder, sorted; none if it is missing.
@@ -142,56 +134,32 @@ pub(crate) fn records(settings: &Settings) -> Vec<(String, Record)> {
     list(&folder(settings, "sessions")).into_iter().filter_map(named).collect()
 }
 
-/// Held by one process at a time. The system frees it when its holder dies.
-pub(crate) struct Lock {
-    path: PathBuf,
-    _file: File,
-}
-
-impl Lock {
-    pub(crate) fn try_take(path: PathBuf) -> Result<Option<Self>> {
-        let open = || {
-            unix::create_private_dir(path.parent().unwrap_or(&path))?;
-            File::options().create(true).append(true).open(&path)
-        };
-        let file = open().map_err(|cause| Error::file("create", &path, cause))?;
-        match file.try_lock() {
-            // The last holder removes the file, and a lock on a removed file excludes nobody.
-            Ok(()) => Ok(unix::is_at(&file, &path).then(|| Self { path, _file: file })),
-            Err(std::fs::TryLockError::WouldBlock) => Ok(None),
-            Err(cause) => Err(Error::file("lock", &path, cause)),
-        }
-    }
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        let _ = std::fs::remove_file(&self.path);
-    }
+pub(crate) fn try_lock(path: &Path) -> Result<Option<Lock>> {
+    Lock::try_take(path).map_err(|cause| Error::file("lock", path, cause))
 }
 
 /// The files of one session, and the right to change them.
-pub(crate) struct Slot<'a> {
+pub(crate) struct LockedSession<'a> {
     pub(crate) settings: &'a Settings,
     name: String,
     _lock: Lock,
 }
 
-impl<'a> Slot<'a> {
+impl<'a> LockedSession<'a> {
     pub(crate) fn try_take(settings: &'a Settings, name: &str) -> Result<Option<Self>> {
         let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.');
         if !(1..=64).contains(&name.len()) || name.starts_with('.') || !name.chars().all(is_plain) {
             return Err(Error::usage(format!("{name:?} cannot name a browser session"))
                 .with_hint("use up to 64 letters, digits, hyphens and underscores"));
         }
-        let lock = Lock::try_take(folder(settings, "sessions").join(format!("{name}.lock")))?;
+        let lock = try_lock(&folder(settings, "sessions").join(format!("{name}.lock")))?;
         Ok(lock.map(|lock| Self { settings, name: name.into(), _lock: lock }))
     }
 
     pub(crate) async fn take(settings: &'a Settings, name: &str, limit: &Limit) -> Result<Self> {
         loop {
-            if let Some(slot) = Self::try_take(settings, name)? {
-                return Ok(slot);
+            if let Some(locked) = Self::try_take(settings, name)? {
+                return Ok(locked);
             }
             limit.sleep(Duration::from_millis(10)).await.map_err(|error| {
                 let message = format!("browser session '{name}' is busy with another command");
@@ -251,12 +219,12 @@ mod tests {
         let path = folder.path().join("default.json");
         let mut record =
             Record::deserialize(session(&json!(SystemTime::now()), &Value::Null)).unwrap();
-        for (seconds, last_ref) in [(1000, 1), (2000, 1), (3000, 2)] {
+        for (seconds, pid) in [(1000, 1), (2000, 1), (3000, 2)] {
             record.last_used = SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
-            record.last_ref = Some(last_ref);
+            record.pids = vec![pid];
             write_record(&path, &record).unwrap();
             let stored = read_record(&path).unwrap();
-            assert_eq!((stored.last_used, stored.last_ref), (record.last_used, Some(last_ref)));
+            assert_eq!((stored.last_used, stored.pids), (record.last_used, vec![pid]));
         }
     }
 
@@ -266,7 +234,21 @@ mod tests {
         let time = json!({"secs_since_epoch": 1_800_000_000, "nanos_since_epoch": 5});
         let lease = json!({"provider": "browserbase", "id": "s1", "live_view": null});
         let session = session(&time, &lease);
-        assert_eq!(reopened::<Record>(&session), session);
+        let record = reopened::<Record>(&session);
+        for key in [
+            "backend",
+            "chosen",
+            "is_remote",
+            "persist",
+            "runtime",
+            "lease",
+            "started",
+            "idle",
+            "phase",
+            "pids",
+        ] {
+            assert_eq!(record[key], session[key], "{key}");
+        }
         let unreleased = json!({"lease": lease, "since": time, "retry_at": time});
         assert_eq!(reopened::<Unreleased>(&unreleased), unreleased);
         assert_eq!(reopened::<String>(&json!("store-of-logins")), "store-of-logins");

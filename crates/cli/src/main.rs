@@ -29,6 +29,10 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::app::Invocation;
 
 fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|word| word == browser::HOLDER) {
+        return hermes_browser_cli_bridge::hold_session()
+            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let Ok(invocation) = Invocation::from_env() else { return ExitCode::FAILURE };
     let line = match command::parse(&invocation) {
         Ok(line) => line,

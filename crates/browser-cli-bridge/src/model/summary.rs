@@ -2,11 +2,11 @@
 
 use std::collections::{HashSet, VecDeque};
 
+use hermes_browser_snapshot::{self as snapshot, Line, Printer, Secrets, Tree, tokens};
 use hermes_chat_model::{ChatModel, Message};
 
 use super::Failure;
 use crate::error::Result;
-use crate::snapshot::{self, Line, Printer, Tree, tokens};
 use crate::{Session, View};
 
 /// Smaller pages are given as they are.
@@ -25,14 +25,21 @@ const INSTRUCTIONS: &str = "You condense part of a web page for an agent with a 
 
 impl Session {
     /// Replaces the text of `view`, the first page of `tree`, with a summary where one is due.
-    pub(crate) async fn condense(&self, mut view: View, tree: &Tree, task: &str) -> Result<View> {
+    pub(crate) async fn condense(
+        &self,
+        mut view: View,
+        (tree, secrets): (&Tree, &Secrets),
+        task: &str,
+    ) -> Result<View> {
         let Some(model) = self.settings.summary_model.as_deref() else { return Ok(view) };
         // What goes to a model's vendor is redacted whatever the user sees.
-        let lines = tree.lines(Printer(Some(&self.settings.redactor)));
+        let printer =
+            Printer::default().with_redactor(Some(&self.settings.redactor)).with_secrets(secrets);
+        let lines = tree.lines(printer);
         if tokens(&snapshot::join(&lines)) <= THRESHOLD {
             return Ok(view);
         }
-        match self.summarise(model, &lines, &self.settings.redactor.redact(task)).await? {
+        match self.summarise(model, &lines, &printer.redact(task)).await? {
             Ok(summary) => {
                 let known: HashSet<_> = tree.references().collect();
                 view.text = format!(

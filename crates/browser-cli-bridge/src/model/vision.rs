@@ -7,7 +7,7 @@ use hermes_chat_model::{ChatModel, Message, Part};
 
 use super::Failure;
 use crate::error::Result;
-use crate::{Error, Screenshot, ScreenshotOptions, Session, snapshot};
+use crate::{Error, Screenshot, ScreenshotOptions, Session};
 
 /// The longest side to try, and after a refusal. Vendors shrink a larger picture past reading.
 const SIDES: [u32; 3] = [4096, 1536, 768];
@@ -45,7 +45,9 @@ impl Session {
         let (answer, note) = match self.settings.vision_model.as_deref() {
             None => (None, Some(NO_MODEL.into())),
             Some(model) => match self.ask_about(model, &screenshot, question).await? {
-                Ok((answer, note)) => (Some(snapshot::from_model(&answer, is_shown)), note),
+                Ok((answer, note)) => {
+                    (Some(hermes_browser_snapshot::from_model(&answer, is_shown)), note)
+                }
                 Err(failure) => {
                     let note = format!(
                         "the vision model failed, so here is only the screenshot: {failure}"

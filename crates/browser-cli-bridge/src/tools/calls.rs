@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use hermes_browser_snapshot::quote;
 use hermes_tool_registry::CallContext;
 use serde_json::json;
 
@@ -9,8 +10,7 @@ use super::args::Args;
 use super::report::Report;
 use super::specs::Action;
 use crate::error::Result;
-use crate::page::parse_ref;
-use crate::snapshot::quote;
+use crate::session::parse_ref;
 use crate::{DialogAnswer, Error, Outcome, ScreenshotOptions, Session, SnapshotOptions};
 
 /// Larger pictures are given by path only; model vendors refuse them.
@@ -51,6 +51,7 @@ impl Call<'_> {
             Action::Select => {
                 let (target, values) = (target()?, args.texts("values")?);
                 let outcome = session.select(&target, &values).await?;
+                let values: Vec<_> = values.iter().map(|value| session.echo(value)).collect();
                 let shown: Vec<_> = values.iter().map(|value| quote(value)).collect();
                 let done = format!("Selected {} in {target}", shown.join(", "));
                 Report::action(&done, json!({"selected": values, "element": target}), &outcome)
@@ -88,8 +89,9 @@ impl Call<'_> {
             Action::Wait => {
                 let text = args.text("text")?;
                 let outcome = session.wait_for(text).await?;
+                let text = session.echo(text);
                 Report::action(
-                    &format!("The page shows {}", quote(text)),
+                    &format!("The page shows {}", quote(&text)),
                     json!({"found": text}),
                     &outcome,
                 )
@@ -134,24 +136,19 @@ impl Call<'_> {
             return Ok(Report::action("", json!({"snapshot": "", "element_count": 0}), &arrival));
         }
         let mut view = self.session.snapshot(&options).await?;
-        view.outcome.closed_dialogs.splice(0..0, arrival.closed_dialogs);
-        view.outcome.downloads.splice(0..0, arrival.downloads);
-        view.outcome.notes.splice(0..0, arrival.notes);
-        view.outcome.notes.dedup();
+        view.outcome.prepend(arrival);
         Ok(Report::view(view))
     }
 
     async fn type_text(&self, target: String) -> Result<Report> {
         let (text, is_secret) = (self.args.text("text")?, self.args.is_set("secret")?);
-        let redactor = &self.session.settings.redactor;
-        if is_secret {
-            redactor.add_secret(text);
-        }
-        let typed = self.session.type_text(&target, text).await?;
-        let shown = if is_secret || typed.is_password {
-            "[REDACTED]".into()
-        } else {
-            redactor.redact(text)
+        let typed = match is_secret {
+            true => self.session.type_secret(&target, text).await?,
+            false => self.session.type_text(&target, text).await?,
+        };
+        let shown = match is_secret || typed.is_password {
+            true => hermes_redact::REDACTED.into(),
+            false => self.session.echo(text),
         };
         let fields = json!({"typed": shown, "element": target});
         Ok(Report::action(&format!("Typed into {target}"), fields, &typed.outcome))

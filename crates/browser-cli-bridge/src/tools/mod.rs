@@ -15,7 +15,7 @@ use hermes_tool_registry::{
 };
 
 use self::specs::Action;
-use crate::{Browser, Error, ErrorKind, program};
+use crate::{Browser, DriverKind, Error, ErrorKind, program};
 
 /// Attach this to a call's context to have a session that the call opens keep its logins.
 #[derive(Debug, Clone, Copy)]
@@ -65,12 +65,15 @@ impl Tool for BrowserTool {
         if let Some(deadline) = context.deadline() {
             session = session.with_deadline(deadline);
         }
-        let call = calls::Call { session, context, args: args::Args(arguments) };
+        let args = args::Args(arguments);
+        let call =
+            calls::Call { session: session.with_force(args.is_set("force")?), context, args };
         let mut report = call
             .run(self.action)
             .await
             .map_err(|error| error.redacted(&self.browser.settings.redactor))?;
 
+        std::mem::take(&mut report.warnings).into_iter().for_each(|news| call.session.warn(news));
         // A model sees only the result, so that has the warnings too.
         let warnings =
             std::mem::take(&mut *warnings.lock().unwrap_or_else(PoisonError::into_inner));
@@ -86,7 +89,7 @@ impl Tool for BrowserTool {
 
     fn availability(&self) -> Result<(), ToolError> {
         self.browser.backend()?;
-        if self.browser.settings.runner.is_none() {
+        if self.browser.driver() == DriverKind::AgentBrowser {
             program::agent_browser(&self.browser.settings)?;
         }
         Ok(())
@@ -101,7 +104,6 @@ impl Tool for BrowserTool {
 impl From<Error> for ToolError {
     fn from(error: Error) -> Self {
         let kind = match error.kind() {
-            ErrorKind::Failed => registry::ErrorKind::Failed,
             ErrorKind::Usage => registry::ErrorKind::Usage,
             ErrorKind::Config => registry::ErrorKind::Config,
             ErrorKind::NotFound => registry::ErrorKind::NotFound,
@@ -110,6 +112,7 @@ impl From<Error> for ToolError {
             ErrorKind::OutcomeUnknown => registry::ErrorKind::OutcomeUnknown,
             ErrorKind::Timeout => registry::ErrorKind::Timeout,
             ErrorKind::Interrupted => registry::ErrorKind::Interrupted,
+            _ => registry::ErrorKind::Failed,
         };
         error.hint().into_iter().fold(Self::new(kind, error.to_string()), Self::with_hint)
     }

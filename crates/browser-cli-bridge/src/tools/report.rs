@@ -1,19 +1,22 @@
 //! Results in their two forms: lines for people, and fields for programs.
 
+use hermes_browser_snapshot::quote;
 use serde_json::{Value, json};
 
-use crate::snapshot::quote;
 use crate::{ConsoleLog, Evaluated, Image, Outcome, Screenshot, Tab, View, Vision};
 
 pub(super) struct Report {
     pub(super) text: String,
     pub(super) fields: Value,
     pub(super) png: Option<Vec<u8>>,
+    /// News that must not stand in `text`.
+    pub(super) warnings: Vec<String>,
 }
 
 impl Report {
     fn new(text: String, fields: Value) -> Self {
-        Self { text, fields: json!({"success": true}), png: None }.with(fields)
+        Self { text, fields: json!({"success": true}), png: None, warnings: Vec::new() }
+            .with(fields)
     }
 
     pub(super) fn with(mut self, more: Value) -> Self {
@@ -58,7 +61,8 @@ impl Report {
         if !picture.annotations.is_empty() {
             fields["annotations"] = json!(picture.annotations);
         }
-        Self::new(text, fields).with(json!(picture.outcome))
+        Self { warnings: news_of(&picture.outcome), ..Self::new(text, fields) }
+            .with(json!(picture.outcome))
     }
 
     pub(super) fn vision(vision: &Vision) -> Self {
@@ -119,22 +123,33 @@ impl Report {
             || outcome.dialog.is_some()
             || outcome.new_tab.is_some()
             || !(outcome.closed_dialogs.is_empty() && outcome.downloads.is_empty());
-        if has_news { Self::action(&text, fields, outcome) } else { Self::new(text, fields) }
+        match &outcome.notes[..] {
+            _ if has_news => Self::action(&text, fields, outcome),
+            [] => Self::new(text, fields),
+            notes => Self { warnings: notes.into(), ..Self::new(text, fields) },
+        }
     }
 
     pub(super) fn log(log: &ConsoleLog) -> Self {
-        let entries = (log.messages.iter().map(|message| (&*message.level, &message.text)))
-            .chain(log.errors.iter().map(|error| ("uncaught", error)));
-        let lines =
-            entries.map(|(level, text)| format!("[{level}] {}", text.replace('\n', "\n    ")));
-        let omitted = log.total_messages + log.total_errors - log.messages.len() - log.errors.len();
-        let first = (omitted > 0).then(|| format!("-- {omitted} older entries are left out"));
-        let messages = log
+        let is_earlier = |at: usize| at < log.earlier_errors;
+        let errors = log.errors.iter().enumerate();
+        let entries = (log
             .messages
             .iter()
-            .map(|m| json!({"type": m.level, "text": m.text, "source": "console"}));
-        let errors =
-            log.errors.iter().map(|error| json!({"message": error, "source": "exception"}));
+            .map(|message| (&*message.level, &message.text, message.is_earlier)))
+        .chain(errors.clone().map(|(at, error)| ("uncaught", error, is_earlier(at))));
+        let lines = entries.map(|(level, text, is_earlier)| {
+            let origin = if is_earlier { ", earlier page" } else { "" };
+            format!("[{level}{origin}] {}", text.replace('\n', "\n    "))
+        });
+        let omitted = log.total_messages + log.total_errors - log.messages.len() - log.errors.len();
+        let first = (omitted > 0).then(|| format!("-- {omitted} older entries are left out"));
+        let messages = log.messages.iter().map(|m| {
+            let source = if m.level == "network" { "network" } else { "console" };
+            json!({"type": m.level, "text": m.text, "source": source, "earlier_page": m.is_earlier})
+        });
+        let errors = errors
+            .map(|(at, error)| json!({"message": error, "source": "exception", "earlier_page": is_earlier(at)}));
         let fields = json!({
             "console_messages": messages.collect::<Value>(),
             "js_errors": errors.collect::<Value>(),
@@ -143,6 +158,11 @@ impl Report {
         });
         Self::new(lines_or(first.into_iter().chain(lines), "-- the console is empty"), fields)
     }
+}
+
+/// The lines of an outcome after its address.
+fn news_of(outcome: &Outcome) -> Vec<String> {
+    outcome.to_string().lines().skip(1).map(|line| line.trim_start_matches("-- ").into()).collect()
 }
 
 fn lines_or(lines: impl Iterator<Item = String>, if_none: &str) -> String {

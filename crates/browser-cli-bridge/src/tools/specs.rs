@@ -29,6 +29,7 @@ pub(super) enum Action {
 type Parameter = (&'static str, &'static str, &'static str);
 
 const REF: Parameter = ("ref*", "string", "The element's ref from a snapshot, such as @e4");
+const FORCE: Parameter = ("force", "boolean", "Act even if the element's text has changed");
 const ANNOTATE: Parameter =
     ("annotate", "boolean", "Number the controls in the picture; [7] stands for @e7");
 
@@ -97,8 +98,8 @@ pub(super) fn basic() -> Vec<(Action, ToolSpec)> {
         tool(
             Action::Click,
             "click",
-            "Click an element of the web page. Reports a navigation, dialog, new tab or download that follows.",
-            &[REF],
+            "Click an element of the web page. Reports what changed, with new refs, and any navigation, dialog, new tab or download.",
+            &[REF, FORCE],
         ),
         tool(
             Action::Type,
@@ -107,7 +108,16 @@ pub(super) fn basic() -> Vec<(Action, ToolSpec)> {
             &[
                 REF,
                 ("text*", "string", "The new content; empty to clear the field"),
-                ("secret", "boolean", "Keep the text out of the result, as is done for passwords"),
+                (
+                    "secret",
+                    "boolean",
+                    "Keep the text out of all later results, as is done for passwords",
+                ),
+                (
+                    "force",
+                    "boolean",
+                    "Act even if the element's text has changed, or replace a [partial] value",
+                ),
             ],
         ),
         tool(
@@ -117,6 +127,7 @@ pub(super) fn basic() -> Vec<(Action, ToolSpec)> {
             &[
                 ("direction", "string", "up or down"),
                 ("ref", "string", "An element to bring into view, in place of a direction"),
+                FORCE,
             ],
         ),
         tool(Action::Back, "back", "Go back to the previous web page.", &[]),
@@ -141,7 +152,7 @@ pub(super) fn basic() -> Vec<(Action, ToolSpec)> {
         tool(
             Action::Console,
             "console",
-            "Read the browser's console log and uncaught errors, or run JavaScript in the web page.",
+            "Read the browser's console log, uncaught errors and failed requests, or run JavaScript in the web page.",
             &[
                 ("expression", "string", "JavaScript to run instead; its last value is returned"),
                 ("clear", "boolean", "Empty the log after reading it"),
@@ -162,19 +173,19 @@ pub(super) fn extra() -> Vec<(Action, ToolSpec)> {
             Action::Select,
             "select",
             "Choose options in a drop-down list of the web page.",
-            &[REF, ("values*", "array", "The labels or values of the options")],
+            &[REF, ("values*", "array", "The labels or values of the options"), FORCE],
         ),
         tool(
             Action::Hover,
             "hover",
             "Move the pointer over an element of the web page, to open a menu or a tooltip.",
-            &[REF],
+            &[REF, FORCE],
         ),
         tool(
             Action::Upload,
             "upload",
-            "Upload files through a file input of the web page.",
-            &[REF, ("files*", "array", "The paths of the files")],
+            "Upload files through a file input of the web page, or a button that opens a file chooser.",
+            &[REF, ("files*", "array", "The paths of the files"), FORCE],
         ),
         tool(
             Action::Wait,

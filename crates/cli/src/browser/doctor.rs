@@ -1,6 +1,6 @@
 //! The browser's rows in `hermes-tools doctor`.
 
-use hermes_browser_cli_bridge::{Backend, Installed};
+use hermes_browser_cli_bridge::{Backend, DriverKind, Installed};
 use serde_json::Value;
 
 use crate::app::App;
@@ -20,6 +20,9 @@ pub(crate) async fn checks(app: &App) -> Vec<Value> {
         Err(_) if name == "chromium" && !is_local => {
             check(name, "off", "not needed by this backend")
         }
+        Err(_) if name == "agent-browser" && browser.driver() != DriverKind::AgentBrowser => {
+            check(name, "off", "not needed by the default driver")
+        }
         Err(error) => problem(name, &error.into()),
     };
     let (driver, chromium) = tokio::join!(browser.agent_browser(), browser.chromium());
@@ -33,6 +36,7 @@ pub(crate) async fn checks(app: &App) -> Vec<Value> {
         }
         Err(error) => problem("backend", &error.into()),
     };
-    let rows = vec![program("agent-browser", driver), program("chromium", chromium), backend];
+    let mut rows = vec![program("agent-browser", driver), program("chromium", chromium), backend];
+    rows.extend(browser.refusal().map(|error| problem("browser", &error.clone().into())));
     [rows, warnings(app, "browser", &flaws)].concat()
 }

@@ -13,10 +13,13 @@ use serde_json::{Value, json};
 
 pub(crate) use self::doctor::checks;
 pub(crate) use self::setup::setup;
-use self::verbs::{Answer, Verb};
+use self::verbs::{Answer, Force, Verb};
 use crate::app::{App, usage};
 use crate::compose;
 use crate::output::{Outcome, text_of};
+
+/// The hidden first argument with which this program holds a session.
+pub(crate) const HOLDER: &str = "__browser-session";
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Command {
@@ -44,17 +47,23 @@ impl Command {
                 "snapshot",
                 json!({"url": url, "interactive": interactive, "budget": budget, "page": page, "diff": diff, "task": task}),
             ),
-            Verb::Click { target } => ("click", json!({"ref": target})),
-            Verb::Hover { target } => ("hover", json!({"ref": target})),
-            Verb::Type { target, text, from_env, .. } => {
+            Verb::Click { target, force: Force { force } } => {
+                ("click", json!({"ref": target, "force": force}))
+            }
+            Verb::Hover { target, force: Force { force } } => {
+                ("hover", json!({"ref": target, "force": force}))
+            }
+            Verb::Type { target, text, from_env, force: Force { force }, .. } => {
                 let secret = text.is_none();
                 let text = match text {
                     Some(text) => text,
                     None => secret_text(app, from_env.as_deref()).await?,
                 };
-                ("type", json!({"ref": target, "text": text, "secret": secret}))
+                ("type", json!({"ref": target, "text": text, "secret": secret, "force": force}))
             }
-            Verb::Scroll { to } => ("scroll", json!({"direction": to})),
+            Verb::Scroll { to, force: Force { force } } => {
+                ("scroll", json!({"direction": to, "force": force}))
+            }
             Verb::Back => ("back", json!({})),
             Verb::Press { key } => ("press", json!({"key": key})),
             Verb::Images => ("get_images", json!({})),
@@ -65,8 +74,12 @@ impl Command {
                 ("console", json!({"expression": expression, "clear": clear}))
             }
             Verb::Find { text } => ("find", json!({"text": text})),
-            Verb::Select { target, values } => ("select", json!({"ref": target, "values": values})),
-            Verb::Upload { target, files } => ("upload", json!({"ref": target, "files": files})),
+            Verb::Select { target, values, force: Force { force } } => {
+                ("select", json!({"ref": target, "values": values, "force": force}))
+            }
+            Verb::Upload { target, files, force: Force { force } } => {
+                ("upload", json!({"ref": target, "files": files, "force": force}))
+            }
             Verb::Wait { text } => ("wait", json!({"text": text})),
             Verb::Dialog { answer, text } => {
                 let action = if answer == Answer::Accept { "accept" } else { "dismiss" };

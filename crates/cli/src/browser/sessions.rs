@@ -1,5 +1,6 @@
 //! `browser sessions` and `browser close`.
 
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use hermes_browser_cli_bridge::{Browser, SessionInfo};
@@ -46,22 +47,45 @@ pub(super) async fn list(app: &App, browser: &Browser) -> Outcome {
 }
 
 pub(super) async fn close(app: &App, browser: &Browser, name: &str) -> Outcome {
-    let (console, cancellation) = (app.console.clone(), app.cancellation.clone());
+    let (warnings, cancellation) = (Warnings::default(), app.cancellation.clone());
     let mut session = (browser.session(name))
-        .with_warnings(move |warning| console.warn(&warning))
+        .with_warnings(warnings.listener(app))
         .with_interrupt(async move { cancellation.cancelled().await });
     if let Some(deadline) = app.context().deadline() {
         session = session.with_deadline(deadline);
     }
-    print_closed(app, session.close().await?.then(|| name.to_owned()).into_iter().collect())
+    let closed = session.close().await?.then(|| name.to_owned());
+    print_closed(app, closed.into_iter().collect(), &warnings)
 }
 
 pub(super) async fn close_all(app: &App, browser: &Browser) -> Outcome {
-    print_closed(app, app.unless_cancelled(browser.close_all()).await??)
+    let warnings = Warnings::default();
+    let closed =
+        app.unless_cancelled(browser.close_all_with_warnings(warnings.listener(app))).await??;
+    print_closed(app, closed, &warnings)
 }
 
-fn print_closed(app: &App, names: Vec<String>) -> Outcome {
-    app.print(json!({"success": true, "closed": names}), |_| match &names[..] {
+/// What closing has to say, such as that it cut a download off. The JSON result has it too.
+#[derive(Default)]
+struct Warnings(Arc<Mutex<Vec<String>>>);
+
+impl Warnings {
+    fn listener(&self, app: &App) -> impl Fn(String) + Clone + Send + Sync + 'static {
+        let (console, heard) = (app.console.clone(), self.0.clone());
+        move |warning| {
+            console.warn(&warning);
+            heard.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
+        }
+    }
+}
+
+fn print_closed(app: &App, names: Vec<String>, warnings: &Warnings) -> Outcome {
+    let mut fields = json!({"success": true, "closed": names});
+    let warnings = warnings.0.lock().unwrap_or_else(PoisonError::into_inner);
+    if !warnings.is_empty() {
+        fields["warnings"] = json!(*warnings);
+    }
+    app.print(fields, |_| match &names[..] {
         [] => "Nothing to close".into(),
         names => format!("Closed {}", names.join(", ")),
     })

@@ -1,6 +1,6 @@
 //! `hermes-tools setup`.
 
-use hermes_browser_cli_bridge::{Backend, Installed};
+use hermes_browser_cli_bridge::{Backend, DriverKind, Installed};
 use serde_json::json;
 
 use crate::app::App;
@@ -9,8 +9,11 @@ use crate::output::{Outcome, table};
 
 pub(crate) async fn setup(app: &App) -> Outcome {
     let browser = compose::browser(app);
-    let mut programs =
-        vec![("agent-browser", app.unless_cancelled(browser.install_agent_browser()).await??)];
+    let mut programs = Vec::new();
+    if browser.driver() == DriverKind::AgentBrowser {
+        programs
+            .push(("agent-browser", app.unless_cancelled(browser.install_agent_browser()).await??));
+    }
     let is_local =
         browser.backend().map_or(true, |choice| matches!(choice.backend, Backend::Local));
     // Other backends bring their own browser, so none is downloaded for them.
@@ -28,5 +31,8 @@ pub(crate) async fn setup(app: &App) -> Outcome {
     let row = |(name, found): &(&str, Installed)| {
         [(*name).to_owned(), found.version.clone(), found.path.display().to_string()]
     };
-    app.print(fields, |_| table(programs.iter().map(row)))
+    app.print(fields, |_| match programs.is_empty() {
+        true => "Nothing is needed for this backend".into(),
+        false => table(programs.iter().map(row)),
+    })
 }

@@ -46,6 +46,8 @@ pub(super) enum Verb {
         /// A ref from a snapshot
         #[arg(value_name = "REF")]
         target: String,
+        #[command(flatten)]
+        force: Force,
     },
     /// Replace the content of a field
     #[command(after_help = "Example:\n  hermes-tools browser type @e2 \"green tea\"")]
@@ -62,6 +64,8 @@ pub(super) enum Verb {
         /// Read the text from a variable, and never print it
         #[arg(long, value_name = "VARIABLE", conflicts_with = "text")]
         from_env: Option<String>,
+        #[command(flatten)]
+        force: Force,
     },
     /// Choose options in a drop-down list
     #[command(after_help = "Example:\n  hermes-tools browser select @e6 Norway")]
@@ -72,6 +76,8 @@ pub(super) enum Verb {
         /// The options' labels or values
         #[arg(required = true, value_name = "VALUE", allow_negative_numbers = true)]
         values: Vec<String>,
+        #[command(flatten)]
+        force: Force,
     },
     /// Press a key
     #[command(after_help = "Example:\n  hermes-tools browser press Enter")]
@@ -85,6 +91,8 @@ pub(super) enum Verb {
         /// A ref from a snapshot
         #[arg(value_name = "REF")]
         target: String,
+        #[command(flatten)]
+        force: Force,
     },
     /// Scroll up, down, or to an element
     #[command(after_help = "Example:\n  hermes-tools browser scroll down")]
@@ -92,8 +100,10 @@ pub(super) enum Verb {
         /// The direction, or a ref
         #[arg(value_name = "up|down|REF")]
         to: String,
+        #[command(flatten)]
+        force: Force,
     },
-    /// Put files into a file input
+    /// Give files to a file input, or to a button that asks for some
     #[command(after_help = "Example:\n  hermes-tools browser upload @e9 report.pdf")]
     Upload {
         /// A ref from a snapshot
@@ -102,6 +112,8 @@ pub(super) enum Verb {
         /// The files
         #[arg(required = true, value_name = "FILE")]
         files: Vec<String>,
+        #[command(flatten)]
+        force: Force,
     },
     /// Wait until the page shows some text
     #[command(after_help = "Example:\n  hermes-tools browser wait \"Order placed\" --timeout 10s")]
@@ -172,6 +184,13 @@ pub(super) enum Verb {
         #[arg(long)]
         all: bool,
     },
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Force {
+    /// Act on the element even if its text has changed; replace a value marked as partial
+    #[arg(long)]
+    pub(super) force: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]

@@ -1,0 +1,33 @@
+// The closed set of reasons for not doing something. `Refusal` in Rust has the same.
+
+/**
+ * @typedef {'Gone'
+ *   | {Changed: {what: string, before: string, after: string, successor: number | null}}
+ *   | {NotReady: string}
+ *   | {Unfit: {cause: string, hint: string | null}}} Reason
+ */
+
+export class Refusal extends Error {
+  /** @param {Reason} reason */
+  constructor(reason) {
+    super('refused');
+    this.reason = reason;
+  }
+}
+
+/**
+ * For what may pass in a moment.
+ * @param {string} cause
+ */
+export function notReady(cause) {
+  return new Refusal({ NotReady: cause });
+}
+
+/**
+ * For what waiting will not change.
+ * @param {string} cause
+ * @param {string | null} hint
+ */
+export function unfit(cause, hint = null) {
+  return new Refusal({ Unfit: { cause, hint } });
+}

@@ -1,0 +1,107 @@
+// Rows and columns, and the numbers of lists.
+
+import { Item, outermost } from './item.js';
+import { CELLS, TABLES } from './roles.js';
+
+/** No real table is wider, and a span may claim any number. */
+const MAX_SPAN = 200;
+
+/**
+ * Leaves a row with one child for each cell. A lone cell that holds a section is no row of data.
+ * @param {Item} row
+ */
+export function finishRow(row) {
+  const cells = outermost(row.children, item => CELLS.has(item.role) || item.isControl || !!item.name);
+  if (!cells.some(cell => CELLS.has(cell.role))) {
+    row.children = [new Item(row.element, 'cell', row.children)];
+  } else if (cells.length === 1 && outermost(cells[0].children, item => /^(heading|form|code|listitem)$/.test(item.role) || TABLES.has(item.role)).length) {
+    row.role = cells[0].role = 'block';
+  } else {
+    row.children = row.children.flatMap(child => typeof child === 'string' ? [] : cellsIn(child));
+  }
+}
+
+/**
+ * @param {Item} item
+ * @returns {Item[]}
+ */
+function cellsIn(item) {
+  const isWrapper = !CELLS.has(item.role) && outermost(item.children, inner => CELLS.has(inner.role)).length;
+  return isWrapper ? item.children.flatMap(child => typeof child === 'string' ? [] : cellsIn(child)) : [item];
+}
+
+/**
+ * @param {Element} cell
+ * @param {string} name
+ */
+function spanOf(cell, name) {
+  const span = parseInt(cell.getAttribute(name) ?? cell.getAttribute(`aria-${name}`) ?? '1', 10);
+  return span === 0 && name === 'rowspan' ? Infinity : span > 1 ? span : 1;
+}
+
+/**
+ * Puts an empty cell wherever another one spans or none is given, so that each stands in its column.
+ * @param {Item} table
+ */
+export function alignColumns(table) {
+  const rows = outermost(table.children, item => item.role === 'row' || TABLES.has(item.role)).filter(row => row.role === 'row');
+  const indexOf = (/** @type {Item} */ cell) => Number(cell.element.getAttribute('aria-colindex'));
+  const ownCells = (/** @type {Item} */ row) => /** @type {Item[]} */ (row.children).filter(cell => cell.element !== table.element);
+  const firstIndex = rows.reduce((least, row) => Math.min(least, (ownCells(row)[0] && indexOf(ownCells(row)[0])) || Infinity), Infinity);
+  /** For each column, how many more rows a cell above takes up. @type {number[]} */
+  let taken = [];
+  let section = null;
+  for (const row of rows) {
+    if (row.element.localName === 'tr' && row.element.parentElement !== section) [taken, section] = [[], row.element.parentElement];
+    /** @type {Item[]} */
+    const cells = [];
+    const pad = () => cells.push(new Item(table.element, 'cell', []));
+    for (const cell of ownCells(row)) {
+      const column = Math.min(indexOf(cell) - firstIndex, cells.length + MAX_SPAN);
+      while (taken[cells.length] > 0 || cells.length < column) pad();
+      const height = spanOf(cell.element, 'rowspan'), end = cells.length + Math.min(spanOf(cell.element, 'colspan'), MAX_SPAN);
+      for (let at = cells.length; height > 1 && at < end; at++) taken[at] = height;
+      cells.push(cell);
+      while (cells.length < end) pad();
+    }
+    while (cells.length <= taken.findLastIndex(count => count > 0)) pad();
+    taken = taken.map(count => count - 1);
+    row.children = cells;
+  }
+}
+
+/**
+ * @param {Item} list
+ * @param {string} style Its `list-style-type`.
+ */
+export function numberItems(list, style) {
+  const ordered = list.element;
+  if (!(ordered instanceof HTMLOListElement) || /none|disc|circle|square/.test(style)) return;
+  const items = outermost(list.children, item => item.role === 'listitem');
+  const step = ordered.reversed ? -1 : 1;
+  let next = ordered.reversed && !ordered.hasAttribute('start') ? items.length : ordered.start;
+  for (const item of items) {
+    const number = item.element instanceof HTMLLIElement && item.element.hasAttribute('value') ? item.element.value : next;
+    const letters = inLetters(number, style);
+    if (!letters) item.number = number;
+    else if (!item.summary) item.children.unshift(`${letters}. `);
+    next = number + step;
+  }
+}
+
+/**
+ * @param {number} number
+ * @param {string} style
+ */
+function inLetters(number, style) {
+  let letters = '';
+  if (/alpha|latin/.test(style)) {
+    for (let rest = number; rest > 0; rest = Math.floor((rest - 1) / 26)) letters = String.fromCharCode(97 + (rest - 1) % 26) + letters;
+  } else if (style.includes('roman') && number < 4000) {
+    let rest = number;
+    for (const [symbol, worth] of Object.entries({ m: 1000, cm: 900, d: 500, cd: 400, c: 100, xc: 90, l: 50, xl: 40, x: 10, ix: 9, v: 5, iv: 4, i: 1 })) {
+      for (; rest >= worth; rest -= worth) letters += symbol;
+    }
+  }
+  return style.startsWith('upper') ? letters.toUpperCase() : letters;
+}

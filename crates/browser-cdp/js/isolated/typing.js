@@ -1,0 +1,237 @@
+// Making a field ready for text, and reading back what it took.
+
+/** @import { Target } from './target.js' */
+import { isCalm } from './activity.js';
+import { knownRoots } from './changes.js';
+import { elementAt, encloses, focusedElement, inViewport, lineage } from './dom.js';
+import { copiedText, editorText, paste, surfaceOf } from './editors.js';
+import { arm, disarm } from './guard.js';
+import { hidesLines } from './partial.js';
+import { page } from './read.js';
+import { refs } from './refs.js';
+import { notReady, unfit } from './refusal.js';
+import { isEditingHost, roleOf } from './roles.js';
+import { isMasked } from './states.js';
+import { refuseIfDisabled, resolve } from './target.js';
+import { openModal } from './visibility.js';
+
+const EDITABLE = 'input:not([type=hidden]), textarea, [contenteditable]:not([contenteditable=false])';
+
+/**
+ * How a field takes text: as an input, as an editor, as a whole value, by arrow keys, or as a
+ * terminal that only listens to keys.
+ * @typedef {'input' | 'editor' | 'value' | 'range' | 'slider' | 'keys'} Kind
+ */
+
+/** @type {{field: HTMLElement, kind: Kind, before: string, echoes: number, text: string} | null} */
+let typing = null;
+
+/**
+ * @param {Element} element
+ * @returns {Kind | null}
+ */
+function kindOf(element) {
+  if (surfaceOf(element)) return element.getAttribute('aria-multiline') === 'false' ? 'keys' : 'editor';
+  if (element instanceof HTMLInputElement) {
+    if (/^(checkbox|radio|button|submit|reset|image|file)$/.test(element.type)) return null;
+    return element.type === 'range' ? 'range' : /date|time|month|week|color/.test(element.type) ? 'value' : 'input';
+  }
+  if (element instanceof HTMLTextAreaElement) return 'input';
+  if (isEditingHost(element) || ('editContext' in element && element.editContext)) return 'editor';
+  if (!element.hasAttribute('tabindex')) return null;
+  const role = roleOf(element, '');
+  return role === 'slider' ? 'slider' : /^(textbox|searchbox|spinbutton|application)$/.test(role) ? 'keys' : null;
+}
+
+/**
+ * The element, or the one field that it wraps.
+ * @param {Element} element
+ */
+function fieldIn(element) {
+  if (element instanceof HTMLSelectElement) throw unfit('it is a list', 'use `browser select`');
+  if (element.matches('input[type=file]')) throw unfit('it takes files', 'use `browser upload`');
+  const inner = [...element.querySelectorAll(EDITABLE)].filter(field => field.checkVisibility());
+  const isWrapper = inner.length === 1 && !isEditingHost(element) && /^(combobox|textbox|searchbox|spinbutton|application|gridcell|)$/.test(roleOf(element, ''));
+  const field = isWrapper ? inner[0] : element, kind = kindOf(field);
+  if (!kind || !(field instanceof HTMLElement)) throw unfit('it is not editable', 'use the ref of a textbox');
+  return { field, kind };
+}
+
+/**
+ * @param {HTMLElement} field
+ * @param {Kind} kind
+ * @param {string} text
+ */
+function refuseUnfitText(field, kind, text) {
+  const isNumber = /^-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text);
+  if ((kind === 'range' || kind === 'slider' || (text && field.matches('input[type=number]'))) && !isNumber) {
+    throw unfit('it takes only a number', 'write it like 12 or 3.5');
+  }
+  if (kind === 'range' || kind === 'value') {
+    const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
+    trial.value = text;
+    if (kind === 'range' && trial.valueAsNumber !== Number(text)) throw unfit(`it has no such value; the nearest is ${trial.value}`);
+    if (trial.type === 'color' && trial.value !== text.toLowerCase()) throw unfit('the text is no colour', 'write it like #1e90ff');
+    if (text && !trial.value) throw unfit('the text is no date or time that fits it', 'write 2031-03-14, 17:45, 2031-03-14T17:45, 2031-03 or 2031-W11');
+  }
+  if (kind === 'slider') {
+    const [least, most] = ['min', 'max'].map(end => parseFloat(field.getAttribute(`aria-value${end}`) ?? ''));
+    if (Number(text) < least || Number(text) > most) throw unfit(`it goes from ${least} to ${most}`);
+  }
+  if (kind === 'input' && (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) {
+    if (field.maxLength >= 0 && field.type !== 'number' && text.length > field.maxLength) throw unfit(`it takes at most ${field.maxLength} characters`, 'shorten the text');
+    if (field instanceof HTMLInputElement && text.includes('\n')) throw unfit('it takes only one line', 'to send a form, use `browser press Enter`');
+  }
+}
+
+/** @param {HTMLElement} field */
+function refuseBehindModal(field) {
+  const modal = openModal(knownRoots()), box = inViewport(field.getBoundingClientRect());
+  if (!modal || encloses(modal, field)) return;
+  const hit = box && elementAt(box.x + box.width / 2, box.y + box.height / 2);
+  if (!hit || !lineage(field, 3).some(outer => encloses(outer, hit) && !encloses(outer, modal))) throw notReady('it lies behind a dialog');
+}
+
+/**
+ * Checks the field and gives it the focus. From here on, keys reach no other element.
+ * @param {Target & {text: string}} request
+ */
+export function startTyping({ text, ...target }) {
+  const element = resolve(target), { field, kind } = fieldIn(element);
+  refuseIfDisabled(field);
+  refuseUnfitText(field, kind, text);
+  refuseBehindModal(field);
+  if (kind === 'editor' && !target.force && hidesLines(surfaceOf(field) ?? field)) throw onlyPartShown();
+
+  const previous = focusedElement(), wasCalm = isCalm();
+  field.focus();
+  // Some fields are read-only until they have the focus, to keep autofill out.
+  if (field.matches('[readonly], [aria-readonly=true]')) {
+    if (previous instanceof HTMLElement && previous !== document.body) previous.focus({ preventScroll: true });
+    else field.blur();
+    throw unfit('it is read-only', 'a click on it may open a picker');
+  }
+  if (!hasFocus(field)) throw unfit('the page moved the focus to another element');
+  if (kind === 'input') /** @type {HTMLInputElement} */ (field).select();
+  typing = { field, kind, before: contentOf(field, kind), echoes: 0, text };
+  if (kind === 'keys' || field.getAttribute('type') !== 'password') typing.echoes = echoesOf(text, field);
+  page.edited = field;
+  arm('keys', () => hasFocus(field));
+  const name = `${refs.byElement.get(element)?.meaning.name} ${field.getAttribute('autocomplete')}`;
+  return { kind, isPassword: isMasked(field) || (field instanceof HTMLInputElement && /password/i.test(name)), isEmpty: !typing.before && kind === 'input', isCalm: wasCalm };
+}
+
+function onlyPartShown() {
+  return unfit('it shows only a part of its text, and the rest would be lost', 'to replace all of it anyway, add --force (force=true)');
+}
+
+/** @param {HTMLElement} field */
+function hasFocus(field) {
+  return encloses(field, focusedElement());
+}
+
+/**
+ * @param {HTMLElement} field
+ * @param {Kind} kind
+ */
+function contentOf(field, kind) {
+  if (kind === 'slider') return field.getAttribute('aria-valuenow') ?? '';
+  if (kind === 'editor') return editorText(surfaceOf(field) ?? field);
+  return field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement ? field.value : editorText(field);
+}
+
+/**
+ * How often the text stands near the field, where a terminal would echo it.
+ * @param {string} text
+ * @param {HTMLElement} field
+ */
+function echoesOf(text, field) {
+  const nearby = lineage(field, 6).findLast(outer => outer.getElementsByTagName('*').length < 2000);
+  return text.trim() && nearby ? nearby.textContent.replace(/\s+/g, ' ').split(text.trim().replace(/\s+/g, ' ')).length : 0;
+}
+
+function currentTyping() {
+  if (!typing) throw unfit('the page was replaced');
+  return typing;
+}
+
+/**
+ * With all of an editor's text selected, makes sure that the caller has seen what it replaces.
+ * @param {{force: boolean}} request
+ */
+export function checkSelection({ force }) {
+  const { field, before } = currentTyping();
+  if (!hasFocus(field)) throw unfit('the page moved the focus to another element');
+  const length = (/** @type {string} */ some) => some.replace(/\s/g, '').length;
+  const slack = surfaceOf(field) ? 0 : 20 + 0.1 * length(before);
+  if (!force && length(copiedText(field) ?? '') > length(before) + slack) throw onlyPartShown();
+}
+
+/** @returns Whether the editor took the text. */
+export function pasteText() {
+  const { field, text } = currentTyping();
+  return paste(field, text);
+}
+
+export function keepsFocus() {
+  return hasFocus(currentTyping().field);
+}
+
+/** With all of an editor's text selected, gives it whole, also what is not rendered. */
+export function selectedText() {
+  return copiedText(currentTyping().field);
+}
+
+/**
+ * Sets an input as its own picker would. This world's setter is not the one that frameworks watch,
+ * so they see a change.
+ * @param {{value: string, isFinal: boolean}} request
+ */
+export function setValue({ value, isFinal }) {
+  const input = /** @type {HTMLInputElement} */ (currentTyping().field);
+  input.value = value;
+  input.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+  if (isFinal) input.dispatchEvent(new Event('change', { bubbles: true }));
+}
+
+/**
+ * Puts a range one step beside its goal, so that a real key can end the gesture.
+ * @returns That key, or null if the range has no steps.
+ */
+export function approachValue() {
+  const { field, text } = currentTyping();
+  const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
+  if (trial.step === 'any') return null;
+  trial.value = text;
+  trial.stepDown();
+  const isAtLeast = trial.valueAsNumber === Number(text);
+  if (isAtLeast) trial.stepUp();
+  setValue({ value: trial.value, isFinal: false });
+  return isAtLeast ? 'ArrowDown' : 'ArrowUp';
+}
+
+/** Some pages take a slider's value only when the pointer lets go of it. */
+export function releaseSlider() {
+  const { field } = currentTyping();
+  field.dispatchEvent(new PointerEvent('pointerup', { bubbles: true, composed: true, isPrimary: true, pointerType: 'mouse' }));
+  field.dispatchEvent(new MouseEvent('mouseup', { bubbles: true, composed: true }));
+}
+
+export function typedSoFar() {
+  const { field, kind } = currentTyping();
+  return contentOf(field, kind);
+}
+
+export function endTyping() {
+  const { field, kind, before, echoes, text } = currentTyping();
+  const wasDiverted = disarm() === 'stopped';
+  if (!field.isConnected) return { content: null, wasDiverted, isEchoed: false, isUnchanged: false, isPartial: false };
+  const content = contentOf(field, kind);
+  const isTerminal = kind === 'keys' && !!surfaceOf(field);
+  return {
+    content, wasDiverted,
+    isEchoed: content !== text && (isTerminal || (echoes > 0 && echoesOf(text, field) > echoes)),
+    isUnchanged: content === before,
+    isPartial: kind === 'editor' && hidesLines(surfaceOf(field) ?? field),
+  };
+}

@@ -1,0 +1,146 @@
+//! Reading the page: snapshots, searches, and waiting for text.
+
+use std::time::{Duration, Instant};
+
+use hermes_browser_cdp::{Command, Data};
+use hermes_browser_snapshot::{self as snapshot, Line, Tree, quote};
+
+use crate::call::{Call, unexpected};
+use crate::error::Result;
+use crate::holder::{Paging, Stored};
+use crate::{Error, ErrorKind, Outcome, View};
+
+const DEFAULT_BUDGET: usize = 8000;
+
+/// What a snapshot shows. The default is the whole page, in pages of 8,000 tokens.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct SnapshotOptions {
+    /// Only the controls.
+    pub interactive: bool,
+    /// Only what has changed since the last snapshot.
+    pub diff: bool,
+    /// Tokens a page; 0 for no limit.
+    pub budget: Option<usize>,
+    /// Which page, from 1. Later pages come from the last snapshot, with its options.
+    pub page: Option<usize>,
+    /// What the caller is trying to do. Unless a page is asked for, a snapshot of over 8,000 tokens
+    /// is then condensed by [`Settings::summary_model`](crate::Settings::summary_model).
+    #[cfg(feature = "model")]
+    pub task: Option<String>,
+}
+
+impl Call<'_> {
+    pub(crate) async fn view(&mut self, options: &SnapshotOptions) -> Result<(View, Tree)> {
+        let SnapshotOptions { interactive, diff, budget, .. } = *options;
+        let page = options.page.unwrap_or(1);
+        if page == 0 {
+            return Err(Error::usage("pages are counted from 1"));
+        }
+        let (mut outcome, stored) =
+            self.snapshot(Paging { is_later_page: page > 1, diff, interactive, budget }).await?;
+        let Stored { tree, baseline, paging, .. } = stored;
+        if diff && baseline.is_none() {
+            outcome.notes.push("this page has no earlier snapshot, so here is all of it".into());
+        }
+        let printer = self.printer();
+        let lines_of = |tree: &Tree| {
+            if paging.interactive { tree.controls(printer) } else { tree.lines(printer) }
+        };
+        let (lines, if_empty) = match &baseline {
+            Some(old) => {
+                (snapshot::diff(&lines_of(old), &lines_of(&tree)), "-- nothing has changed")
+            }
+            None if paging.interactive => (lines_of(&tree), "-- the page has no controls"),
+            None => (lines_of(&tree), "-- the page is empty"),
+        };
+        let budget = paging.budget.unwrap_or(DEFAULT_BUDGET);
+        let mut view = paged(&tree, &lines, (budget, page), if_empty, outcome)?;
+        if view.pages > 1 {
+            view.text += &format!("\n-- page {page} of {}", view.pages);
+        }
+        if page < view.pages {
+            view.text +=
+                &format!("; for the next, take the snapshot with --page {0} (page={0})", page + 1);
+        }
+        Ok((view, tree))
+    }
+
+    async fn read(&mut self, is_shown: bool) -> Result<(Tree, Outcome)> {
+        let reply = self.run(Command::Read { is_shown }).await?;
+        let Data::Page { tree, .. } = reply.data else { return Err(unexpected()) };
+        Ok((tree, reply.outcome))
+    }
+
+    pub(crate) async fn find(&mut self, text: &str) -> Result<View> {
+        require_text(text)?;
+        let (tree, outcome) = self.read(true).await?;
+        let found = tree.find(self.printer(), text);
+        let if_empty = format!("-- no line holds {}", quote(&self.printer().redact(text)));
+        let mut view = paged(&tree, &found.lines, (DEFAULT_BUDGET, 1), &if_empty, outcome)?;
+        view.matches = Some(found.count);
+        if std::mem::replace(&mut view.pages, 1) > 1 {
+            view.text += &format!(
+                "\n-- these are the first of {} lines; search for a longer text",
+                found.count
+            );
+        }
+        Ok(view)
+    }
+
+    pub(crate) async fn wait_for(&mut self, text: &str) -> Result<Outcome> {
+        require_text(text)?;
+        let mut news = Outcome::default();
+        let polling = async {
+            loop {
+                let start = Instant::now();
+                let (tree, mut outcome) = self.read(false).await?;
+                outcome.prepend(std::mem::take(&mut news));
+                if tree.find(self.printer(), text).count > 0 {
+                    return Ok::<_, Error>(outcome);
+                }
+                news = outcome;
+                // The page needs most of its time for itself.
+                self.limit.sleep((start.elapsed() * 2).max(Duration::from_millis(80))).await?;
+            }
+        };
+        polling.await.map_err(|error| match error.kind() {
+            ErrorKind::Timeout => {
+                let heard = news.to_string();
+                let heard =
+                    heard.lines().skip(1).flat_map(|line| ["; ", line.trim_start_matches("-- ")]);
+                let message = format!(
+                    "the page did not show {} in time{}",
+                    quote(text),
+                    heard.collect::<String>()
+                );
+                Error::new(ErrorKind::Timeout, message)
+                    .with_hint("take a snapshot to see what it shows, or allow more with --timeout")
+            }
+            _ => error,
+        })
+    }
+}
+
+fn paged(
+    tree: &Tree,
+    lines: &[Line],
+    (budget, page): (usize, usize),
+    if_empty: &str,
+    outcome: Outcome,
+) -> Result<View> {
+    let mut texts = snapshot::paginate(lines, budget);
+    let pages = texts.len();
+    if page > pages {
+        return Err(Error::usage(format!(
+            "there is no page {page}: the snapshot ends with page {pages}"
+        )));
+    }
+    let text = if lines.is_empty() { if_empty.into() } else { texts.swap_remove(page - 1) };
+    let element_count = tree.references().count();
+    Ok(View { text, element_count, page, pages, matches: None, is_summary: false, outcome })
+}
+
+fn require_text(text: &str) -> Result<()> {
+    if text.trim().is_empty() { Err(Error::usage("the text to look for is empty")) } else { Ok(()) }
+}

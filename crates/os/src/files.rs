@@ -1,0 +1,52 @@
+//! Files and folders that only their owner can read.
+
+use std::fs::{DirBuilder, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+/// Creates the folder and its parents, unless it is there.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    // Looking first is cheaper: even a `mkdir` that fails waits for a busy disk.
+    if path.is_dir() {
+        return Ok(());
+    }
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// A new folder for sockets. It is in `/tmp` whatever `TMPDIR` says: a socket's path must be short.
+pub fn create_runtime_dir(prefix: &str) -> io::Result<PathBuf> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(prefix).rand_bytes(8).permissions(Permissions::from_mode(0o700));
+    Ok(builder.tempdir_in("/tmp")?.keep())
+}
+
+/// Whether `path` is a folder of this user's, and no link to one.
+pub fn is_own_dir(path: &Path) -> bool {
+    let user = rustix::process::geteuid().as_raw();
+    path.symlink_metadata().is_ok_and(|found| found.is_dir() && found.uid() == user)
+}
+
+/// Replaces the file in one step, so that a reader finds the old content or the new.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    create_private_dir(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(path).map(drop).map_err(|failed| failed.error)
+}
+
+/// Keeps a file that another program wrote from other users.
+pub fn make_private(path: &Path) -> io::Result<()> {
+    std::fs::set_permissions(path, Permissions::from_mode(0o600))
+}
+
+/// Whether `path` is a file that can be run.
+pub fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| found.is_file() && found.mode() & 0o111 != 0)
+}
+
+/// Lets the file be run.
+pub fn make_executable(path: &Path) -> io::Result<()> {
+    std::fs::set_permissions(path, Permissions::from_mode(0o755))
+}

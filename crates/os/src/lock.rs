@@ -1,0 +1,39 @@
+//! A lock between processes.
+
+use std::fs::{File, TryLockError};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use crate::files::create_private_dir;
+
+/// Held by one process at a time. The system frees it when its holder dies.
+#[derive(Debug)]
+pub struct Lock {
+    path: PathBuf,
+    _file: File,
+}
+
+impl Lock {
+    /// `None` while somebody else holds it.
+    pub fn try_take(path: &Path) -> io::Result<Option<Self>> {
+        create_private_dir(path.parent().unwrap_or(path))?;
+        let file = File::options().create(true).append(true).open(path)?;
+        match file.try_lock() {
+            // The last holder removes the file, and a lock on a removed file excludes nobody.
+            Ok(()) => Ok(is_at(&file, path).then(|| Self { path: path.into(), _file: file })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(cause)) => Err(cause),
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        let _ = std::fs::remove_file(&self.path);
+    }
+}
+
+fn is_at(file: &File, path: &Path) -> bool {
+    matches!((file.metadata(), path.metadata()), (Ok(a), Ok(b)) if a.ino() == b.ino())
+}
