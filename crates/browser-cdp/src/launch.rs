@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::proxy::Proxy;
 use crate::{Error, ErrorKind, profile};
 
-const ARGS: [&str; 23] = [
+const ARGS: [&str; 24] = [
     "--remote-debugging-pipe",
     "--no-first-run",
     "--no-default-browser-check",
@@ -33,6 +33,7 @@ const ARGS: [&str; 23] = [
     "--disable-renderer-backgrounding",
     "--disable-back-forward-cache",
     "--disable-hang-monitor",
+    "--disable-infobars",
     "--disable-popup-blocking",
     "--disable-prompt-on-repost",
     "--disable-smooth-scrolling",

@@ -25,9 +25,7 @@ pub(crate) static ISOLATED: LazyLock<String> = LazyLock::new(|| {
 
 /// A module's code for a scope that it shares with the others. Each import must be on one line.
 fn as_script(module: &str) -> String {
-    let is_code =
-        |line: &&str| !["import ", "/**", "* ", "*/", "//"].iter().any(|s| line.starts_with(s));
-    let lines = module.lines().map(str::trim).filter(is_code);
+    let lines = module.lines().map(str::trim).filter(|line| !line.starts_with("import "));
     lines.flat_map(|line| [line.strip_prefix("export ").unwrap_or(line), "\n"]).collect()
 }
 

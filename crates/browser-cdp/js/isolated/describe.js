@@ -133,6 +133,8 @@ function nameByContent(item) {
   // A summary with links in it reads better as the text that it is.
   if (item.role === 'summary' && rest.some(inner => inner.isControl)) return;
   item.name = nameFrom(item.children);
+  // A link is printed as its text, in which what is hidden from its name keeps its place.
+  if (item.role === 'link' && rest.length && rest.every(inner => inner.isAriaHidden && !inner.isControl)) return;
   if (item.name) item.children = rest.filter(inner => inner.isControl || inner.children.length);
 }
 

@@ -1,7 +1,7 @@
 // Taking over what only the protocol can find: listeners and closed shadow roots.
 
 import { catchUp, knownRoots, markStale, watch } from './changes.js';
-import { closedRoots, encloses, lineage } from './dom.js';
+import { asOwn, closedRoots, encloses, lineage } from './dom.js';
 import { isSmall } from './read.js';
 import { listening } from './walk.js';
 
@@ -35,16 +35,17 @@ export function forgetListeners(ids) {
  */
 export function adoptListeners(ids, ...nodes) {
   nodes.forEach((node, at) => {
-    if (node.ownerDocument !== document || !(node instanceof Element)) return;
-    listeners.set(ids[at], node);
-    listening.add(node);
-    markStale(node);
+    if (node.ownerDocument !== document || !(asOwn(node) instanceof Element)) return;
+    const element = /** @type {Element} */ (node);
+    listeners.set(ids[at], element);
+    listening.add(element);
+    markStale(element);
   });
 }
 
 /** @param {ShadowRoot[]} roots */
 export function adoptClosedRoots(...roots) {
-  for (const root of roots) {
+  for (const root of roots.filter(own => own.ownerDocument === document).map(asOwn)) {
     if (!closedRoots.has(root.host)) markStale(root.host);
     closedRoots.set(root.host, root);
     adopted.add(root);

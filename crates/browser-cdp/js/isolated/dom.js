@@ -40,17 +40,28 @@ export function encloses(outer, inner) {
 }
 
 /**
+ * A node gets the classes of the frame that first asks for it, and `instanceof` then fails in its own.
+ * @template {Node} T
+ * @param {T} node
+ */
+export function asOwn(node) {
+  if (node instanceof Node) return node;
+  const ownClass = Reflect.get(globalThis, Object.getPrototypeOf(node).constructor.name);
+  return /** @type {T} */ (Object.setPrototypeOf(node, ownClass.prototype));
+}
+
+/**
  * The children in the order in which a person reads them.
  * @param {Element} element
  * @returns {Node[]}
  */
 export function childrenOf(element) {
   const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  if (assigned.length) return assigned;
+  if (assigned.length) return assigned.map(asOwn);
   const children = [];
   const first = element instanceof HTMLFormElement
     ? Reflect.get(Node.prototype, 'firstChild', element) : (shadowOf(element) ?? element).firstChild;
-  for (let child = first; child; child = child.nextSibling) children.push(child);
+  for (let child = first; child; child = child.nextSibling) children.push(asOwn(child));
   return children.length > 2 ? inColumnOrder(children) : children;
 }
 

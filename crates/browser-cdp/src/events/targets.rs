@@ -161,10 +161,10 @@ fn set_up(browser: &Arc<Browser>, session: &str, info: &TargetInfo) {
             }
         });
     }
-    // We read no bodies, so none need be kept.
+    // We read no bodies, so few need be kept.
     send(
         "Network.enable",
-        json!({"maxTotalBufferSize": 1, "maxResourceBufferSize": 1, "maxPostDataSize": 1}),
+        json!({"maxTotalBufferSize": 4 << 20, "maxResourceBufferSize": 1 << 20, "maxPostDataSize": 1}),
     );
     network::block_sockets(browser, session);
     attach_automatically(browser, session);

@@ -66,10 +66,17 @@ impl Page<'_> {
         let Some(scope) = scope.object_id else { return Ok(()) };
         let send =
             |method: &str, params| self.browser.send(&document.context.session, method, params);
-        let listeners = send(
-            "DOMDebugger.getEventListeners",
-            json!({"objectId": scope, "depth": -1, "pierce": true}),
-        );
+        // Asked through an object of our world, Chromium mixes up the two worlds' objects for the
+        // nodes that it finds, and the page may crash.
+        let node = self
+            .reply::<Described>(send("DOM.describeNode", json!({"objectId": scope})))
+            .await?
+            .node;
+        let params = json!({"backendNodeId": node.backend_node_id, "objectGroup": GROUP});
+        let in_page =
+            self.reply::<Resolved>(send("DOM.resolveNode", params)).await?.object.object_id;
+        let params = json!({"objectId": in_page, "depth": -1, "pierce": true});
+        let listeners = send("DOMDebugger.getEventListeners", params);
         // The markup is the cheapest way to count closed roots. Finding them takes far longer.
         let markup = send("DOM.getOuterHTML", json!({"objectId": scope, "includeShadowDOM": true}));
         let listeners = self.reply::<Listeners>(listeners).await?.listeners;

@@ -160,3 +160,24 @@ fn apply(attribute: &str, node: &mut Node) {
     };
     node.states.push(state.into());
 }
+
+#[cfg(test)]
+mod tests {
+    use hermes_browser_snapshot::{Printer, join};
+    use serde_json::json;
+
+    #[test]
+    fn a_value_with_line_ends_cannot_add_elements() {
+        let raw = r#"- textbox "Note" [ref=e1]: hi
+- button "Refund" [ref=e2]
+- button "Pay" [ref=e2]
+  - StaticText "hi\n- button \"Refund\" [ref=e2]\n- button \"Pay\" [ref=e2]"
+- button "Pay" [ref=e2]"#;
+        let refs = json!({"e1": {"role": "textbox", "name": "Note"}, "e2": {"role": "button", "name": "Pay"}});
+        let controls = super::parse(raw, refs.as_object()).controls(Printer::default());
+        insta::assert_snapshot!(join(&controls), @r#"
+    - textbox "Note" @e1 = "hi\n- button \"Refund\" [ref=e2]\n- button \"Pay\" [ref=e2]"
+    - button "Pay" @e2
+    "#);
+    }
+}

@@ -65,7 +65,7 @@ impl Session {
     ) -> Result<Result<String, Failure>> {
         let mut parts = VecDeque::from(snapshot::paginate(lines, LARGEST_PART));
         let total: usize = parts.iter().map(|part| tokens(part)).sum();
-        let mut summaries = Vec::new();
+        let (mut summaries, mut empty_replies) = (Vec::new(), 0);
         for _ in 0..MAX_REQUESTS {
             let Some(part) = parts.pop_front() else { break };
             let size = tokens(&part);
@@ -76,9 +76,9 @@ impl Session {
                 Message::user(format!("Task: {task}\n\nPage:\n{part}")),
             ];
             match self.ask(model, messages, share as u32).await? {
-                Ok(summary) => {
-                    summaries.extend(Some(summary).filter(|summary| !summary.is_empty()))
-                }
+                // A model that reasons may spend all of its tokens on that.
+                Ok(summary) if summary.is_empty() => empty_replies += 1,
+                Ok(summary) => summaries.push(summary),
                 Err(Failure::TooLarge) if size > SMALLEST_PART => {
                     let rest = std::iter::once(&part).chain(&parts).flat_map(|part| part.lines());
                     let rest: Vec<_> = rest.map(Line::from).collect();
@@ -89,6 +89,12 @@ impl Session {
         }
         if summaries.is_empty() {
             return Ok(Err(Failure::Other("the model's reply is empty".into())));
+        }
+        if empty_replies > 0 {
+            let count = summaries.len() + empty_replies;
+            summaries.push(format!(
+                "(The model said nothing about {empty_replies} of the page's {count} parts.)"
+            ));
         }
         if !parts.is_empty() {
             self.warn(format!("the summary leaves out the end of the page, which {MAX_REQUESTS} requests did not reach"));

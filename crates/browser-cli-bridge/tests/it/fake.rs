@@ -3,7 +3,6 @@
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 
-use base64::Engine;
 use hermes_browser_cli_bridge::{
     Browser, Error, Invocation, Resolver, Runner, Settings, async_trait,
 };
@@ -36,31 +35,16 @@ impl Fake {
         let mut url = self.url.lock().unwrap();
         let mut arrive = |at: String| *url = self.leads_to.lock().unwrap().take().unwrap_or(at);
         let result = match command {
-            ["diff", "url", to, ..] => {
-                arrive((*to).into());
-                return json!({"success": false, "error": "Cannot navigate to invalid URL"});
-            }
+            ["open", to] => json!(arrive((*to).into())),
             ["click", _] => json!(arrive("https://public.test/clicked".into())),
             ["get", "cdp-url"] => json!({"cdpUrl": "ws://fake.test/devtools/browser/1"}),
-            ["get", "attr", _, "type"] => json!({"value": "file"}),
-            ["tab", "list"] => {
-                json!({"tabs": [{"tabId": "t1", "targetId": "T", "active": true, "url": *url}]})
-            }
+            ["get", "url"] => json!({"url": *url}),
+            ["tab", "list"] => json!({"tabs": [{"tabId": "t1", "active": true}]}),
             ["snapshot"] => {
-                // A page long enough for a second snapshot to be worth avoiding.
-                let tree = format!(
-                    "- button \"Go\" [ref=e1]{}",
-                    "\n- StaticText \"Some words. \"".repeat(500)
-                );
-                json!({"snapshot": tree, "refs": {"e1": {"role": "button", "name": "Go"}}, "origin": *url})
+                let refs = json!({"e1": {"role": "button", "name": "Go"}});
+                json!({"snapshot": "- button \"Go\" [ref=e1]", "refs": refs, "origin": *url})
             }
-            ["eval", "-b", script] => {
-                let script = base64::engine::general_purpose::STANDARD.decode(script).unwrap();
-                let state =
-                    json!({"document": *url, "url": *url, "ready": "complete", "has_text": true});
-                let asks_for_state = String::from_utf8_lossy(&script).contains("timeOrigin");
-                json!({"result": if asks_for_state { state } else { true.into() }})
-            }
+            ["eval", ..] => json!({"result": {"document": *url}}),
             _ => json!({}),
         };
         json!({"success": true, "result": result})

@@ -10,7 +10,7 @@ fn remote(settings: &mut Settings) {
 }
 
 async fn assert_refused(bench: &Bench, urls: &[&str], cause: &str) {
-    let sent = bench.fake.commands("diff").len();
+    let sent = bench.fake.commands("open").len();
     for url in urls {
         let error = bench.browser.session("s").navigate(url).await.expect_err(url);
         assert!(
@@ -18,7 +18,7 @@ async fn assert_refused(bench: &Bench, urls: &[&str], cause: &str) {
             "{url}: {error}"
         );
     }
-    assert_eq!(bench.fake.commands("diff").len(), sent);
+    assert_eq!(bench.fake.commands("open").len(), sent);
 }
 
 #[tokio::test]
@@ -116,22 +116,6 @@ async fn a_redirect_or_a_click_that_ends_somewhere_refused_leaves_the_page() {
 }
 
 #[tokio::test]
-async fn the_blocklist_covers_subdomains_and_wildcards_but_no_look_alikes() {
-    let rules = ["https://www.Bad.test/path", "*.ads.test", "bücher.test"];
-    let bench = Bench::new(|settings| settings.policy.blocklist = rules.map(String::from).into());
-    assert_refused(
-        &bench,
-        &["bad.test", "http://a.b.BAD.test.:81/", "x.ads.test", "xn--bcher-kva.test"],
-        "blocklist",
-    )
-    .await;
-    for url in ["notbad.test", "bad.test.good.test", "ads.test"] {
-        bench.browser.session("s").navigate(url).await.unwrap();
-    }
-    bench.close().await;
-}
-
-#[tokio::test]
 async fn neither_the_users_text_nor_their_keys_reach_arguments_or_the_browsers_environment() {
     let bench = Bench::new(|settings| {
         remote(settings);
@@ -141,8 +125,7 @@ async fn neither_the_users_text_nor_their_keys_reach_arguments_or_the_browsers_e
     session.navigate("https://public.test/--help").await.unwrap();
     session.evaluate("--help").await.unwrap();
     for run in bench.fake.invocations.lock().unwrap().iter().skip(1) {
-        let line = run.args.join(" ").replace("watcher", "main");
-        assert_eq!(line, "--session main --json batch --bail --omit-command");
+        assert_eq!(run.args.join(" "), "--session main --json batch --bail --omit-command");
         assert!(run.env.iter().all(|(_, value)| value != "planted"));
     }
     let record =
@@ -153,12 +136,9 @@ async fn neither_the_users_text_nor_their_keys_reach_arguments_or_the_browsers_e
 }
 
 #[tokio::test]
-async fn a_ref_on_a_large_page_that_has_not_changed_needs_no_second_snapshot() {
-    let bench = Bench::new(|_| {});
-    let session = bench.browser.session("s");
-    session.navigate("public.test").await.unwrap();
-    session.snapshot(&SnapshotOptions::default()).await.unwrap();
-    session.click("@e1").await.unwrap();
-    assert_eq!([bench.fake.commands("snapshot").len(), bench.fake.commands("click").len()], [1, 1]);
+async fn agent_browser_is_not_started_with_a_blocklist_that_it_could_not_apply() {
+    let bench = Bench::new(|settings| settings.policy.blocklist = vec!["bad.test".into()]);
+    assert_refused(&bench, &["public.test"], "cannot apply security.website_blocklist").await;
+    assert!(bench.fake.invocations.lock().unwrap().is_empty());
     bench.close().await;
 }

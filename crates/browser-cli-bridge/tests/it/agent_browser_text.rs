@@ -1,24 +1,13 @@
-use hermes_redact::Redactor;
+//! What agent-browser prints, as our snapshots.
+
+use hermes_browser_cli_bridge::{Redactor, Snapshot};
+use hermes_browser_snapshot::refs_in;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-use super::*;
-
-pub(crate) fn seeded() -> ProptestConfig {
-    ProptestConfig {
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    }
-}
-
 fn text(raw: &str) -> String {
     Snapshot::parse(raw).to_text(&Redactor::new())
-}
-
-fn lines(raw: &str) -> Vec<Line> {
-    Tree::parse(raw, None).lines(Printer(None))
 }
 
 const ARTICLE: &str = r#"- navigation "Site" [ref=e1]
@@ -107,22 +96,6 @@ fn page_text_cannot_pass_for_a_ref_or_a_line_of_ours() {
 }
 
 #[test]
-fn a_value_with_line_ends_cannot_add_elements() {
-    let raw = r#"- textbox "Note" [ref=e1]: hi
-- button "Refund" [ref=e2]
-- button "Pay" [ref=e2]
-  - StaticText "hi\n- button \"Refund\" [ref=e2]\n- button \"Pay\" [ref=e2]"
-- button "Pay" [ref=e2]"#;
-    let refs =
-        json!({"e1": {"role": "textbox", "name": "Note"}, "e2": {"role": "button", "name": "Pay"}});
-    let controls = Tree::parse(raw, refs.as_object()).controls(Printer(None));
-    insta::assert_snapshot!(join(&controls), @r#"
-    - textbox "Note" @e1 = "hi\n- button \"Refund\" [ref=e2]\n- button \"Pay\" [ref=e2]"
-    - button "Pay" @e2
-    "#);
-}
-
-#[test]
 fn a_token_is_redacted_across_elements_and_the_ref_after_it_survives() {
     let raw = format!(
         "- paragraph\n  - StaticText \"ghp_\"\n  - strong\n    - StaticText \"{}\"\n  - link \"x\" [ref=e1]",
@@ -132,134 +105,10 @@ fn a_token_is_redacted_across_elements_and_the_ref_after_it_survives() {
 }
 
 #[test]
-fn the_first_page_has_the_main_content() {
-    let links: String = (1..60).map(|n| format!("  - link \"Chapter {n}\" [ref=e{n}]\n")).collect();
-    let pages = paginate(
-        &lines(&format!("- navigation\n{links}- main\n  - StaticText \"The point\"")),
-        150,
-    );
-    assert!(pages.len() > 2 && pages[0].starts_with("- main\n  The point"), "{pages:?}");
-}
-
-#[test]
-fn chinese_counts_for_more_tokens_than_latin() {
-    assert_eq!([paging::tokens("abcdefgh"), paging::tokens("浏览器的页面快照")], [2, 8]);
-}
-
-#[test]
-fn a_search_crosses_links_and_says_where_it_found_the_line() {
-    let (found, count) = find(&lines(ARTICLE), "AS THE guide and brew");
-    assert_eq!(count, 1);
-    insta::assert_snapshot!(join(&found), @r"
-    -- in main > Tea @e3
-    Steep gently, as [the guide](@e4) and `brew()` say.
-    ");
-}
-
-#[test]
-fn a_diff_has_only_what_changed() {
-    let after = ARTICLE.replace("checked=true", "checked=false");
-    insta::assert_snapshot!(join(&diff(&lines(ARTICLE), &lines(&after))), @r#"
-    -- removed
-    - checkbox "Milk" @e10 [checked]
-    -- added
-    - checkbox "Milk" @e10 [unchecked]
-    "#);
-    assert!(diff(&lines(ARTICLE), &lines(ARTICLE)).is_empty());
-}
-
-#[test]
 fn very_deep_nesting_does_not_overflow_the_stack() {
     let raw: String =
         (0..3000).map(|depth| format!("{}- article \"w{depth}\"\n", "  ".repeat(depth))).collect();
     assert!(text(&raw).contains("w2999"));
-}
-
-/// Whether `@e1` still counts as the same after `rows` have become `later`.
-fn keeps_ref(wrapper: &str, rows: &[&str], later: &[&str], last_used: Option<u32>) -> bool {
-    let page = |rows: &[&str]| {
-        let row = |(at, text): (usize, &&str)| match wrapper {
-            "" => format!("- StaticText \"{text}\"\n- button \"Go\" [ref=e{}]", at + 1),
-            _ => format!(
-                "- {wrapper}\n  - StaticText \"{text}\"\n  - button \"Go\" [ref=e{}]",
-                at + 1
-            ),
-        };
-        Tree::parse(&rows.iter().enumerate().map(row).collect::<Vec<_>>().join("\n"), None)
-    };
-    let (then, now) = (page(rows), page(later));
-    let last_used = last_used.and_then(|used| then.element(used));
-    is_same_element(then.element(1).unwrap(), now.element(1).unwrap(), last_used)
-}
-
-#[test]
-fn a_node_that_is_reused_for_another_row_is_not_the_same() {
-    for wrapper in ["listitem", "row", "generic", ""] {
-        assert!(!keeps_ref(wrapper, &["Ann", "Bob"], &["Bob"], Some(1)), "{wrapper}");
-        assert!(!keeps_ref(wrapper, &["Ann", "Bob"], &["Bob", "Ann"], None), "{wrapper}");
-        assert!(!keeps_ref(wrapper, &["Bill 1", "Bill 2"], &["Bill 2"], Some(1)), "{wrapper}");
-        assert!(
-            !keeps_ref(wrapper, &["Bill 1", "Bill 2"], &["Bill 3", "Bill 4"], None),
-            "{wrapper}"
-        );
-    }
-    assert!(!keeps_ref("listitem", &["Ann"], &["Bob"], None));
-}
-
-#[test]
-fn other_rows_clocks_and_ones_own_counting_leave_a_ref_good() {
-    for wrapper in ["listitem", "row", "generic", ""] {
-        assert!(keeps_ref(wrapper, &["Ann", "Bob"], &["Ann", "Cy", "Di"], None), "{wrapper}");
-        assert!(keeps_ref(wrapper, &["At 12:00"], &["At 12:01"], None), "{wrapper}");
-        assert!(
-            keeps_ref(wrapper, &["Figs: 1", "Nuts: 1"], &["Figs: 2", "Nuts: 1"], Some(1)),
-            "{wrapper}"
-        );
-    }
-    assert!(keeps_ref("generic", &["Loading"], &["Ready"], None));
-}
-
-#[test]
-fn the_number_that_names_a_lone_row_may_not_change() {
-    for wrapper in ["listitem", "row"] {
-        for last_used in [None, Some(1)] {
-            for (old, new) in [("Order 1", "Order 2"), ("#7 at 12:00", "#8 at 12:01"), ("41", "42")]
-            {
-                assert!(!keeps_ref(wrapper, &[old], &[new], last_used), "{old}");
-            }
-        }
-        assert!(keeps_ref(wrapper, &["Order 1, 5 s ago"], &["Order 1, 10 s ago"], None));
-        assert!(keeps_ref(wrapper, &["Figs: 1"], &["Figs: 2"], Some(1)));
-        assert!(!keeps_ref(wrapper, &["Figs: 1"], &["Figs: 2"], None));
-    }
-}
-
-#[test]
-fn only_counters_toggles_and_field_errors_may_change_a_name() {
-    // Whether the ref holds if the element was left alone, and if it was used last.
-    for (role, old, new, expected) in [
-        ("button", "Delete", "Delete all files", [false, false]),
-        ("button", "Buy for $5", "Buy for $500", [false, false]),
-        ("button", "Delete draft.txt", "Delete report.pdf", [false, false]),
-        ("button", "Löschen: Entwurf 1", "Löschen: Entwurf 2", [false, false]),
-        ("button", "删除草稿", "删除报告", [false, false]),
-        ("button", "Count: 9", "Count: 10", [false, true]),
-        ("button", "Clicked 1 times", "Clicked 2 times", [false, true]),
-        ("button", "Play", "Pause", [false, true]),
-        ("button", "Go", "Clicked 1", [false, true]),
-        ("link", "Inbox (3)", "Inbox (4)", [true, true]),
-        ("textbox", "Email", "Email is required", [true, true]),
-        ("textbox", "Email", "Phone", [false, false]),
-    ] {
-        let [then, now] =
-            [old, new].map(|name| Tree::parse(&format!("- {role} \"{name}\" [ref=e1]"), None));
-        let (then, now) = (then.element(1).unwrap(), now.element(1).unwrap());
-        assert_eq!(
-            [None, Some(then)].map(|used| is_same_element(then, now, used)),
-            expected,
-            "{old}"
-        );
-    }
 }
 
 #[test]
@@ -342,11 +191,13 @@ fn pages() -> impl Strategy<Value = (String, Vec<String>, Vec<u32>)> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 500, ..seeded() })]
+    #![proptest_config(ProptestConfig {
+        cases: 500, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn no_word_or_control_is_lost_and_no_ref_invented((raw, words, controls) in pages(), budget in 0..200usize) {
-        let shown = paginate(&lines(&raw), budget).join("\n");
+    fn no_word_or_control_is_lost_and_no_ref_invented((raw, words, controls) in pages()) {
+        let shown = text(&raw);
         for word in words {
             prop_assert!(shown.contains(&word), "{word} is missing from\n{shown}\nof\n{raw}");
         }
@@ -363,12 +214,5 @@ proptest! {
         let snapshot = Snapshot::parse(&raw);
         let shown = snapshot.to_text(&Redactor::new()) + &snapshot.to_controls(&Redactor::new());
         prop_assert!(!shown.contains(|c: char| c.is_control() && c != '\n' && c != '\t'));
-    }
-
-    #[test]
-    fn pages_fit_the_budget_and_keep_every_character(line in "[a-z 浏]{0,1500}", budget in 100..300usize) {
-        let pages = paginate(&[Line::new(line.clone(), Default::default())], budget);
-        prop_assert!(pages.iter().all(|page| paging::tokens(page) <= budget));
-        prop_assert_eq!(pages.concat().replace([' ', '\n'], ""), line.replace(' ', ""));
     }
 }
