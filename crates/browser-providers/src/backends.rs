@@ -85,7 +85,7 @@ impl Backends {
         self
     }
 
-    /// Names the provider: `local`, `browserbase`, `browser-use`, or one that was added.
+    /// Names the provider: `local`, `browserbase`, `browser-use`, `nous`, or one that was added.
     #[must_use]
     pub fn with_cloud_provider(mut self, name: &str) -> Self {
         self.cloud_provider = Some(name.trim().to_lowercase().replace('_', "-"));
@@ -141,6 +141,10 @@ impl Backends {
         if let Some(name) = &self.cloud_provider {
             return explicit(self.named(name)?, "browser.cloud_provider names it");
         }
+        // Camofox is a browser of the user's own, so they do not mean to rent one.
+        if self.vars.get("CAMOFOX_URL").is_some() {
+            return explicit(Backend::Local, "CAMOFOX_URL is set");
+        }
         let candidates = [
             (browser_use::NAME, "BROWSER_USE_API_KEY is set"),
             (browser_use::GATEWAY_NAME, "the Nous login includes it"),
@@ -164,20 +168,26 @@ impl Backends {
             provider.filter(|_| self.login().exists()).map(Backend::Cloud)
         };
         let (backend, missing) = match name {
-            "local" | "" => return Ok(Backend::Local),
+            "local" | "camofox" | "" => return Ok(Backend::Local),
+            "firecrawl" if self.provider(name).is_none() => {
+                let message = "browser.cloud_provider is firecrawl, whose browsers only Hermes Agent can rent";
+                return Err(Error::new(ErrorKind::Config, message).with_hint(
+                    "leave the setting to Hermes Agent, and use another --profile here, or set BROWSER_CDP_URL",
+                ));
+            }
             browserbase::NAME => (self.configured(name), browserbase::MISSING),
             browser_use::NAME if !self.gateway_only => (
                 self.configured(name).or_else(gateway),
                 "BROWSER_USE_API_KEY is not set and there is no Nous login",
             ),
-            browser_use::NAME | browser_use::GATEWAY_NAME => {
+            browser_use::NAME | browser_use::GATEWAY_NAME | "nous" => {
                 (gateway(), "there is no Nous login for the gateway")
             }
             _ if self.provider(name).is_some() => (self.configured(name), "it is not set up"),
             _ => {
                 let message = format!("browser.cloud_provider names an unknown provider, '{name}'");
                 return Err(Error::new(ErrorKind::Config, message)
-                    .with_hint("use local, browserbase or browser-use"));
+                    .with_hint("use local, browserbase, browser-use or nous"));
             }
         };
         backend.ok_or_else(|| {

@@ -48,10 +48,12 @@ impl BrowserUse {
     }
 
     fn body(&self, request: &SessionRequest, warnings: &mut Vec<String>) -> Value {
-        let default = if self.gateway.is_some() { 300 } else { 900 };
+        let default = if self.gateway.is_some() { 300 } else { 3600 };
         let seconds =
             self.vars.lifetime("BROWSER_USE_SESSION_TIMEOUT", default, 60..=14_400, warnings);
         let country = self.vars.get("BROWSER_USE_PROXY_COUNTRY").unwrap_or("us").to_lowercase();
+        // The vendor's list departs from ISO 3166 here.
+        let country = if country == "gb" { "uk".to_owned() } else { country };
         // Only an explicit null turns the proxy off.
         let country = Some(country).filter(|code| !["none", "direct", "false"].contains(&&**code));
         let mut body = json!({"timeout": seconds.div_ceil(60), "proxyCountryCode": country});

@@ -11,8 +11,10 @@ use crate::{BrowserProvider, CloudSession, Error, ErrorKind, SessionRequest};
 
 pub(crate) const NAME: &str = "browserbase";
 pub(crate) const MISSING: &str = "BROWSERBASE_API_KEY is not set";
+/// Idle sessions are released by us, so this only has to outlast a busy one.
+const DEFAULT_LIFETIME_SECONDS: u64 = 3600;
 /// The longest that the free plan allows.
-const DEFAULT_LIFETIME_SECONDS: u64 = 900;
+const FREE_LIFETIME_SECONDS: u64 = 900;
 
 pub(crate) struct Browserbase(pub(crate) Vars);
 
@@ -104,7 +106,17 @@ impl BrowserProvider for Browserbase {
             }
             let create = || api.request(Method::POST, &["v1", "sessions"], &body);
             let reply = api.send(create, CREATE_TIMEOUT).await?;
-            if let Some(index) = refused_feature(reply.status, &api.reason(&reply), &features) {
+            let reason = api.reason(&reply).to_lowercase();
+            let is_too_long = matches!(reply.status, 400 | 402 | 403)
+                && ["timeout", "duration"].iter().any(|word| reason.contains(word));
+            if is_too_long
+                && vars.get(variable).is_none()
+                && basics["timeout"] != FREE_LIFETIME_SECONDS
+            {
+                basics["timeout"] = FREE_LIFETIME_SECONDS.into();
+                continue;
+            }
+            if let Some(index) = refused_feature(reply.status, &reason, &features) {
                 let Feature { label, variable, .. } = features.remove(index);
                 warnings.push(format!(
                     "the Browserbase plan refused {label}, so this session goes without; \

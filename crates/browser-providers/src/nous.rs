@@ -63,9 +63,10 @@ impl Login {
         self.find().is_some()
     }
 
-    /// Whether the login includes the gateway's tools. A token that cannot say is given a try.
+    /// Whether the login includes the gateway's tools. A token that cannot say is given a try, but
+    /// one that has expired is not: only Hermes Agent can renew it.
     pub(crate) fn is_entitled(&self) -> bool {
-        self.find().is_some_and(|token| {
+        self.find().filter(|token| !token.has_expired()).is_some_and(|token| {
             token.claims().is_none_or(|claims| {
                 claims["paid_access"] == true || claims["tool_access"]["enabled"] == true
             })

@@ -15,6 +15,7 @@ impl Vars {
     pub(crate) fn new<K: AsRef<str>, V: AsRef<str>>(all: impl IntoIterator<Item = (K, V)>) -> Self {
         let ours = |name: &str| {
             name.starts_with("BROWSER")
+                || name == "CAMOFOX_URL"
                 || name.starts_with("TOOL_GATEWAY_")
                 || name.to_ascii_lowercase().ends_with("_proxy")
         };

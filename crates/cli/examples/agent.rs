@@ -2,7 +2,7 @@
 //!
 //!     cargo run --example agent -- mcp_files_list_directory '{"path": "/tmp"}'
 //!
-//! It applies each server's address, timeout and tool filter, and the blocklist's `domains`. The
+//! It applies each server's address, timeout, tool filter and trust, and the blocklist's `domains`. The
 //! command's `src/compose` shows how to apply the other settings.
 
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a command")]
@@ -24,7 +24,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         settings.policy.blocklist = blocklist.list("domains").unwrap_or_default();
     }
     let browser = Browser::new(settings);
-    browser.register(tools.registry());
+    if config.toolset_disabled_by("browser").is_none() {
+        browser.register(tools.registry());
+    }
     tools.on_shutdown(async move { drop(browser.session("example").close().await) });
 
     for entry in config.servers().iter().filter(|entry| entry.enabled()) {
@@ -88,7 +90,8 @@ fn add_server(
         .with_timeout(settings.timeout)
         .with_tool_filter(settings.tools.include.clone(), settings.tools.exclude.clone())
         .with_redactor(config.redactor().clone());
-    let client = Client::new(server);
+    // With no `Approver` in the context, an untrusted server runs only its read-only tools.
+    let client = Client::new(if settings.trusted { server } else { server.untrusted() });
     let toolset = Toolset::new(&settings.name, config.servers().iter().map(|entry| entry.name()));
 
     let (registering, registry) = (client.clone(), tools.registry().clone());

@@ -21,6 +21,8 @@ use crate::flags::Flags;
 pub(crate) struct Invocation {
     pub(crate) words: Vec<OsString>,
     pub(crate) env: BTreeMap<String, String>,
+    /// The variables that are not UTF-8.
+    pub(crate) other_env: Vec<(OsString, OsString)>,
     pub(crate) folder: PathBuf,
     pub(crate) console: Arc<Console>,
     /// The caller's process, if that is not this one.
@@ -29,18 +31,30 @@ pub(crate) struct Invocation {
 
 impl Invocation {
     pub(crate) fn from_env() -> io::Result<Self> {
-        let text = |(name, value): (OsString, OsString)| {
-            name.into_string().ok().zip(value.into_string().ok())
-        };
-        let env = std::env::vars_os().filter_map(text).collect();
+        let (mut env, mut other_env) = (BTreeMap::new(), Vec::new());
+        for (name, value) in std::env::vars_os() {
+            match name.to_str().zip(value.to_str()) {
+                Some((name, value)) => drop(env.insert(name.to_owned(), value.to_owned())),
+                None => other_env.push((name, value)),
+            }
+        }
         let console = Arc::new(Console::new(crate::console::own_streams()?, &env));
         // The folder may have been deleted, which only matters to relative paths.
         let folder = std::env::current_dir().unwrap_or_else(|_| "/".into());
-        Ok(Self { words: std::env::args_os().collect(), env, folder, console, remote_pid: None })
+        Ok(Self {
+            words: std::env::args_os().collect(),
+            env,
+            other_env,
+            folder,
+            console,
+            remote_pid: None,
+        })
     }
 
     pub(crate) fn loader(&self, flags: &Flags) -> Loader {
-        let mut loader = Loader::new(&self.env).with_current_dir(&self.folder);
+        let mut loader = Loader::new(&self.env)
+            .with_os_vars(self.other_env.clone())
+            .with_current_dir(&self.folder);
         if let Some(profile) = &flags.profile {
             loader = loader.with_profile(profile);
         }
@@ -98,6 +112,9 @@ impl App {
         if self.flags.verbose > 0 {
             context = context.with_logs();
         }
+        if self.flags.no_redact {
+            context = context.with_markers_allowed();
+        }
         match self.flags.timeout {
             Some(timeout) => context.with_timeout(timeout),
             None => context,
@@ -131,6 +148,11 @@ impl App {
             }
         }
         into_text(bytes).map_err(|cause| usage(format!("cannot read stdin: {cause}")))
+    }
+
+    /// Waits until stdout has taken what was printed, so that output does not pile up.
+    pub(crate) async fn flush(&self) -> Result<(), ToolError> {
+        self.console.flush(self.flags.timeout, &self.cancellation).await
     }
 
     pub(crate) async fn unless_cancelled<T>(

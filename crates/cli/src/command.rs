@@ -10,7 +10,7 @@ use hermes_tool_registry::{Cancellation, ErrorKind, ToolError};
 use crate::app::{App, Invocation};
 use crate::flags::Flags;
 use crate::output::{Done, Outcome, report};
-use crate::{browser, completions, daemon, doctor, mcp, serve, tools};
+use crate::{browser, completions, compose, daemon, doctor, mcp, serve, tools};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -91,7 +91,11 @@ impl CommandLine {
         let app = || load(flags.clone()).map(Arc::new);
         match command {
             Command::Tools(command) => command.run(&app()?).await,
-            Command::Browser(command) => command.run(&app()?).await,
+            Command::Browser(command) => {
+                let app = app()?;
+                compose::check_toolset(&app, "browser")?;
+                command.run(&app).await
+            }
             Command::Mcp(command) => command.run(&app()?).await,
             Command::Serve(command) => command.run(&app()?).await,
             Command::Daemon(command) => command.run(&flags, &invocation, &cancellation).await,
@@ -156,22 +160,29 @@ pub(crate) async fn run(
     pool: Arc<Pool>,
     cancellation: Cancellation,
 ) -> u8 {
-    let (console, json) = (invocation.console.clone(), line.flags.json);
+    let (console, json, timeout) =
+        (invocation.console.clone(), line.flags.json, line.flags.timeout);
     console.set_quiet(line.flags.quiet);
+    console.start_queueing();
     let outcome = tokio::select! {
         biased;
-        outcome = line.run(invocation, pool, cancellation) => outcome,
+        outcome = line.run(invocation, pool, cancellation.clone()) => outcome,
         never = console.show_events() => match never {},
     };
     console.finish();
-    match (outcome, console.write_failure()) {
-        (Err(error), _) => report(&error, json, &console),
-        (Ok(_), Some(cause)) => report(
-            &ToolError::new(ErrorKind::Failed, format!("cannot write the result: {cause}")),
-            false,
-            &console,
-        ),
-        (Ok(Done::Well), None) => 0,
-        (Ok(Done::Badly), None) => 1,
-    }
+    let written =
+        console.flush(timeout, &cancellation).await.and_then(|()| match console.write_failure() {
+            Some(cause) => {
+                Err(ToolError::new(ErrorKind::Failed, format!("cannot write the result: {cause}")))
+            }
+            None => Ok(()),
+        });
+    let code = match (outcome, written) {
+        (Err(error), _) => report(&error, json && !console.is_unread(), &console),
+        (Ok(_), Err(error)) => report(&error, false, &console),
+        (Ok(Done::Well), Ok(())) => 0,
+        (Ok(Done::Badly), Ok(())) => 1,
+    };
+    console.close(timeout, &cancellation).await;
+    code
 }

@@ -1,10 +1,11 @@
 //! `hermes-tools doctor`. It starts the servers, but opens no browser and asks no model.
 
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use hermes_config::{ModelTask, ServerEntry};
-use hermes_tool_registry::ToolError;
+use hermes_tool_registry::{Event, ToolError};
 use serde_json::{Value, json};
 
 use crate::app::{App, Invocation, config_error};
@@ -89,12 +90,18 @@ fn models(app: &App) -> Vec<Value> {
 
 async fn server(app: &App, entry: &ServerEntry) -> Vec<Value> {
     let name = format!("server {}", entry.name());
-    if !entry.enabled() {
-        return vec![check(&name, "off", "disabled")];
+    if let Some(key) = entry.disabled_by() {
+        return vec![check(&name, "off", format!("disabled by {key}"))];
     }
+    let (listener, heard) = mpsc::channel();
     let attempt = async {
         let client = unsampled_client(app, entry)?;
         let context = app.context().with_timeout(app.flags.timeout.unwrap_or(PATIENCE));
+        let context = context.with_listener(move |event| {
+            if let Event::Warning(text) = event {
+                let _ = listener.send(text);
+            }
+        });
         let start = Instant::now();
         let info = client.connect(&context).await?;
         let milliseconds = start.elapsed().as_millis();
@@ -110,7 +117,8 @@ async fn server(app: &App, entry: &ServerEntry) -> Vec<Value> {
         Ok(row)
     };
     let row = attempt.await.unwrap_or_else(|error| problem(&name, &error));
-    [vec![row], warnings(app, &name, entry.warnings())].concat()
+    let flaws: Vec<_> = entry.warnings().iter().cloned().chain(heard.try_iter()).collect();
+    [vec![row], warnings(app, &name, &flaws)].concat()
 }
 
 fn print(checks: Vec<Value>, flags: &Flags, console: &Console) -> Done {

@@ -18,10 +18,10 @@ pub(crate) struct Flags {
     /// Bound each call or action, connecting included (30s, 2m)
     #[arg(long, global = true, value_name = "TIME", value_parser = parse_time)]
     pub(crate) timeout: Option<Duration>,
-    /// Redact credentials in successful MCP results too
+    /// Redact all that looks like a credential in MCP results too
     #[arg(long, global = true, overrides_with = "no_redact")]
     pub(crate) redact: bool,
-    /// Leave credentials in page text
+    /// Leave credentials in page text and in tools' results
     #[arg(long, global = true, overrides_with = "redact")]
     pub(crate) no_redact: bool,
     /// Run here even if the daemon is up

@@ -45,7 +45,7 @@ pub(crate) fn report(error: &ToolError, json: bool, console: &Console) -> u8 {
         ErrorKind::Usage | ErrorKind::Config => 2,
         ErrorKind::NotFound => 3,
         ErrorKind::Connection => 4,
-        ErrorKind::Auth => 5,
+        ErrorKind::Auth | ErrorKind::Approval => 5,
         ErrorKind::OutcomeUnknown => 6,
         ErrorKind::Timeout => 124,
         ErrorKind::Interrupted => 130,

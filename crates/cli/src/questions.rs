@@ -1,9 +1,11 @@
-//! Who answers when a server asks the user something.
+//! Who answers when a server asks the user something, or a call needs their approval.
 
 use std::sync::Arc;
 
-use hermes_mcp_client::{Answers, Elicitor, Field, InputHandler, RpcError, async_trait};
-use hermes_tool_registry::CallContext;
+use hermes_mcp_client::{
+    Answers, Approve, Approver, Elicitor, Field, InputHandler, RpcError, async_trait,
+};
+use hermes_tool_registry::{Arguments, CallContext};
 use serde_json::{Map, Value, json};
 
 use crate::app::App;
@@ -17,6 +19,16 @@ pub(crate) struct AnswerFlags {
     answers: Vec<(String, String)>,
 }
 
+// What the user says in advance about a call. A doc comment would replace the command's summary.
+#[derive(Debug, clap::Args)]
+pub(crate) struct ConsentFlags {
+    #[command(flatten)]
+    answers: AnswerFlags,
+    /// Run the tool although its server is untrusted
+    #[arg(long)]
+    approve: bool,
+}
+
 pub(crate) fn key_and_value(word: &str) -> Result<(String, String), String> {
     let pair = word.split_once('=').filter(|(key, _)| !key.is_empty());
     pair.map(|(key, value)| (key.into(), value.into())).ok_or_else(|| "expected KEY=VALUE".into())
@@ -25,22 +37,58 @@ pub(crate) fn key_and_value(word: &str) -> Result<(String, String), String> {
 impl AnswerFlags {
     /// The context of one call, whose questions go to `--answer`, else to a person if there is one.
     pub(crate) fn context(&self, app: &App) -> CallContext {
-        if !self.answers.is_empty() {
-            app.context().with_extension(Elicitor::new(Answers::new(self.answers.clone())))
-        } else if app.console.is_interactive() {
-            app.context().with_extension(Elicitor::new(Terminal {
-                console: app.console.clone(),
-                turn: tokio::sync::Mutex::new(()),
-            }))
-        } else {
-            app.context()
+        self.context_with(app, Terminal::of(app))
+    }
+
+    fn context_with(&self, app: &App, terminal: Option<Terminal>) -> CallContext {
+        match terminal {
+            _ if !self.answers.is_empty() => {
+                app.context().with_extension(Elicitor::new(Answers::new(self.answers.clone())))
+            }
+            Some(terminal) => app.context().with_extension(Elicitor::new(terminal)),
+            None => app.context(),
         }
     }
 }
 
+impl ConsentFlags {
+    /// The context of one call, for which a person is asked what the flags leave open.
+    pub(crate) fn context(&self, app: &App) -> CallContext {
+        self.context_with(app, Terminal::of(app))
+    }
+
+    /// The same where stdin is the command's input, so that no line of it can pass for an answer.
+    pub(crate) fn context_without_prompts(&self, app: &App) -> CallContext {
+        self.context_with(app, None)
+    }
+
+    fn context_with(&self, app: &App, terminal: Option<Terminal>) -> CallContext {
+        let context = self.answers.context_with(app, terminal.clone());
+        match terminal {
+            _ if self.approve => context.with_extension(Approver::always()),
+            Some(terminal) => context.with_extension(Approver::new(terminal)),
+            None => context,
+        }
+    }
+}
+
+#[derive(Clone)]
 struct Terminal {
     console: Arc<Console>,
-    turn: tokio::sync::Mutex<()>,
+    turn: Arc<tokio::sync::Mutex<()>>,
+}
+
+#[async_trait]
+impl Approve for Terminal {
+    async fn approve(&self, server: &str, tool: &str, arguments: &Arguments) -> bool {
+        let _turn = self.turn.lock().await;
+        let _hidden = self.console.hide_bar();
+        self.console.note(&format!(
+            "MCP server '{server}' is untrusted. The call is {tool} {}",
+            json!(arguments)
+        ));
+        self.confirm("  Run it? [y/N] ", &mut self.console.input()).await == Some(true)
+    }
 }
 
 #[async_trait]
@@ -62,6 +110,16 @@ impl InputHandler for Terminal {
 }
 
 impl Terminal {
+    fn of(app: &App) -> Option<Self> {
+        app.console
+            .is_interactive()
+            .then(|| Self { console: app.console.clone(), turn: Arc::default() })
+    }
+
+    async fn confirm(&self, question: &str, input: &mut Input) -> Option<bool> {
+        Some(matches!(self.ask(question, input).await?.to_lowercase().as_str(), "y" | "yes"))
+    }
+
     async fn interview(&self, server: &str, params: &Value, input: &mut Input) -> Option<Value> {
         self.console.note(&format!("MCP server '{server}' asks: {}", text_of(&params["message"])));
         let fields = Field::all_of(params);
@@ -70,7 +128,7 @@ impl Terminal {
             None if fields.is_empty() => "  Accept? [y/N] ".into(),
             None => "  Answer? [y/N] ".into(),
         };
-        if !matches!(self.ask(&question, input).await?.to_lowercase().as_str(), "y" | "yes") {
+        if !self.confirm(&question, input).await? {
             return Some(json!({"action": "decline"}));
         }
         if params["mode"] == "url" {

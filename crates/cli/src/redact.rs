@@ -18,6 +18,7 @@ pub(crate) async fn run(app: &App) -> Outcome {
         && let Some(chunk) = app.unless_cancelled(input.chunk()).await??
     {
         output.write_all(&chunk).map_err(failed)?;
+        app.flush().await?;
     }
     output.finish().map_err(failed)?;
     Ok(Done::Well)

@@ -4,14 +4,14 @@ use std::net::TcpListener;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hermes_mcp_client::Approver;
 use hermes_mcp_server::{Access, Host, Secret, Server, async_trait};
-use hermes_tool_registry::{CallContext, ErrorKind, ToolError};
-use serde_json::Value;
+use hermes_tool_registry::{CallContext, ErrorKind, ToolError, ToolOutput};
 use tokio::time::{Instant, timeout_at};
 
 use crate::app::{App, usage};
 use crate::compose::{SERVING, Toolbox, serving_mark};
-use crate::mcp::as_data;
+use crate::mcp::redact_output;
 use crate::output::{Done, Outcome};
 
 const TOKEN_VARIABLE: &str = "HERMES_TOOLS_TOKEN";
@@ -32,6 +32,9 @@ pub(crate) struct Command {
     /// Offer just three tools, which search, describe and call the rest
     #[arg(long)]
     lazy: bool,
+    /// Run the tools of untrusted servers too, for a host that asks the user itself
+    #[arg(long)]
+    approve: bool,
     /// The bearer token for HTTP [default: $HERMES_TOOLS_TOKEN, or a new one]
     #[arg(long, requires = "http")]
     token: Option<String>,
@@ -67,6 +70,7 @@ impl Command {
             app: app.clone(),
             toolbox: Arc::new(toolbox),
             toolsets: self.toolsets,
+            approves: self.approve,
             patient_until: Instant::now() + WAIT_FOR_SERVERS,
         };
         gateway.start_servers();
@@ -125,6 +129,7 @@ struct Gateway {
     app: Arc<App>,
     toolbox: Arc<Toolbox>,
     toolsets: Vec<String>,
+    approves: bool,
     patient_until: Instant,
 }
 
@@ -143,7 +148,8 @@ impl Gateway {
 #[async_trait]
 impl Host for Gateway {
     fn context(&self) -> CallContext {
-        self.app.context()
+        let context = self.app.context();
+        if self.approves { context.with_extension(Approver::always()) } else { context }
     }
 
     async fn before_list(&self) {
@@ -159,8 +165,8 @@ impl Host for Gateway {
         }
     }
 
-    fn after_call(&self, result: &mut Value) {
-        *result = as_data(&self.app, result.take());
+    fn after_call(&self, output: &mut ToolOutput) {
+        redact_output(&self.app, output);
     }
 
     async fn session_ended(&self, session: &str) {

@@ -5,7 +5,7 @@ use hermes_mcp_client::Client;
 use hermes_mcp_oauth::OAuth;
 use hermes_tool_registry::{ErrorKind, ToolError};
 
-use crate::app::{App, usage};
+use crate::app::{App, config_error, usage};
 use crate::compose::{configured_client, configured_sign_in, sign_in_of, unconfigured_client};
 use crate::questions::key_and_value;
 
@@ -71,14 +71,17 @@ impl ServerWords {
                 .map_err(|error| usage(format!("cannot read the command after 'stdio:': {error}")))?
                 .into_iter();
             let program = words.next().ok_or_else(|| usage("no command follows 'stdio:'"))?;
-            let mut stdio = StdioServer::new(&program, words.collect());
+            let mut stdio = StdioServer::new(
+                &program,
+                words.map(|word| app.config.expand_tilde(&word)).collect(),
+            );
             stdio.env =
-                self.variables.iter().map(|word| parse_variable(word)).collect::<Result<_, _>>()?;
+                expanded(app, "--env", self.variables.iter().map(|word| parse_variable(word)))?;
             (program.rsplit('/').next().unwrap_or_default().to_owned(), Endpoint::Stdio(stdio))
         } else if is_url {
             let mut remote = RemoteServer::new(&self.server);
             remote.headers =
-                self.headers.iter().map(|word| parse_header(word)).collect::<Result<_, _>>()?;
+                expanded(app, "--header", self.headers.iter().map(|word| parse_header(word)))?;
             let authority = self.server.split(['/', '?', '#']).nth(2).unwrap_or_default();
             (authority.rsplit('@').next().unwrap_or_default().to_owned(), Endpoint::Remote(remote))
         } else {
@@ -98,6 +101,22 @@ impl ServerWords {
         }
         Ok(Some(config))
     }
+}
+
+/// Names and values, with `${VAR}` meaning what it means in the configuration.
+fn expanded(
+    app: &App,
+    flag: &str,
+    pairs: impl Iterator<Item = Result<(String, String), ToolError>>,
+) -> Result<Vec<(String, String)>, ToolError> {
+    let expand = |(name, value): (String, String)| {
+        let value = app
+            .config
+            .expand(&format!("{flag} {name}"), &value)
+            .map_err(|error| config_error(&error))?;
+        Ok((name, value))
+    };
+    pairs.map(|pair| expand(pair?)).collect()
 }
 
 pub(crate) fn is_url(word: &str) -> bool {

@@ -3,16 +3,15 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::node::Node;
+use crate::toolsets::Toolsets;
 use crate::vars::Vars;
-use crate::{Import, Redactor, Section, ServerEntry, home, server};
+use crate::{Error, Import, Redactor, Section, ServerEntry, home, server};
 
 /// What a value needs in order to be understood.
 #[derive(Clone)]
 pub(crate) struct Context {
     pub(crate) home: PathBuf,
     pub(crate) path: PathBuf,
-    /// The current folder.
-    pub(crate) folder: PathBuf,
     pub(crate) vars: Vars,
     pub(crate) redactor: Redactor,
 }
@@ -41,17 +40,25 @@ pub struct Config {
     root: Node,
     pub(crate) context: Context,
     servers: Vec<ServerEntry>,
+    toolsets: Toolsets,
     warnings: Vec<String>,
 }
 
 impl Config {
-    pub(crate) fn new(root: Node, context: Context, mut warnings: Vec<String>) -> Self {
-        for (name, value) in &context.vars.0 {
+    pub(crate) fn new(
+        root: Node,
+        context: Context,
+        mut warnings: Vec<String>,
+    ) -> Result<Self, Error> {
+        for (name, value) in &context.vars.values {
             context.redactor.add_setting(name, value);
         }
         context.learn_secrets("", &root);
-        let servers = server::read_all(&Section::root(&root, &context), &mut warnings);
-        Self { root, context, servers, warnings }
+        let section = Section::root(&root, &context);
+        let mut servers = server::read_all(&section, &mut warnings);
+        let toolsets = Toolsets::read(&section)?;
+        toolsets.switch_off(&mut servers);
+        Ok(Self { root, context, servers, toolsets, warnings })
     }
 
     /// Adds what translating another program's file had to leave out.
@@ -94,7 +101,7 @@ impl Config {
 
     /// The environment with `.env` laid over it.
     pub fn vars(&self) -> &BTreeMap<String, String> {
-        &self.context.vars.0
+        &self.context.vars.values
     }
 
     /// What is wrong with the files as a whole. Each server has [its own](ServerEntry::warnings).
@@ -115,6 +122,24 @@ impl Config {
     /// The MCP server with exactly this name.
     pub fn server(&self, name: &str) -> Option<&ServerEntry> {
         self.servers.iter().find(|entry| entry.name() == name)
+    }
+
+    /// The setting that switches off a toolset that is no server's, such as `browser`, if one does.
+    pub fn toolset_disabled_by(&self, toolset: &str) -> Option<&'static str> {
+        self.toolsets.disabled_by(toolset)
+    }
+
+    /// `text` with its variables expanded, as in a setting. `key` names it in the error.
+    pub fn expand(&self, key: &str, text: &str) -> Result<String, Error> {
+        match self.context.vars.expand(text) {
+            (text, None) => Ok(text),
+            (_, Some(variable)) => Err(Error::UnsetVariable { key: key.to_owned(), variable }),
+        }
+    }
+
+    /// `word` with the user's home folder for a leading `~/`, as in a server's `args`.
+    pub fn expand_tilde(&self, word: &str) -> String {
+        self.context.vars.expand_word(word)
     }
 
     /// A top-level section, such as `browser`. One that is missing reads as empty.

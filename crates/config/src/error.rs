@@ -33,6 +33,15 @@ pub enum Error {
         /// What is wrong there.
         reason: String,
     },
+    /// A value holds bytes that are not text in the file's encoding.
+    #[error("{}, line {line}: this cannot be decoded as UTF-8", path.display())]
+    #[non_exhaustive]
+    Encoding {
+        /// The file.
+        path: PathBuf,
+        /// The line, counted from 1.
+        line: usize,
+    },
     /// Nothing says where the home is.
     #[error("cannot find the Hermes home: neither HERMES_HOME nor HOME is set")]
     NoHome,
@@ -84,6 +93,7 @@ impl Error {
                 "indent with spaces, and quote values that hold ': ' or ${...} or start with @ or *"
                     .into()
             }
+            Self::Encoding { .. } => "save the file as UTF-8".into(),
             Self::NoHome => "set HERMES_HOME to the folder that holds config.yaml".into(),
             Self::UnknownProfile { known, .. } => {
                 format!("choose one with --profile: {}", known.join(", "))

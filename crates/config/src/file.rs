@@ -4,16 +4,93 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::Encoding;
+use encoding_rs::UTF_8;
 
 use crate::Error;
+use crate::node::Node;
 
 const MAX_BYTES: u64 = 16 << 20;
 
+/// What stands for bytes that cannot be decoded.
+const DAMAGE: char = char::REPLACEMENT_CHARACTER;
+
+/// A file's text. Bytes that could not be decoded do no harm in a comment, so they are only marked.
+#[derive(Default)]
+pub(crate) struct Text {
+    pub(crate) content: String,
+    is_damaged: bool,
+}
+
+impl Text {
+    /// Decodes UTF-8, or what the byte order mark says.
+    fn decode(bytes: &[u8]) -> Self {
+        let (text, _, has_errors) = UTF_8.decode(bytes);
+        let text = tidy(&text);
+        // No text holds NUL; UTF-16 without its mark is full of it.
+        let is_damaged = has_errors || text.contains('\0');
+        Self { content: text.replace('\0', &DAMAGE.to_string()), is_damaged }
+    }
+
+    pub(crate) fn is_damaged_in(&self, part: &str) -> bool {
+        self.is_damaged && part.contains(DAMAGE)
+    }
+
+    /// The document that `parse` makes of the text, unless a key or value in it is damaged.
+    pub(crate) fn parse(
+        &self,
+        path: &Path,
+        parse: impl Fn(&str) -> Result<Node, Error>,
+    ) -> Result<Node, Error> {
+        if !self.is_damaged {
+            return parse(&self.content);
+        }
+        // Each mark gets its line's number, so that one which ends up in a value says where it was.
+        let number = |(index, line): (usize, &str)| {
+            let parts: Vec<_> = line.split(DAMAGE).collect();
+            parts.join(&format!("{DAMAGE}{}{DAMAGE}", index + 1))
+        };
+        let lines = || self.content.split_inclusive('\n');
+        let line = match parse(&lines().enumerate().map(number).collect::<String>()) {
+            Ok(root) => match first_damaged_line(&root) {
+                Some(line) => line,
+                None => return Ok(root),
+            },
+            Err(Error::Syntax { line, .. })
+                if lines()
+                    .nth(line.saturating_sub(1))
+                    .is_some_and(|text| text.contains(DAMAGE)) =>
+            {
+                line
+            }
+            Err(error) => return Err(error),
+        };
+        Err(Error::Encoding { path: path.to_owned(), line })
+    }
+}
+
+fn first_damaged_line(node: &Node) -> Option<usize> {
+    let in_text = |text: &str| text.split(DAMAGE).nth(1)?.parse().ok();
+    match node {
+        Node::Scalar { text, .. } => in_text(text),
+        Node::List(items) => items.iter().find_map(first_damaged_line),
+        Node::Map(entries) => {
+            entries.iter().find_map(|(key, it)| in_text(key).or_else(|| first_damaged_line(it)))
+        }
+    }
+}
+
 /// The text of the file at `path`, or `None` if there is no such file.
-pub(crate) fn read(path: &Path) -> Result<Option<String>, Error> {
-    Ok(read_bytes(path)?.map(|bytes| tidy(&guess(&bytes).decode(&bytes).0)))
+pub(crate) fn read(path: &Path) -> Result<Option<Text>, Error> {
+    Ok(read_bytes(path)?.map(|bytes| Text::decode(&bytes)))
+}
+
+/// Like [`read`], for a file that is one value.
+pub(crate) fn read_value(path: &Path) -> Result<Option<String>, Error> {
+    let Some(text) = read(path)? else { return Ok(None) };
+    match text.content.lines().position(|line| text.is_damaged_in(line)) {
+        Some(index) => Err(Error::Encoding { path: path.to_owned(), line: index + 1 }),
+        None => Ok(Some(text.content)),
+    }
 }
 
 pub(crate) fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>, Error> {
@@ -27,15 +104,8 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     }
 }
 
-pub(crate) fn guess(bytes: &[u8]) -> &'static Encoding {
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    // ASCII lines say nothing about the encoding, and the detector is slow.
-    for line in bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.is_ascii()) {
-        detector.feed(line, false);
-    }
-    detector.guess(None, Utf8Detection::Allow)
-}
-
+/// With one kind of line end, and without the marks that joining files and old editors leave.
 pub(crate) fn tidy(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n").replace(['\0', '\x1a', '\u{feff}'], "")
+    let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\0', '\x1a']);
+    text.replace("\r\n", "\n").replace('\r', "\n").replace("\n\u{feff}", "\n")
 }

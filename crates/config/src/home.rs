@@ -1,5 +1,7 @@
 //! Finds the Hermes home, by the same rules as Hermes Agent.
 
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use crate::vars::Vars;
@@ -8,20 +10,28 @@ use crate::{Error, file};
 /// The folder of the chosen profile.
 pub(crate) fn find(
     env: &Vars,
-    current_dir: &Path,
+    not_unicode: &BTreeMap<OsString, OsString>,
     profile: Option<&str>,
 ) -> Result<PathBuf, Error> {
-    let home = match (env.filled("HERMES_HOME"), env.filled("LOCALAPPDATA"), env.user_home()) {
-        (Some(home), ..) => current_dir.join(env.expand_tilde(home)),
-        (_, Some(data), _) if cfg!(windows) => Path::new(data).join("hermes"),
-        (.., Some(user)) => Path::new(user).join(".hermes"),
+    let path = |name: &str| {
+        let text = env.filled(name).map(|text| env.expand_tilde(text));
+        text.or_else(|| not_unicode.get(OsStr::new(name)).map(PathBuf::from))
+    };
+    let home = match (
+        path("HERMES_HOME"),
+        path("LOCALAPPDATA"),
+        path("HOME").or_else(|| path("USERPROFILE")),
+    ) {
+        (Some(home), ..) => env.folder.join(home),
+        (_, Some(data), _) if cfg!(windows) => data.join("hermes"),
+        (.., Some(user)) => user.join(".hermes"),
         _ => return Err(Error::NoHome),
     };
     let root = root(&home);
     match profile {
         Some(name) => profile_home(root, name),
         None if root != home => Ok(home),
-        None => match file::read(&root.join("active_profile"))? {
+        None => match file::read_value(&root.join("active_profile"))? {
             Some(name) if !name.trim().is_empty() => profile_home(root, &name),
             _ => Ok(home),
         },

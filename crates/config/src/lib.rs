@@ -12,6 +12,7 @@ mod model;
 mod node;
 mod section;
 mod server;
+mod toolsets;
 mod vars;
 mod yaml;
 

@@ -1,7 +1,10 @@
+use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::config::{Config, Context};
+use crate::file::Text;
 use crate::vars::Vars;
 use crate::{Error, Redactor, dotenv, file, home, import, yaml};
 
@@ -9,7 +12,8 @@ use crate::{Error, Redactor, dotenv, file, home, import, yaml};
 #[derive(Clone)]
 pub struct Loader {
     env: Vars,
-    current_dir: PathBuf,
+    /// The variables that are not UTF-8, which can still name the home.
+    not_unicode: BTreeMap<OsString, OsString>,
     profile: Option<String>,
     file: Option<PathBuf>,
 }
@@ -17,22 +21,33 @@ pub struct Loader {
 impl Loader {
     /// A loader that sees `env` as the whole environment.
     pub fn new(env: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
-        let env = Vars(env.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
-        Self { env, current_dir: PathBuf::new(), profile: None, file: None }
+        let values = env.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+        let env = Vars { values, folder: PathBuf::new() };
+        Self { env, not_unicode: BTreeMap::new(), profile: None, file: None }
     }
 
     /// A loader with this process's environment and current folder.
     pub fn from_env() -> Self {
-        let env = std::env::vars_os().filter_map(|(name, value)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        });
-        Self::new(env).with_current_dir(std::env::current_dir().unwrap_or_default())
+        let loader = Self::new(BTreeMap::<String, String>::new()).with_os_vars(std::env::vars_os());
+        loader.with_current_dir(std::env::current_dir().unwrap_or_default())
+    }
+
+    /// Adds variables as the system gives them. One that is not UTF-8 can only name the home.
+    #[must_use]
+    pub fn with_os_vars(mut self, vars: impl IntoIterator<Item = (OsString, OsString)>) -> Self {
+        for (name, value) in vars {
+            match name.to_str().zip(value.to_str()) {
+                Some((name, value)) => drop(self.env.values.insert(name.into(), value.into())),
+                None => drop(self.not_unicode.insert(name, value)),
+            }
+        }
+        self
     }
 
     /// The folder from which a relative [file](Self::with_file) or `HERMES_HOME` starts.
     #[must_use]
     pub fn with_current_dir(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.current_dir = folder.into();
+        self.env.folder = folder.into();
         self
     }
 
@@ -53,7 +68,7 @@ impl Loader {
 
     /// The home of the chosen profile, without reading its configuration.
     pub fn home(&self) -> Result<PathBuf, Error> {
-        home::find(&self.env, &self.current_dir, self.profile.as_deref())
+        home::find(&self.env, &self.not_unicode, self.profile.as_deref())
     }
 
     /// Reads `config.yaml` and `.env`. Neither has to exist.
@@ -65,7 +80,7 @@ impl Loader {
         let path = self.path_in(&home);
         let text = match file::read(&path)? {
             Some(text) => text,
-            None if self.file.is_none() => String::new(),
+            None if self.file.is_none() => Text::default(),
             None => return Err(Error::Read { path, reason: "there is no such file".into() }),
         };
         // An administrator's files win over the user's.
@@ -76,10 +91,11 @@ impl Loader {
         let redactor = Redactor::new();
         for path in [home.join(".env"), managed.join(".env")] {
             let text = read_or_warn(&path, &mut warnings).unwrap_or_default();
-            dotenv::apply(&text, &path, &mut vars, &redactor, &mut warnings);
+            dotenv::apply(&text, &path, &mut vars, &redactor, &mut warnings)?;
         }
         // As in Hermes Agent the last block wins, which hides the first from whoever pasted one in.
-        let blocks = text.lines().enumerate().filter(|(_, line)| line.starts_with("mcp_servers:"));
+        let blocks =
+            text.content.lines().enumerate().filter(|(_, line)| line.starts_with("mcp_servers:"));
         warnings.extend(blocks.skip(1).map(|(index, _)| {
             format!(
                 "{}, line {}: this mcp_servers replaces the one above; join the two",
@@ -87,12 +103,12 @@ impl Loader {
                 index + 1
             )
         }));
-        let context = Context { home, path, folder: self.current_dir, vars, redactor };
+        let context = Context { home, path, vars, redactor };
         let (mut root, left_out) = import::read_any(&text, &context)?;
         if let Some(text) = managed_text {
-            root.overlay(yaml::parse(&text, &managed_path)?);
+            root.overlay(text.parse(&managed_path, |text| yaml::parse(text, &managed_path))?);
         }
-        Ok(Config::new(root, context, warnings).with_notes(left_out))
+        Ok(Config::new(root, context, warnings)?.with_notes(left_out))
     }
 
     /// Takes `yaml` as the text of `config.yaml`, with no `.env`. Needs no home.
@@ -100,24 +116,18 @@ impl Loader {
         let home = self.home().unwrap_or_default();
         let path = self.path_in(&home);
         let root = yaml::parse(yaml, &path)?;
-        let context = Context {
-            home,
-            path,
-            folder: self.current_dir,
-            vars: self.env,
-            redactor: Redactor::new(),
-        };
-        Ok(Config::new(root, context, Vec::new()))
+        let context = Context { home, path, vars: self.env, redactor: Redactor::new() };
+        Config::new(root, context, Vec::new())
     }
 
     fn path_in(&self, home: &Path) -> PathBuf {
         self.file
             .as_ref()
-            .map_or_else(|| home.join("config.yaml"), |file| self.current_dir.join(file))
+            .map_or_else(|| home.join("config.yaml"), |file| self.env.folder.join(file))
     }
 }
 
-fn read_or_warn(path: &Path, warnings: &mut Vec<String>) -> Option<String> {
+fn read_or_warn(path: &Path, warnings: &mut Vec<String>) -> Option<Text> {
     file::read(path).map_err(|error| warnings.push(error.to_string())).ok().flatten()
 }
 

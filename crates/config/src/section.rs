@@ -68,7 +68,12 @@ impl<'a> Section<'a> {
     pub fn list(&self, key: &str) -> Option<Vec<String>> {
         let items = match self.node.get(key)? {
             Node::List(_) => self.words(key)?,
-            _ => self.text(key)?.split(',').map(str::to_owned).collect(),
+            _ => {
+                let text = self.text(key)?;
+                // `hermes config set` saves a list as the text that was typed.
+                serde_json::from_str(&text.replace('\'', "\""))
+                    .unwrap_or_else(|_| text.split(',').map(str::to_owned).collect())
+            }
         };
         Some(
             items

@@ -6,11 +6,15 @@ use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 const MAX_NESTING: usize = 8;
 
 #[derive(Clone, Default)]
-pub(crate) struct Vars(pub(crate) BTreeMap<String, String>);
+pub(crate) struct Vars {
+    pub(crate) values: BTreeMap<String, String>,
+    /// The current folder, which is `${workspaceFolder}`.
+    pub(crate) folder: PathBuf,
+}
 
 impl Vars {
     pub(crate) fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str)
+        self.values.get(name).map(String::as_str)
     }
 
     /// The trimmed value, unless it is blank.
@@ -20,6 +24,14 @@ impl Vars {
 
     pub(crate) fn user_home(&self) -> Option<&str> {
         self.filled("HOME").or_else(|| self.filled("USERPROFILE"))
+    }
+
+    /// A word of a command. A lone `~` stays, since there it need not be a path.
+    pub(crate) fn expand_word(&self, word: &str) -> String {
+        match (word.strip_prefix("~/"), self.user_home()) {
+            (Some(rest), Some(home)) => format!("{}/{rest}", home.trim_end_matches('/')),
+            _ => word.to_owned(),
+        }
     }
 
     pub(crate) fn expand_tilde(&self, path: &str) -> PathBuf {
@@ -74,6 +86,8 @@ impl Vars {
     fn editor_variable(&self, name: &str) -> Option<&str> {
         match name {
             "userHome" => self.user_home(),
+            "workspaceFolder" => self.folder.to_str().filter(|folder| !folder.is_empty()),
+            "workspaceFolderBasename" => self.folder.file_name()?.to_str(),
             "pathSeparator" | "/" => Some(MAIN_SEPARATOR_STR),
             _ => None,
         }

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use hermes_mcp_transport::{MirroredHeaders, RpcError};
+use hermes_mcp_transport::{ErrorKind as WireKind, MirroredHeaders, RpcError};
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
-use crate::catalog::{Catalog, Freshness};
-use crate::connection::{Connection, Extras};
+use crate::catalog::{Catalog, Freshness, ToolDefinition};
+use crate::connection::{Connection, Extras, ResultType};
 use crate::fault::Fault;
-use crate::{CallContext, Era, ErrorKind, ToolError, input, tasks};
+use crate::{CallContext, Era, ErrorKind, JsonText, ToolError, input, tasks};
 
 /// Why an operation ended without a result.
 pub(crate) enum Failure {
@@ -42,38 +42,57 @@ impl Call<'_> {
     }
 
     /// `params` holds `name` and `arguments`.
-    pub(crate) async fn tool(&self, params: &mut Value) -> Result<Value, Failure> {
-        let mut freshness = Freshness::Known;
-        loop {
-            // The list only refines the call, so a server that cannot list is still called.
-            // Nor is a list that broke off asked for again, since that may be what killed the server.
-            let last = self.connection.peer.shared.catalog.borrow().clone();
-            let catalog =
-                match last.filter(|last| !last.is_whole && matches!(freshness, Freshness::Known)) {
-                    Some(partial) => Some(partial),
-                    None => self.catalog(freshness).await.ok(),
-                };
-            let definition =
-                catalog.as_ref().and_then(|catalog| catalog.get(params["name"].as_str()?));
-            let mirrors = definition.map(|definition| &definition.mirrors);
-            let needs_task = self.connection.info.era == Era::Legacy
-                && definition.is_some_and(|definition| {
-                    definition.as_json()["execution"]["taskSupport"] == "required"
-                });
-            if needs_task {
-                params["task"] = json!({});
-            }
-            match self.complete("tools/call", params, mirrors).await {
-                Err(Failure::Opening(_, fault))
-                    if fault.code() == Some(RpcError::HEADER_MISMATCH)
-                        && self.connection.info.era == Era::Modern
-                        && matches!(freshness, Freshness::Known) =>
-                {
-                    freshness = Freshness::Since(Instant::now());
-                }
-                outcome => return outcome,
-            }
+    pub(crate) async fn tool(&self, params: &mut Value) -> Result<JsonText, Failure> {
+        let definition = self.definition(params, Freshness::Known).await?;
+        let info = &self.connection.info;
+        let needs_task = info.era == Era::Legacy
+            && info.capabilities["tasks"]["requests"]["tools"]["call"].is_object()
+            && definition
+                .as_ref()
+                .is_some_and(|it| it.as_json()["execution"]["taskSupport"] == "required");
+        if needs_task {
+            params["task"] = json!({});
         }
+        let mirrors = definition.map(|definition| definition.mirrors).unwrap_or_default();
+        let outcome = self.complete("tools/call", params, Some(&mirrors)).await;
+        let Err(Failure::Opening(_, fault)) = &outcome else { return outcome };
+        if info.era == Era::Legacy && matches!(fault.status(), Some(400 | 422)) {
+            // The session may be gone. Listing the tools finds that out without running any.
+            self.connection.peer.changes.send_modify(|count| *count += 1);
+        }
+        // The headers are checked before any tool runs, and the list may have changed what they are.
+        if info.era == Era::Modern
+            && fault.code() == Some(RpcError::HEADER_MISMATCH)
+            && let Some(latest) = self.definition(params, Freshness::Since(Instant::now())).await?
+            && latest.mirrors != mirrors
+        {
+            return Box::pin(self.complete("tools/call", params, Some(&latest.mirrors))).await;
+        }
+        outcome
+    }
+
+    /// The list only refines the call, so a server that cannot list is still called.
+    async fn definition(
+        &self,
+        params: &Value,
+        freshness: Freshness,
+    ) -> Result<Option<ToolDefinition>, Failure> {
+        // A list that broke off is not asked for again, since that may be what killed the server.
+        let last = self.connection.peer.shared.catalog.borrow().clone();
+        let catalog =
+            match last.filter(|last| !last.is_whole && matches!(freshness, Freshness::Known)) {
+                Some(partial) => partial,
+                None => match self.catalog(freshness).await {
+                    Ok(catalog) => catalog,
+                    Err(Failure::Opening(method, fault))
+                        if fault.kind() == Some(WireKind::SessionExpired) =>
+                    {
+                        return Err(Failure::Opening(method, fault));
+                    }
+                    Err(_) => return Ok(None),
+                },
+            };
+        Ok(params["name"].as_str().and_then(|name| catalog.get(name)).cloned())
     }
 
     /// Sends a request, and follows it through input rounds and tasks.
@@ -82,7 +101,7 @@ impl Call<'_> {
         method: &'static str,
         params: &mut Value,
         mirrors: Option<&MirroredHeaders>,
-    ) -> Result<Value, Failure> {
+    ) -> Result<JsonText, Failure> {
         let turn = tokio::time::timeout_at(self.deadline, self.connection.take_turn(self.context));
         let _turn = turn.await.map_err(|_| {
             let shared = &self.connection.peer.shared;
@@ -90,24 +109,38 @@ impl Call<'_> {
                 "MCP server '{}' was busy until the deadline, and the call was not sent",
                 shared.name()
             );
-            let hint =
-                "a call from a terminal or with --answer runs alone on a server of the old era";
+            let hint = match shared.settings().is_serial {
+                true => "it takes one call at a time (supports_parallel_tool_calls)",
+                false => {
+                    "a call from a terminal or with --answer runs alone on a server of the old era"
+                }
+            };
             Failure::Other(shared.error(ErrorKind::Timeout, &message).with_hint(hint))
         })?;
         let extras = Extras { mirrors, ..self.extras() };
         let result = self
             .connection
-            .request(method, params, extras)
+            .request_text(method, params, extras)
             .await
             .map_err(|fault| Failure::Opening(method, fault))?;
-        let is_task = params.get("task").is_some() && result["task"]["taskId"].is_string();
-        match result["resultType"].as_str() {
+        match self.result_type(method, params, &result)? {
+            ResultType::Complete => Ok(result),
             // Boxed, or every call would copy the state of what few need.
-            kind if is_task || matches!(kind, Some("input_required" | "task")) => {
-                Box::pin(self.follow(method, params, extras, result)).await
-            }
-            _ => Ok(result),
+            _ => Box::pin(self.follow(method, params, extras, result)).await,
         }
+    }
+
+    fn result_type(
+        &self,
+        method: &'static str,
+        params: &Value,
+        result: &JsonText,
+    ) -> Result<ResultType, Failure> {
+        let [stated, task] = result.as_slice().pick(["resultType", "task"]);
+        if params.get("task").is_some() && task.get("taskId").text().is_some() {
+            return Ok(ResultType::Task);
+        }
+        self.connection.result_type(stated).map_err(|fault| Failure::Midway(method, fault))
     }
 
     /// Goes on from a first `result` that is not the last.
@@ -116,31 +149,32 @@ impl Call<'_> {
         method: &'static str,
         params: &Value,
         extras: Extras<'_>,
-        mut result: Value,
-    ) -> Result<Value, Failure> {
+        mut result: JsonText,
+    ) -> Result<JsonText, Failure> {
         let mut rounds = 0;
-        while result["resultType"] == "input_required" {
-            self.count_round(&mut rounds)?;
-            let mut next = params.clone();
-            if let Some(requests) = result["inputRequests"].as_object() {
+        loop {
+            match self.result_type(method, params, &result)? {
+                ResultType::Complete => return Ok(result),
+                ResultType::Task => {
+                    let inner = Some(result.as_slice().get("task")).filter(|task| task.is_object());
+                    let task = inner.map(JsonText::from).unwrap_or(result);
+                    return tasks::follow(self, task).await;
+                }
+                ResultType::InputRequired => self.count_round(&mut rounds)?,
+            }
+            let (mut asked, mut next) = (result.to_value(), params.clone());
+            if let Some(requests) = asked["inputRequests"].as_object() {
                 next["inputResponses"] = self.answer_all(requests.iter()).await?;
             }
-            if !result["requestState"].is_null() {
-                next["requestState"] = result["requestState"].take();
+            if !asked["requestState"].is_null() {
+                next["requestState"] = asked["requestState"].take();
             }
             result = self
                 .connection
-                .request(method, &mut next, extras)
+                .request_text(method, &mut next, extras)
                 .await
                 .map_err(|fault| Failure::Midway(method, fault))?;
         }
-        if result["resultType"] == "task" {
-            return tasks::follow(self, result).await;
-        }
-        if params.get("task").is_some() && result["task"]["taskId"].is_string() {
-            return tasks::follow(self, result["task"].take()).await;
-        }
-        Ok(result)
     }
 
     pub(crate) fn count_round(&self, rounds: &mut usize) -> Result<(), Failure> {

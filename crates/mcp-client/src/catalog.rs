@@ -20,6 +20,7 @@ const PAGE_TIME: Duration = Duration::from_secs(15);
 pub struct ToolDefinition {
     json: Arc<Value>,
     schema: Schema,
+    pub(crate) output_schema: Option<Schema>,
     pub(crate) mirrors: MirroredHeaders,
 }
 
@@ -64,6 +65,7 @@ pub(crate) async fn list(
 ) -> Result<Listing, Fault> {
     let settings = connection.peer.shared.settings();
     let (mut listing, mut cursors, mut params) = (Listing::default(), HashSet::new(), json!({}));
+    let mut first_page = Value::Null;
     for number in 1..=settings.max_pages {
         let request = connection.request(method, &mut params, extras);
         // A later page gets half the time that is left, so that the earlier ones can still be used.
@@ -89,13 +91,21 @@ pub(crate) async fn list(
         let ttl = Duration::from_millis(page["ttlMs"].as_u64().unwrap_or_default());
         listing.ttl = Some(listing.ttl.map_or(ttl, |shortest| shortest.min(ttl)));
         let cursor = page["nextCursor"].clone();
+        // In the modern era an empty cursor is a cursor. Servers that mean the end by it start over.
+        let is_empty_cursor = cursor == "" && connection.info.era == Era::Modern;
+        if params["cursor"] == "" && page[field][0] == first_page {
+            return Ok(listing);
+        }
+        if number == 1 {
+            first_page = page[field][0].clone();
+        }
         match if page.is_array() { Some(page) } else { page.get_mut(field).map(Value::take) } {
             Some(Value::Array(items)) => listing.items.extend(items),
             // Go writes an empty list as null.
             Some(Value::Null) => {}
             _ => listing.gap = Some(format!("page {number} of {method} holds no list")),
         }
-        if cursor.is_null() || cursor == "" {
+        if cursor.is_null() || (cursor == "" && !is_empty_cursor) {
             return Ok(listing);
         }
         if !cursors.insert(cursor.to_string()) {
@@ -193,6 +203,12 @@ impl Catalog {
             fetched: Instant::now(),
             ttl: listing.ttl.filter(|_| is_modern),
         };
+        let filter = &shared.settings().filter;
+        if catalog.is_whole {
+            let names: Vec<_> =
+                listing.items.iter().filter_map(|json| json["name"].as_str()).collect();
+            catalog.warnings.extend(filter.unmatched(&names).iter().map(|it| shared.warning(it)));
+        }
         let (mut nameless, mut repeated) = (0, 0);
         for json in listing.items {
             let Some(name) = json["name"].as_str().filter(|name| !name.is_empty()) else {
@@ -209,7 +225,7 @@ impl Catalog {
                 Ok(MirroredHeaders::default())
             };
             match marked {
-                _ if !shared.settings().offers(name) => {}
+                _ if !filter.offers(name) => {}
                 Err(cause) => catalog
                     .warnings
                     .push(shared.warning(&format!("left out the tool '{name}': {cause}"))),
@@ -222,6 +238,11 @@ impl Catalog {
                     catalog.positions.insert(name.to_owned(), catalog.tools.len());
                     catalog.tools.push(ToolDefinition {
                         schema: Schema::new(json["inputSchema"].clone()),
+                        output_schema: json
+                            .get("outputSchema")
+                            .filter(|it| it.is_object())
+                            .cloned()
+                            .map(Schema::new),
                         json: Arc::new(json),
                         mirrors,
                     });

@@ -15,7 +15,8 @@ use crate::server::Address;
 use crate::shared::{Shared, lock};
 use crate::supervisor::{self, Request};
 use crate::{
-    Arguments, CallContext, ErrorKind, Server, ServerInfo, Status, ToolDefinition, ToolError,
+    Arguments, CallContext, CallResult, ErrorKind, Server, ServerInfo, Status, ToolDefinition,
+    ToolError,
 };
 
 /// How often a request that provably did not run is offered to a new connection.
@@ -150,24 +151,36 @@ impl Client {
     }
 
     /// Calls a tool with `arguments` as they are, and gives the server's `CallToolResult`. A result
-    /// with `isError` is not an `Err`, but it is redacted.
+    /// with `isError` is not an `Err`, but it is redacted. One that breaks the tool's `outputSchema`
+    /// draws a warning.
     pub async fn call_tool(
         &self,
         name: &str,
         arguments: Arguments,
         context: &CallContext,
     ) -> Result<Value, ToolError> {
+        Ok(self.call_tool_unparsed(name, arguments, context).await?.json.to_value())
+    }
+
+    /// Like [`call_tool`](Self::call_tool), but the result stays text, which takes far less memory.
+    pub async fn call_tool_unparsed(
+        &self,
+        name: &str,
+        arguments: Arguments,
+        context: &CallContext,
+    ) -> Result<CallResult, ToolError> {
         self.check_offered(name)?;
+        if !self.0.shared.settings().is_trusted {
+            Box::pin(self.check_approved(name, &arguments, context)).await?;
+        }
         lock(&self.0.shared.status).calls += 1;
         let mut params = json!({"name": name});
         params["arguments"] = Value::Object(arguments);
-        let mut result = operate!(self, context, || format!("the call to '{name}'"), |call| call
+        let json = operate!(self, context, || format!("the call to '{name}'"), |call| call
             .tool(&mut params)
             .await)?;
-        if result["isError"] == true || result["isError"] == "true" {
-            result["isError"] = true.into();
-            self.0.shared.server.redactor.redact_json(&mut result);
-        }
+        let result = CallResult::new(name, json, &self.0.shared);
+        result.warnings.iter().for_each(|warning| context.warn(warning));
         Ok(result)
     }
 
@@ -278,7 +291,7 @@ impl Client {
                 let message = format!("MCP server '{}' has no {capability}", self.name());
                 return Err(Failure::Other(self.0.shared.error(ErrorKind::NotFound, &message)));
             }
-            call.complete(method, &mut params, None).await
+            call.complete(method, &mut params, None).await.map(|result| result.to_value())
         })
     }
 
@@ -315,7 +328,7 @@ impl Client {
             .map_or_else(|| Instant::now() + self.0.shared.settings().timeout, Instant::from_std)
     }
 
-    async fn within<T>(
+    pub(crate) async fn within<T>(
         &self,
         deadline: Option<Instant>,
         context: &CallContext,
@@ -349,7 +362,7 @@ impl Client {
     }
 
     fn check_offered(&self, name: &str) -> Result<(), ToolError> {
-        match self.0.shared.settings().offers(name) {
+        match self.0.shared.settings().filter.offers(name) {
             true => Ok(()),
             false => Err(self
                 .no_such_tool(name)

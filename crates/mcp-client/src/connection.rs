@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use hermes_mcp_transport::{MirroredHeaders, Outgoing};
-use hermes_tool_registry::Cancellation;
+use hermes_mcp_transport::{ErrorKind as WireKind, MirroredHeaders, Outgoing};
+use hermes_tool_registry::{Cancellation, JsonSlice};
 use serde_json::{Value, json};
 use tokio::sync::{Mutex, OnceCell, OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock};
 
@@ -13,7 +13,7 @@ use crate::fault::Fault;
 use crate::peer::Peer;
 use crate::protocol::MODERN;
 use crate::shared::lock;
-use crate::{CallContext, Elicitor, Era, ServerInfo, Wire, input};
+use crate::{CallContext, Elicitor, Era, JsonText, ServerInfo, Wire, input};
 
 pub(crate) struct Connection {
     pub(crate) peer: Arc<Peer>,
@@ -31,6 +31,13 @@ pub(crate) struct Extras<'a> {
     pub(crate) context: Option<&'a CallContext>,
     pub(crate) mirrors: Option<&'a MirroredHeaders>,
     pub(crate) deadline: Option<Instant>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ResultType {
+    Complete,
+    InputRequired,
+    Task,
 }
 
 pub(crate) fn client_info() -> Value {
@@ -78,6 +85,35 @@ impl Connection {
         params: &mut Value,
         extras: Extras<'_>,
     ) -> Result<Value, Fault> {
+        let result = self.request_text(method, params, extras).await?;
+        self.result_type(result.as_slice().get("resultType"))?;
+        Ok(result.to_value())
+    }
+
+    /// What a `resultType` says. Only the modern era has one, and forbids kinds that we do not know.
+    pub(crate) fn result_type(&self, stated: JsonSlice<'_>) -> Result<ResultType, Fault> {
+        match stated.text().as_deref() {
+            Some("input_required") => Ok(ResultType::InputRequired),
+            Some("task") => Ok(ResultType::Task),
+            Some("complete") => Ok(ResultType::Complete),
+            _ if stated.is_null() || self.info.era == Era::Legacy => Ok(ResultType::Complete),
+            _ => {
+                let stated: String = stated.as_str().chars().take(100).collect();
+                Err(Fault::wire(
+                    WireKind::Lost,
+                    format!("its result has the unknown resultType {stated}"),
+                ))
+            }
+        }
+    }
+
+    /// Like `request`, for a result that may be large. Its `resultType` is left to the caller.
+    pub(crate) async fn request_text(
+        &self,
+        method: &'static str,
+        params: &mut Value,
+        extras: Extras<'_>,
+    ) -> Result<JsonText, Fault> {
         let is_modern = self.info.era == Era::Modern;
         let wants_logs = extras.context.is_some_and(CallContext::wants_logs);
         if wants_logs && !is_modern && self.info.declares("logging") {
@@ -115,10 +151,12 @@ impl Connection {
 
     /// Waits until this caller may have a call in flight. See [`Elicitor`].
     pub(crate) async fn take_turn(&self, context: &CallContext) -> Turn {
-        if self.info.era == Era::Modern || self.peer.shared.settings().elicitation.is_none() {
+        let settings = self.peer.shared.settings();
+        let may_ask = self.info.era == Era::Legacy && settings.elicitation.is_some();
+        if !settings.is_serial && !may_ask {
             return Turn::Free;
         }
-        if context.extension::<Elicitor>().is_none() {
+        if !settings.is_serial && context.extension::<Elicitor>().is_none() {
             return Turn::Among { _turn: self.turns.clone().read_owned().await };
         }
         let _turn = self.turns.clone().write_owned().await;

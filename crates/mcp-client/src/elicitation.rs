@@ -12,7 +12,7 @@ use crate::{CallContext, ErrorKind, InputHandler, RpcError, ToolError};
 /// Who answers the questions of one call. Attach it with [`CallContext::with_extension`].
 ///
 /// A legacy server does not say which call a question belongs to, so a call that has an elicitor
-/// runs alone there. Without one, a form is answered from its defaults or declined.
+/// runs alone there. Without one, a question is shown and declined.
 #[derive(Clone)]
 pub struct Elicitor(pub(crate) Arc<dyn InputHandler>);
 
@@ -107,9 +107,9 @@ impl Field {
 
 /// Answers that are given in advance, as a script does.
 ///
-/// A form is accepted when these and its defaults fill every required field and at least one field.
-/// A question without fields, or a request to visit a URL, is accepted only by `accept=true`.
-/// Anything else is declined, with a warning.
+/// A default is no consent: a question is accepted only if these answer one of its fields, or hold
+/// `accept=true`. Defaults then fill the other fields, and no required one may stay empty. Accepted
+/// or declined, the question is shown, as an [`Event::Question`](hermes_tool_registry::Event).
 #[derive(Clone, Default)]
 pub struct Answers(BTreeMap<String, String>);
 
@@ -121,6 +121,20 @@ impl Answers {
 
     fn fill(&self, params: &Value) -> Result<Map<String, Value>, String> {
         let fields = Field::all_of(params);
+        let is_answered = fields.iter().any(|field| self.0.contains_key(&field.name));
+        // A field of that name is answered like any other.
+        let verdict =
+            self.0.get("accept").filter(|_| fields.iter().all(|field| field.name != "accept"));
+        match verdict.map(|word| ["true", "yes", "y"].contains(&word.to_lowercase().as_str())) {
+            Some(false) => return Err("the answer was not to accept".into()),
+            None if !is_answered => {
+                let is_needed =
+                    |field: &&Field| field.required && field.schema["default"].is_null();
+                let name = fields.iter().find(is_needed).map_or("accept", |field| &field.name);
+                return Err(format!("no answer was given for '{name}'"));
+            }
+            _ => {}
+        }
         let mut content = Map::new();
         for field in &fields {
             let value = match self.0.get(&field.name) {
@@ -132,12 +146,6 @@ impl Answers {
                 None => continue,
             };
             content.insert(field.name.clone(), value);
-        }
-        if content.is_empty()
-            && !self.0.get("accept").is_some_and(|word| ["true", "yes"].contains(&word.as_str()))
-        {
-            let name = fields.first().map_or("accept", |field| &field.name);
-            return Err(format!("no answer was given for '{name}'"));
         }
         Ok(content)
     }
@@ -151,18 +159,31 @@ impl InputHandler for Answers {
         params: Value,
         context: &CallContext,
     ) -> Result<Value, RpcError> {
-        Ok(match self.fill(&params) {
-            Ok(_) if params["mode"] == "url" => json!({"action": "accept"}),
-            Ok(content) => json!({"action": "accept", "content": content}),
-            Err(reason) => {
-                let question = params["message"].as_str().unwrap_or_default();
-                let place =
-                    params["url"].as_str().map(|url| format!(" at {url}")).unwrap_or_default();
-                context.warn(format!("declined the question of MCP server '{server}' (\"{question}\"{place}): {reason}"));
-                json!({"action": "decline"})
-            }
+        let content = match self.fill(&params) {
+            Ok(content) => content,
+            Err(reason) => return Ok(decline(server, &params, &reason, context)),
+        };
+        context.show_question(format!("accepted {}", describe(server, &params)), true);
+        Ok(match params["mode"] == "url" {
+            true => json!({"action": "accept"}),
+            false => json!({"action": "accept", "content": content}),
         })
     }
+}
+
+/// Shows the question, and gives the answer that declines it.
+pub(crate) fn decline(server: &str, params: &Value, reason: &str, context: &CallContext) -> Value {
+    context.show_question(format!("declined {}: {reason}", describe(server, params)), false);
+    json!({"action": "decline"})
+}
+
+fn describe(server: &str, params: &Value) -> String {
+    const LONGEST: usize = 4000;
+    let question: String =
+        params["message"].as_str().unwrap_or_default().chars().take(LONGEST).collect();
+    let url = params["url"].as_str().filter(|url| url.len() <= LONGEST);
+    let place = url.map(|url| format!(" at {url}")).unwrap_or_default();
+    format!("the question of MCP server '{server}' (\"{question}\"{place})")
 }
 
 /// The values are left out, since they may be private.

@@ -76,6 +76,7 @@ pub(crate) async fn connect(
     let mut planned: Vec<_> = [usual].into_iter().chain(shortcut).collect();
     let mut tried = Vec::new();
     let mut verdict = Fault::wire(WireKind::Unreachable, "no way to connect is left");
+    let mut fallback = None;
     while let Some(attempt) = planned.pop() {
         if tried.contains(&attempt) {
             continue;
@@ -84,9 +85,12 @@ pub(crate) async fn connect(
         if let Some(previous) = current {
             previous.close().await;
         }
-        let mut saw_modern = false;
+        let (mut saw_modern, mut has_opened) = (false, false);
         let outcome = match Peer::open(shared, attempt.wire).await {
-            Ok(peer) => run(current.insert(peer), attempt, &mut saw_modern).await,
+            Ok(peer) => {
+                has_opened = true;
+                run(current.insert(peer), attempt, &mut saw_modern).await
+            }
             Err(fault) => Err(fault),
         };
         let fault = match outcome {
@@ -119,13 +123,28 @@ pub(crate) async fn connect(
             let opening =
                 if saw_modern { Opening::Discover } else { Opening::Initialize(LEGACY[0]) };
             planned.push(Attempt { opening, ..attempt });
+        } else if attempt.wire == Wire::Stdio
+            && fault.kind() == Some(WireKind::Lost)
+            && input::capabilities(shared, attempt.plain) != input::capabilities(shared, true)
+        {
+            // Servers with strict parsers die on a capability that they do not know.
+            planned.push(Attempt { plain: true, ..attempt });
         }
-        // That a guess at the old transport failed too is no news.
-        if attempt.wire == wire {
-            verdict = fault;
+        // Once the old transport's stream has opened, the server is known to speak that.
+        match attempt.wire == wire || has_opened {
+            true => verdict = fault,
+            false => fallback = Some(fault),
+        }
+        if attempt.wire != wire && has_opened && Some(attempt) != shortcut {
+            planned.retain(|next| next.wire != wire);
         }
     }
-    Err(verdict)
+    Err(match (verdict, fallback) {
+        (Fault::Wire(error), Some(fallback)) => {
+            Fault::Wire(error.with_addition(&format!("; as HTTP+SSE, {}", fallback.cause())))
+        }
+        (verdict, _) => verdict,
+    })
 }
 
 /// Whether every other way of opening would fail for the same reason.
@@ -134,7 +153,7 @@ fn is_final(fault: &Fault) -> bool {
         || fault.status() == Some(429)
 }
 
-/// The humbler attempt to make after a server has rejected ours.
+/// What to try after a server rejected our opening: no sub-capabilities, and a revision that it names.
 fn concession(attempt: Attempt, fault: &Fault, is_pinned: bool) -> Option<Attempt> {
     if attempt.plain || (fault.rpc().is_none() && !matches!(fault.status(), Some(400 | 422 | 500)))
     {
@@ -257,6 +276,7 @@ impl Greeter<'_> {
             }
             other => other?,
         };
+        let result = result.to_value();
         let offered = &result["supportedVersions"];
         if best_of(offered) == Some(MODERN) {
             return Ok(self.modern(&result));
@@ -285,7 +305,7 @@ impl Greeter<'_> {
         if self.plain {
             message = message.with_header("mcp-protocol-version", revision);
         }
-        let result = self.peer.request(id, "initialize", message, None).await?;
+        let result = self.peer.request(id, "initialize", message, None).await?.to_value();
         let is_printable =
             |named: &&str| named.len() <= 32 && named.bytes().all(|byte| byte.is_ascii_graphic());
         let revision = result["protocolVersion"].as_str().filter(is_printable).unwrap_or(revision);

@@ -16,16 +16,16 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use crate::fault::Fault;
-use crate::input::Inquiries;
+use crate::inquiries::Inquiries;
 use crate::server::Address;
 use crate::shared::{Shared, lock};
-use crate::{CallContext, Wire};
+use crate::{CallContext, JsonText, Wire};
 
 const FAREWELL_TIME: Duration = Duration::from_secs(1);
 /// How long a request may still answer for itself after an error that may be about a notification.
 const BENEFIT_OF_DOUBT: Duration = Duration::from_secs(5);
 
-type Outcome = Result<Value, Fault>;
+type Outcome = Result<JsonText, Fault>;
 
 pub(crate) struct Peer {
     pub(crate) shared: Arc<Shared>,
@@ -100,7 +100,8 @@ impl Peer {
             farewells: Mutex::default(),
         });
         let (weak, server) = (Arc::downgrade(&peer), &shared.server);
-        let inbox = Inbox::new(server.settings.limits, server.redactor.clone(), move |incoming| {
+        let limits = server.settings.limits.with_unparsed_results();
+        let inbox = Inbox::new(limits, server.redactor.clone(), move |incoming| {
             if let Some(peer) = weak.upgrade() {
                 peer.receive(incoming);
             }
@@ -214,7 +215,11 @@ impl Peer {
     fn receive(self: Arc<Self>, incoming: Incoming) {
         match incoming {
             Incoming::Message(Message::Response { id, outcome }) => {
-                self.take_reply(&id, outcome.map_err(Fault::Rpc))
+                self.take_reply(&id, outcome.map(JsonText::from).map_err(Fault::Rpc))
+            }
+            Incoming::Result { id, json } => {
+                let unreadable = || Fault::wire(WireKind::Lost, "its reply cannot be read");
+                self.take_reply(&id, JsonText::parse(&json).ok_or_else(unreadable))
             }
             Incoming::Message(Message::Notification { method, params }) => {
                 self.take_notice(&method, &params)

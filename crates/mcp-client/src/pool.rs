@@ -34,6 +34,8 @@ impl Pool {
             clients.iter_mut().find(|(client, _)| is_same(&client.shared().server))
         {
             *used = Instant::now();
+            // The user may have new secrets since the client was made.
+            client.shared().server.redactor.add_secrets_of(&server.redactor);
             return client.clone();
         }
         let client = Client::new(server);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hermes_tool_registry::{Tool, ToolSpec, async_trait, hashed_name, portable_name};
 use tokio::task::AbortHandle;
 
+use crate::secrets::Secrets;
 use crate::shared::lock;
 use crate::utilities::{Utility, UtilityTool};
 use crate::{
@@ -18,6 +19,7 @@ pub struct Toolset {
     name: String,
     resources: bool,
     prompts: bool,
+    hides_secrets: bool,
 }
 
 impl Toolset {
@@ -32,7 +34,13 @@ impl Toolset {
                 && portable_name(other) == plain[4..]
         });
         let name = if collides { hashed_name(&plain, server) } else { plain };
-        Self { server: server.to_owned(), name, resources: true, prompts: true }
+        Self {
+            server: server.to_owned(),
+            name,
+            resources: true,
+            prompts: true,
+            hides_secrets: true,
+        }
     }
 
     /// Whether a server with resources gets `list_resources` and `read_resource`, as it does by default.
@@ -46,6 +54,14 @@ impl Toolset {
     #[must_use]
     pub fn with_prompt_tools(mut self, is_offered: bool) -> Self {
         self.prompts = is_offered;
+        self
+    }
+
+    /// Leaves the user's secrets in results and definitions. By default each one that the server's
+    /// [redactor](crate::Server::with_redactor) knows becomes `[REDACTED:NAME]`.
+    #[must_use]
+    pub fn with_secrets_shown(mut self) -> Self {
+        self.hides_secrets = false;
         self
     }
 
@@ -99,23 +115,25 @@ impl Toolset {
 
     fn tools(&self, client: &Client, definitions: &[ToolDefinition]) -> Vec<Arc<dyn Tool>> {
         let mut tools: Vec<Arc<dyn Tool>> = Vec::new();
+        let secrets = Secrets(self.hides_secrets.then(|| client.shared().server.redactor.clone()));
         for definition in definitions {
             let stock = format!("The tool {} of the MCP server {}", definition.name(), self.server);
             let description =
                 Some(definition.description()).filter(|text| !text.is_empty()).unwrap_or(&stock);
-            let mut spec =
-                self.spec(definition.name(), description, definition.parameters().clone());
+            let parameters = secrets.hide_in_json(definition.parameters().as_json());
+            let mut spec = self.spec(definition.name(), &secrets.hide(description), parameters);
             // Not `execution`: a task is followed here, so to our callers it is a plain call.
             for key in ["title", "annotations", "outputSchema", "icons", "_meta"] {
                 if let Some(value) = definition.as_json().get(key).filter(|value| !value.is_null())
                 {
-                    spec = spec.with_metadata(key, value.clone());
+                    spec = spec.with_metadata(key, secrets.hide_in_json(value));
                 }
             }
             tools.push(Arc::new(ServerTool {
                 spec,
                 name: definition.name().to_owned(),
                 client: client.clone(),
+                secrets: secrets.clone(),
             }));
         }
         let connection = lock(&client.shared().connection).clone();
@@ -136,9 +154,17 @@ impl Toolset {
                 } else {
                     utility.name().to_owned()
                 };
+                if !client.shared().settings().filter.offers_utility(&name) {
+                    continue;
+                }
                 let spec =
                     self.spec(&name, &utility.description(&self.server), utility.parameters());
-                tools.push(Arc::new(UtilityTool { spec, utility, client: client.clone() }));
+                tools.push(Arc::new(UtilityTool {
+                    spec,
+                    utility,
+                    client: client.clone(),
+                    secrets: secrets.clone(),
+                }));
             }
         }
         tools
@@ -203,6 +229,7 @@ struct ServerTool {
     spec: ToolSpec,
     name: String,
     client: Client,
+    secrets: Secrets,
 }
 
 #[async_trait]
@@ -216,7 +243,8 @@ impl Tool for ServerTool {
         arguments: Arguments,
         context: &CallContext,
     ) -> Result<ToolOutput, ToolError> {
-        self.client.call_tool(&self.name, arguments, context).await.map(ToolOutput::from_mcp)
+        let result = self.client.call_tool_unparsed(&self.name, arguments, context).await?;
+        Ok(self.secrets.hide_in_output(result.into_output()))
     }
 
     fn availability(&self) -> Result<(), ToolError> {

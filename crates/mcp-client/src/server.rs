@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use hermes_mcp_transport::{Authorizer, Command, Limits, Redactor, Remote};
 
+use crate::filter::Filter;
 use crate::{InputHandler, Protocol, Wire};
 
 /// Where a server is, what it may ask of us, and the limits that it is held to.
@@ -36,8 +37,11 @@ pub(crate) struct Settings {
     pub(crate) limits: Limits,
     pub(crate) max_pages: usize,
     pub(crate) max_input_rounds: usize,
-    pub(crate) include: Option<Vec<String>>,
-    pub(crate) exclude: Vec<String>,
+    pub(crate) filter: Filter,
+    pub(crate) is_trusted: bool,
+    pub(crate) is_serial: bool,
+    pub(crate) idle_timeout: Option<Duration>,
+    pub(crate) max_lifetime: Option<Duration>,
     pub(crate) roots: Vec<String>,
     /// How long a question may wait for its answer; `None` if the server may not ask.
     pub(crate) elicitation: Option<Duration>,
@@ -71,8 +75,11 @@ impl Server {
             limits: Limits::default(),
             max_pages: 1000,
             max_input_rounds: 16,
-            include: None,
-            exclude: Vec::new(),
+            filter: Filter::default(),
+            is_trusted: true,
+            is_serial: false,
+            idle_timeout: None,
+            max_lifetime: None,
             roots: Vec::new(),
             elicitation: Some(Duration::from_secs(300)),
             memory: None,
@@ -129,10 +136,35 @@ impl Server {
         self.with(|settings| settings.max_input_rounds = rounds)
     }
 
-    /// Offers only the tools in `include` or, if that is `None`, all but those in `exclude`.
+    /// Offers only the tools in `include`, if that is given, and never those in `exclude`. An entry is
+    /// the server's own name for a tool, the name that a registry lists, or a glob of either.
     #[must_use]
     pub fn with_tool_filter(self, include: Option<Vec<String>>, exclude: Vec<String>) -> Self {
-        self.with(|settings| (settings.include, settings.exclude) = (include, exclude))
+        self.with(|settings| settings.filter = Filter::new(&settings.name, include, exclude))
+    }
+
+    /// Runs a tool that is not marked read-only only if the call's [`Approver`](crate::Approver) agrees.
+    #[must_use]
+    pub fn untrusted(self) -> Self {
+        self.with(|settings| settings.is_trusted = false)
+    }
+
+    /// Sends one call at a time.
+    #[must_use]
+    pub fn without_parallel_calls(self) -> Self {
+        self.with(|settings| settings.is_serial = true)
+    }
+
+    /// Stops the server after this long without a caller. The next call starts it again.
+    #[must_use]
+    pub fn with_idle_timeout(self, limit: Duration) -> Self {
+        self.with(|settings| settings.idle_timeout = Some(limit.min(LONGEST_TIMEOUT)))
+    }
+
+    /// Stops the server at this age, as soon as no caller is waiting. The next call starts it again.
+    #[must_use]
+    pub fn with_max_lifetime(self, limit: Duration) -> Self {
+        self.with(|settings| settings.max_lifetime = Some(limit.min(LONGEST_TIMEOUT)))
     }
 
     /// Tells the server, if it asks, that it should work within these `file://` URIs.
@@ -168,7 +200,8 @@ impl Server {
         self.with(|settings| settings.tags.push(tag.into()))
     }
 
-    /// Redacts errors and logs with `redactor`, which should know the server's secrets.
+    /// Redacts errors and logs with `redactor`, which should know the user's secrets. Those are also
+    /// hidden in what the server's tools give a [`Registry`](crate::Registry).
     #[must_use]
     pub fn with_redactor(mut self, redactor: Redactor) -> Self {
         self.redactor = redactor;
@@ -187,13 +220,6 @@ impl Server {
     pub fn with_authorizer(mut self, authorizer: Arc<dyn Authorizer>) -> Self {
         self.authorizer = Some(authorizer);
         self
-    }
-}
-
-impl Settings {
-    pub(crate) fn offers(&self, tool: &str) -> bool {
-        let is_in = |names: &[String]| names.iter().any(|name| name == tool);
-        self.include.as_deref().map_or_else(|| !is_in(&self.exclude), is_in)
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hermes_tool_registry::Event;
 use tokio::sync::watch;
+use tokio::time::Instant;
 
 use crate::catalog::Catalog;
 use crate::connection::Connection;
@@ -21,6 +22,8 @@ pub(crate) struct Shared {
     /// The callers who are waiting, oldest first.
     audience: Mutex<BTreeMap<u64, CallContext>>,
     counter: AtomicU64,
+    /// When a caller last left.
+    last_used: Mutex<Instant>,
 }
 
 /// A poisoned lock is still usable: no update here spans a call that can panic.
@@ -37,6 +40,7 @@ impl Shared {
             catalog: watch::Sender::new(None),
             audience: Mutex::default(),
             counter: AtomicU64::new(0),
+            last_used: Mutex::new(Instant::now()),
         }
     }
 
@@ -73,10 +77,22 @@ impl Shared {
         lock(&self.audience).values().next().cloned().unwrap_or_default()
     }
 
-    /// The caller, if exactly one is waiting. Otherwise a context that nobody hears.
-    pub(crate) fn only_caller(&self) -> CallContext {
+    /// A context that every waiting caller hears, for a question that may be any one's.
+    pub(crate) fn all_callers(&self) -> CallContext {
+        let callers: Vec<_> = lock(&self.audience).values().cloned().collect();
+        CallContext::new().with_listener(move |event| {
+            callers.iter().for_each(|caller| caller.emit(event.clone()))
+        })
+    }
+
+    pub(crate) fn last_used(&self) -> Instant {
+        *lock(&self.last_used)
+    }
+
+    /// Runs `action` if no caller is waiting, with new ones kept out meanwhile, and says whether it did.
+    pub(crate) fn if_unused(&self, action: impl FnOnce()) -> bool {
         let audience = lock(&self.audience);
-        audience.values().next().filter(|_| audience.len() == 1).cloned().unwrap_or_default()
+        audience.is_empty().then(action).is_some()
     }
 
     pub(crate) fn log(&self, text: impl FnOnce() -> String) {
@@ -97,5 +113,6 @@ pub(crate) struct Seat<'a> {
 impl Drop for Seat<'_> {
     fn drop(&mut self) {
         lock(&self.shared.audience).remove(&self.number);
+        *lock(&self.shared.last_used) = Instant::now();
     }
 }

@@ -36,7 +36,7 @@ impl ServerInfo {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum State {
-    /// Nothing has needed the server yet.
+    /// Nothing has needed the server yet, or since its idle time or lifetime ran out.
     #[default]
     Idle,
     /// Starting, or in the handshake.

@@ -11,7 +11,7 @@ use crate::catalog::{Catalog, Freshness};
 use crate::connection::{Connection, Extras};
 use crate::peer::Peer;
 use crate::shared::{Shared, lock};
-use crate::{Era, ErrorKind, State, ToolError, handshake};
+use crate::{Era, ErrorKind, State, ToolError, handshake, recycling};
 
 const MAX_RETRIES: u32 = 5;
 const FIRST_BACKOFF: Duration = Duration::from_secs(1);
@@ -105,20 +105,22 @@ impl Supervisor {
                 Ok(connection) => {
                     let since = Instant::now();
                     let error = self.attend(&connection, &mut waiting).await;
-                    retries =
-                        if was_asked || since.elapsed() >= PROVEN_AFTER { Some(0) } else { spent };
+                    let is_proven = was_asked || since.elapsed() >= PROVEN_AFTER;
+                    retries = error.as_ref().and(if is_proven { Some(0) } else { spent });
                     error
                 }
                 Err(error) => {
                     retries = spent.filter(|_| error.kind() == ErrorKind::Connection);
-                    error
+                    Some(error)
                 }
             };
             retries = retries.filter(|spent| *spent < MAX_RETRIES);
-            self.set_state(
-                if retries.is_some() { State::Reconnecting } else { State::Failed },
-                Some(error),
-            );
+            let state = match (&error, retries) {
+                (None, _) => State::Idle,
+                (_, Some(_)) => State::Reconnecting,
+                (_, None) => State::Failed,
+            };
+            self.set_state(state, error);
             // Reaped before the next start, so that two never run at once.
             if let Some(peer) = &self.peer {
                 peer.close().await;
@@ -148,12 +150,12 @@ impl Supervisor {
         }
     }
 
-    /// Looks after a live connection until it is lost, and says why it was.
+    /// Looks after a live connection until it ends, and says why if it was lost.
     async fn attend(
         &mut self,
         connection: &Arc<Connection>,
         waiting: &mut Vec<Request>,
-    ) -> ToolError {
+    ) -> Option<ToolError> {
         let hand_out = async {
             while let Some(request) = self.requests.recv().await {
                 match connection.peer.is_closed() {
@@ -164,16 +166,15 @@ impl Supervisor {
             std::future::pending().await
         };
         let reason = tokio::select! {
-            reason = connection.peer.closed() => reason,
+            reason = connection.peer.closed() => Some(reason),
+            () = recycling::retire_when_due(connection) => None,
             never = hand_out => never,
             never = refresh_tools(connection) => match never {},
             never = subscribe(connection) => match never {},
         };
         lock(&self.shared.connection).take();
-        self.shared.error(
-            ErrorKind::Connection,
-            &format!("lost MCP server '{}': {reason}", self.shared.name()),
-        )
+        let message = format!("lost MCP server '{}': {}", self.shared.name(), reason?);
+        Some(self.shared.error(ErrorKind::Connection, &message))
     }
 
     fn set_state(&self, state: State, error: Option<ToolError>) {

@@ -8,27 +8,31 @@ use hermes_mcp_transport::RpcError;
 use hermes_tool_registry::{Event, Progress};
 use serde_json::{Value, json};
 
-use crate::Era;
 use crate::call::{Call, Failure};
 use crate::connection::{Connection, Extras};
 use crate::fault::Fault;
+use crate::{Era, JsonText};
 
 const DEFAULT_POLL_MS: u64 = 500;
 
 /// Polls `task` until it ends, and gives the result of the call that made it.
-pub(crate) async fn follow(call: &Call<'_>, mut task: Value) -> Result<Value, Failure> {
-    let id = task["taskId"].clone();
+pub(crate) async fn follow(call: &Call<'_>, mut text: JsonText) -> Result<JsonText, Failure> {
+    let id = text.as_slice().get("taskId").to_value();
     let mut guard = Abandonment { connection: Some(call.connection.clone()), id: id.clone() };
     let ask = async |method, mut params: Value| {
         params["taskId"] = id.clone();
         call.connection
-            .request(method, &mut params, call.extras())
+            .request_text(method, &mut params, call.extras())
             .await
             .map_err(|fault| Failure::Midway(method, fault))
     };
     let is_legacy = call.connection.info.era == Era::Legacy;
     let (mut answered, mut rounds, mut polls) = (HashSet::new(), 0, 0);
     let outcome = loop {
+        // The result may be large, and stays text.
+        let others = text.as_slice().members().filter(|(key, _)| key != "result");
+        let mut task: Value = others.map(|(key, value)| (key, value.to_value())).collect();
+        let result = text.as_slice().get("result");
         let note =
             task["statusMessage"].as_str().map(|text| call.connection.peer.shared.redact(text));
         match task["status"].as_str().unwrap_or("working") {
@@ -43,9 +47,7 @@ pub(crate) async fn follow(call: &Call<'_>, mut task: Value) -> Result<Value, Fa
                 break ask("tasks/result", json!({})).await;
             }
             // The reply that creates a task need not carry its outcome.
-            "completed" if polls > 0 || !task["result"].is_null() => {
-                break Ok(task["result"].take());
-            }
+            "completed" if polls > 0 || !result.is_null() => break Ok(result.into()),
             "failed" if polls > 0 || !task["error"].is_null() => {
                 break Err(Failure::Midway(
                     "tools/call",
@@ -73,7 +75,7 @@ pub(crate) async fn follow(call: &Call<'_>, mut task: Value) -> Result<Value, Fa
                 tokio::time::sleep(Duration::from_millis(pause.clamp(10, 60_000))).await;
             }
         }
-        task = ask("tasks/get", json!({})).await?;
+        text = ask("tasks/get", json!({})).await?;
         polls += 1_u32;
     };
     guard.connection = None;

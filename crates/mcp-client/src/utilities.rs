@@ -3,6 +3,7 @@
 use hermes_tool_registry::{Content, Tool, ToolSpec, async_trait};
 use serde_json::{Value, json};
 
+use crate::secrets::Secrets;
 use crate::{Arguments, CallContext, Client, ErrorKind, ToolError, ToolOutput};
 
 #[derive(Clone, Copy)]
@@ -67,6 +68,7 @@ pub(crate) struct UtilityTool {
     pub(crate) spec: ToolSpec,
     pub(crate) utility: Utility,
     pub(crate) client: Client,
+    pub(crate) secrets: Secrets,
 }
 
 #[async_trait]
@@ -101,7 +103,8 @@ impl Tool for UtilityTool {
                 let parts = result["contents"].as_array().into_iter().flatten();
                 let blocks = parts
                     .map(|part| Content::from_json(json!({"type": "resource", "resource": part})));
-                return Ok(blocks.fold(ToolOutput::default(), ToolOutput::with_content));
+                let output = blocks.fold(ToolOutput::default(), ToolOutput::with_content);
+                return Ok(self.secrets.hide_in_output(output));
             }
             Utility::GetPrompt => {
                 let given = arguments
@@ -112,7 +115,7 @@ impl Tool for UtilityTool {
                 flatten_prompt(self.client.get_prompt(text("name")?, given, context).await?)
             }
         };
-        Ok(ToolOutput::report(fields.to_string(), fields))
+        Ok(self.secrets.hide_in_output(ToolOutput::report(fields.to_string(), fields)))
     }
 
     fn availability(&self) -> Result<(), ToolError> {

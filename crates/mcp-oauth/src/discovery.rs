@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
 
+use crate::issuer::same_issuer;
 use crate::{Error, OAuth, refused};
 
 /// Who issues tokens, and for what. A token is stored with this, and refreshed nowhere else.
@@ -43,15 +44,10 @@ impl OAuth {
         if issuers.is_empty() {
             issuers.push(&origin);
         }
-        let issuer = match &self.settings.issuer {
-            None => issuers[0],
-            Some(pinned) => {
-                issuers.iter().find(|name| same_issuer(name, pinned)).ok_or_else(|| {
-                    refused(format!("it signs in at {}, not at {pinned}", self.quote(issuers[0])))
-                        .with_hint("if you trust that address, set it as oauth.issuer")
-                })?
-            }
+        let is_pinned = |name: &&str| {
+            self.settings.issuer.as_ref().is_some_and(|pinned| same_issuer(name, pinned))
         };
+        let issuer = issuers.iter().copied().find(is_pinned).unwrap_or(issuers[0]);
         let resource = self.resource(protected.as_ref())?;
         let metadata = match self.issuer_metadata(issuer).await? {
             Some(metadata) => metadata,
@@ -64,11 +60,8 @@ impl OAuth {
             }),
             None => return Err(refused(format!("{issuer} publishes no OAuth metadata"))),
         };
+        let metadata = self.trusted_metadata(issuer, metadata).await?;
         let stated = metadata["issuer"].as_str().unwrap_or_default();
-        if !same_issuer(stated, issuer) {
-            let stated = self.quote(stated);
-            return Err(refused(format!("the metadata of {issuer} is for the issuer '{stated}'")));
-        }
         let token_endpoint = self.endpoint(&metadata, "token_endpoint")?;
         let scopes = protected.iter().flat_map(|found| texts(&found["scopes_supported"]));
         Ok(Discovered {
@@ -92,7 +85,7 @@ impl OAuth {
         self.first_document(places, "resource").await
     }
 
-    async fn issuer_metadata(&self, issuer: &str) -> Result<Option<Value>, Error> {
+    pub(crate) async fn issuer_metadata(&self, issuer: &str) -> Result<Option<Value>, Error> {
         let url = self.address(issuer)?;
         let path = url.path().trim_end_matches('/');
         let places = [
@@ -144,9 +137,4 @@ fn at(base: &Url, path: &str) -> Url {
     url.set_path(path);
     url.set_query(None);
     url
-}
-
-/// URL libraries add a final slash, and both spellings lead to the same metadata.
-fn same_issuer(a: &str, b: &str) -> bool {
-    a.strip_suffix('/').unwrap_or(a) == b.strip_suffix('/').unwrap_or(b)
 }

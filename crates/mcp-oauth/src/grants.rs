@@ -1,25 +1,25 @@
 //! Requests to the token endpoint.
 
-use std::pin::Pin;
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::Value;
+use url::{Url, form_urlencoded};
 
-use oauth2::basic::{BasicClient, BasicErrorResponseType, BasicRequestTokenError};
-use oauth2::{
-    AsyncHttpClient, AuthType, AuthorizationCode, ClientId, ClientSecret, HttpRequest,
-    HttpResponse, PkceCodeVerifier, RefreshToken, RequestTokenError, Scope, TokenResponse,
-    TokenUrl,
-};
-use serde_json::{Value, json};
-
+use crate::device::seconds;
 use crate::discovery::Authority;
 use crate::registration::Identity;
 use crate::store::Tokens;
 use crate::web::{json_of, outage};
-use crate::{Error, ErrorKind, OAuth, Secret, assertion, now, refused};
+use crate::{AuthMethod, Error, ErrorKind, OAuth, Secret, assertion, now, providers, refused};
 
 const JWT_BEARER: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
+pub(crate) const DEVICE_GRANT: &str = "urn:ietf:params:oauth:grant-type:device_code";
+
+type Form = Vec<(String, String)>;
 
 pub(crate) enum Grant<'a> {
-    Code { code: String, verifier: PkceCodeVerifier, redirect_uri: &'a str },
+    Code { code: &'a str, verifier: &'a str, redirect_uri: &'a str },
+    Device(&'a str),
     Refresh(&'a str),
     ClientCredentials(&'a [String]),
 }
@@ -32,127 +32,138 @@ impl OAuth {
         authority: &Authority,
         identity: &Identity,
     ) -> Result<Tokens, Error> {
-        let mut client = BasicClient::new(ClientId::new(identity.id.clone()))
-            .set_token_uri(TokenUrl::from_url(authority.token_endpoint.clone()));
-        let mut extras = vec![("resource", authority.resource.clone())];
-        let is_configured = self.settings.client_id.is_some();
-        let configured = self.settings.client_secret.as_ref().filter(|_| is_configured);
-        if let Some(key) = self.settings.private_key.as_ref().filter(|_| is_configured) {
-            let jwt = assertion::signed(key, &identity.id, &authority.issuer)?;
-            extras
-                .extend([("client_assertion_type", JWT_BEARER.into()), ("client_assertion", jwt)]);
-        } else if let Some(secret) = identity.secret.as_deref().or(configured.map(Secret::expose)) {
-            self.redactor.add_secret(secret);
-            client = client.set_client_secret(ClientSecret::new(secret.to_owned()));
+        let (url, form) = (&authority.token_endpoint, self.grant_form(&grant)?);
+        let reply = self.post_form(url, form, authority, identity).await?;
+        if reply["error"] == "slow_down" {
+            return Err(outage(url, 429));
         }
-        if identity.secret_in_body {
-            client = client.set_auth_type(AuthType::RequestBody);
+        let mut tokens = self.tokens_in(&reply, authority)?;
+        if let Grant::Refresh(earlier) = grant {
+            tokens.refresh.get_or_insert_with(|| earlier.to_owned());
         }
-        // The three builders share their methods, but no trait.
-        macro_rules! send {
-            ($request:expr) => {{
-                let mut request = $request;
-                for (name, value) in extras {
-                    request = request.add_extra_param(name, value);
-                }
-                request.request_async(&TokenEndpoint(self.clone())).await
-            }};
-        }
-        let mut earlier_refresh = None;
-        let reply = match grant {
-            Grant::Code { code, verifier, redirect_uri } => {
-                self.redactor.add_secret(&code);
-                extras.push(("redirect_uri", redirect_uri.to_owned()));
-                send!(
-                    client.exchange_code(AuthorizationCode::new(code)).set_pkce_verifier(verifier)
-                )
-            }
-            Grant::Refresh(token) => {
-                self.redactor.add_secret(token);
-                earlier_refresh = Some(token.to_owned());
-                let token = RefreshToken::new(token.to_owned());
-                send!(client.exchange_refresh_token(&token))
-            }
-            Grant::ClientCredentials(scopes) => {
-                let scopes: Vec<_> = scopes.iter().cloned().map(Scope::new).collect();
-                send!(client.exchange_client_credentials().add_scopes(scopes))
-            }
-        }
-        .map_err(|error| self.explain(error, authority))?;
-        let lifetime = reply.expires_in().map(|time| time.as_secs()).filter(|time| *time > 0);
-        let tokens = Tokens {
-            access: reply.access_token().secret().clone(),
-            refresh: reply.refresh_token().map(|token| token.secret().clone()).or(earlier_refresh),
-            // A little early, so that a token does not expire on its way.
-            stale_at: lifetime.map(|time| now().saturating_add(time - (time / 10).min(60))),
-        };
-        self.learn(&tokens);
         Ok(tokens)
     }
 
-    fn explain(&self, error: BasicRequestTokenError<Error>, authority: &Authority) -> Error {
-        let issuer = &authority.issuer;
-        match error {
-            RequestTokenError::Request(error) => error,
-            RequestTokenError::ServerResponse(reply) => {
-                let complaint = self.complaint(400, &json!(reply));
-                let error = refused(format!("{issuer} gives no token: {complaint}"));
-                error.with_hint(match reply.error() {
-                    BasicErrorResponseType::InvalidGrant => &self.settings.login_hint,
-                    _ => "check the client and the scope in the server's oauth settings",
-                })
+    pub(crate) fn grant_form(&self, grant: &Grant<'_>) -> Result<Form, Error> {
+        let form = |pairs: &[(&str, &str)]| -> Form {
+            pairs.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())).collect()
+        };
+        Ok(match *grant {
+            Grant::Code { code, verifier, redirect_uri } => {
+                self.redactor.add_secret(code);
+                form(&[
+                    ("grant_type", "authorization_code"),
+                    ("code", code),
+                    ("code_verifier", verifier),
+                    ("redirect_uri", redirect_uri),
+                ])
             }
-            // The parser's own message may quote a token.
-            _ => Error::new(ErrorKind::Unreachable, format!("{issuer} sent no usable token")),
-        }
-    }
-}
-
-struct TokenEndpoint(OAuth);
-
-impl<'c> AsyncHttpClient<'c> for TokenEndpoint {
-    type Error = Error;
-    type Future = Pin<Box<dyn Future<Output = Result<HttpResponse, Error>> + Send + 'c>>;
-
-    fn call(&'c self, request: HttpRequest) -> Self::Future {
-        Box::pin(async move {
-            let (head, body) = request.into_parts();
-            let headers: Vec<_> = (head.headers.iter())
-                .filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)))
-                .collect();
-            let url = self.0.address(&head.uri.to_string())?;
-            let reply = self.0.remote.fetch(url.as_str(), &headers, Some(body)).await?;
-            let body = json_of(&reply);
-            // These say nothing against the grant, so it must not be given up.
-            if ["temporarily_unavailable", "server_error", "slow_down"]
-                .iter()
-                .any(|code| body["error"] == *code)
-            {
-                return Err(outage(&url, reply.status));
+            Grant::Device(code) => form(&[("grant_type", DEVICE_GRANT), ("device_code", code)]),
+            Grant::Refresh(token) => {
+                form(&[("grant_type", "refresh_token"), ("refresh_token", token)])
             }
-            let (status, body) = match (reply.status, body["error"].is_string()) {
-                (200..=299, false) => (oauth2::http::StatusCode::OK, standard_tokens(&body)),
-                (200..=299 | 400..=403, true) => (oauth2::http::StatusCode::BAD_REQUEST, body),
-                (status @ (400 | 401), false) => {
-                    return Err(refused(format!("{url} answered HTTP {status}")));
-                }
-                (status, _) => return Err(outage(&url, status)),
-            };
-            let mut response = HttpResponse::new(body.to_string().into_bytes());
-            *response.status_mut() = status;
-            Ok(response)
+            Grant::ClientCredentials(scopes) => {
+                let mut form = form(&[("grant_type", "client_credentials")]);
+                form.extend((!scopes.is_empty()).then(|| ("scope".into(), scopes.join(" "))));
+                [form, self.extra_params(&[])?].concat()
+            }
         })
     }
-}
 
-/// Providers quote `expires_in`, omit `token_type`, and send empty refresh tokens.
-fn standard_tokens(reply: &Value) -> Value {
-    let text = |name: &str| reply[name].as_str().filter(|text| !text.is_empty());
-    let seconds = reply["expires_in"].as_f64().or_else(|| text("expires_in")?.parse().ok());
-    json!({
-        "access_token": text("access_token"),
-        "token_type": "bearer",
-        "refresh_token": text("refresh_token"),
-        "expires_in": seconds.map(|seconds| seconds as u32),
-    })
+    /// Sends `form` as the client, and gives the provider's verdict: what it grants, or its `error`.
+    pub(crate) async fn post_form(
+        &self,
+        url: &Url,
+        mut form: Form,
+        authority: &Authority,
+        identity: &Identity,
+    ) -> Result<Value, Error> {
+        form.extend(self.resource_param(authority));
+        let basic = self.authenticate(&mut form, authority, identity)?;
+        let mut headers = vec![
+            ("accept", "application/json"),
+            ("content-type", "application/x-www-form-urlencoded"),
+        ];
+        headers.extend(basic.as_deref().map(|value| ("authorization", value)));
+        let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish();
+        let url = self.address(url.as_str())?;
+        let reply = self.remote.fetch(url.as_str(), &headers, Some(body.into())).await?;
+        let body = json_of(&reply);
+        match (reply.status, body["error"].as_str()) {
+            // These say nothing against the grant, so it must not be given up.
+            (status, Some("temporarily_unavailable" | "server_error")) => Err(outage(&url, status)),
+            // Google says "not yet" with 428.
+            (200..=299, _) | (400..=403 | 428, Some(_)) => Ok(body),
+            (status @ (400 | 401), None) => Err(refused(format!("{url} answered HTTP {status}"))),
+            (status, _) => Err(outage(&url, status)),
+        }
+    }
+
+    /// Adds who the client is to `form`, or gives that as an `Authorization` header.
+    fn authenticate(
+        &self,
+        form: &mut Form,
+        authority: &Authority,
+        identity: &Identity,
+    ) -> Result<Option<String>, Error> {
+        let settings = &self.settings;
+        let is_configured =
+            settings.client_id.is_some() && settings.auth_method != Some(AuthMethod::None);
+        let configured = settings.client_secret.as_ref().filter(|_| is_configured);
+        if let Some(key) = self.signing_key().filter(|_| is_configured) {
+            let jwt = assertion::signed(key, &identity.id, &authority.issuer)?;
+            form.extend([
+                ("client_assertion_type".into(), JWT_BEARER.into()),
+                ("client_assertion".into(), jwt),
+            ]);
+        } else if let Some(secret) = identity.secret.as_deref().or(configured.map(Secret::expose)) {
+            self.redactor.add_named_secret("client_secret", secret);
+            if !identity.secret_in_body {
+                let encode = |text: &str| {
+                    form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>()
+                };
+                let pair = format!("{}:{}", encode(&identity.id), encode(secret));
+                return Ok(Some(format!("Basic {}", BASE64_STANDARD.encode(pair))));
+            }
+            form.push(("client_secret".into(), secret.to_owned()));
+        }
+        form.push(("client_id".into(), identity.id.clone()));
+        Ok(None)
+    }
+
+    /// The configured key, unless the settings choose another proof.
+    pub(crate) fn signing_key(&self) -> Option<&std::path::Path> {
+        let is_chosen = matches!(self.settings.auth_method, None | Some(AuthMethod::PrivateKey));
+        self.settings.private_key.as_deref().filter(|_| is_chosen)
+    }
+
+    /// Providers quote `expires_in`, omit `token_type`, and send empty refresh tokens.
+    pub(crate) fn tokens_in(&self, reply: &Value, authority: &Authority) -> Result<Tokens, Error> {
+        let text =
+            |name: &str| reply[name].as_str().filter(|text| !text.is_empty()).map(String::from);
+        let access = text("access_token").filter(|_| !reply["error"].is_string());
+        let lifetime =
+            seconds(&reply["expires_in"]).map(|time| time.as_secs()).filter(|time| *time > 0);
+        let tokens = Tokens {
+            access: access.ok_or_else(|| self.no_token(authority, reply))?,
+            refresh: text("refresh_token"),
+            // A little early, so that a token does not expire on its way.
+            stale_at: lifetime.map(|time| now().saturating_add(time - (time / 10).min(60))),
+        };
+        tokens.teach(&self.redactor);
+        Ok(tokens)
+    }
+
+    pub(crate) fn no_token(&self, authority: &Authority, reply: &Value) -> Error {
+        let issuer = &authority.issuer;
+        let Some(code) = reply["error"].as_str() else {
+            return Error::new(ErrorKind::Unreachable, format!("{issuer} sent no usable token"));
+        };
+        let complaint = self.complaint(400, reply);
+        let hint = providers::advice(&complaint).unwrap_or(match code {
+            "invalid_grant" | "access_denied" | "expired_token" => &self.settings.login_hint,
+            _ => "check the client and the scope in the server's oauth settings",
+        });
+        refused(format!("{issuer} gives no token: {complaint}")).with_hint(hint)
+    }
 }

@@ -3,10 +3,13 @@
 mod assertion;
 mod callback;
 mod challenge;
+mod device;
 mod discovery;
 mod grants;
+mod issuer;
 mod login;
 mod oauth;
+mod providers;
 mod registration;
 mod settings;
 mod store;
@@ -14,7 +17,8 @@ mod web;
 
 pub use hermes_mcp_transport::{Authorizer, Challenge, Error, ErrorKind, Redactor, Remote, Secret};
 pub use oauth::OAuth;
-pub use settings::Settings;
+pub use settings::{AuthMethod, Settings};
+pub use store::learn_stored_secrets;
 
 fn refused(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Unauthorized, message)

@@ -8,9 +8,10 @@ use url::Url;
 use crate::callback::{Callback, parameter};
 use crate::discovery::Discovered;
 use crate::grants::Grant;
-use crate::oauth::add_scopes;
+use crate::issuer::is_tenant_of;
+use crate::registration::Flow;
 use crate::store::{Record, Session};
-use crate::{Error, OAuth, refused};
+use crate::{Error, OAuth, providers, refused};
 
 impl OAuth {
     /// Signs in, asking for whatever the server's refusals have named, and stores the tokens.
@@ -19,12 +20,20 @@ impl OAuth {
     /// address, as pasted from a browser on another machine, and is dropped when the browser calls
     /// back itself. With [`client_credentials`](crate::Settings::client_credentials) it is not called.
     pub async fn login(&self, show: impl AsyncFnOnce(&str) -> Option<String>) -> Result<(), Error> {
+        self.sign_in(async |record| self.authorize(record, show).await).await
+    }
+
+    /// Stores the session that `with_person` gets, or the client's own.
+    pub(crate) async fn sign_in(
+        &self,
+        with_person: impl AsyncFnOnce(&Record) -> Result<Session, Error>,
+    ) -> Result<(), Error> {
         let attempt = async {
             let mut record = self.store.load()?;
             if self.settings.client_credentials {
                 self.sign_in_as_client(&mut record).await?;
             } else {
-                let session = self.authorize(&record, show).await?;
+                let session = with_person(&record).await?;
                 record.begin(session);
             }
             self.store.lock().await?.save(&record)
@@ -38,32 +47,25 @@ impl OAuth {
         show: impl AsyncFnOnce(&str) -> Option<String>,
     ) -> Result<Session, Error> {
         let found = self.discover(record.resource_metadata.as_deref()).await?;
-        if !found.lists("code_challenge_methods_supported", "S256") {
-            let issuer = &found.authority.issuer;
-            return Err(refused(format!(
-                "{issuer} does not offer PKCE with S256, which MCP requires"
-            )));
-        }
+        self.check_pkce(&found)?;
         let endpoint = self.endpoint(&found.metadata, "authorization_endpoint")?;
-        let mut scopes = self.scopes(record, &found);
-        // Asked for alone, it would replace the server's default scopes.
-        if !scopes.is_empty() && found.lists("scopes_supported", "offline_access") {
-            add_scopes(&mut scopes, "offline_access");
-        }
+        let scopes = self.login_scopes(record, &found);
+        let mut params = self.extra_params(providers::offline_params(&endpoint))?;
+        params.extend(self.resource_param(&found.authority));
         let callback = Callback::listen(&self.settings).await?;
         let identity = match self.configured_identity(&found, record.issuer())? {
             Some(identity) => identity,
-            None => self.register(&found, &callback.uri, &scopes).await?,
+            None => self.register(&found, Flow::Browser(&callback.uri), &scopes).await?,
         };
         let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
-        let (address, state) = BasicClient::new(ClientId::new(identity.id.clone()))
+        let (mut address, state) = BasicClient::new(ClientId::new(identity.id.clone()))
             .set_auth_uri(AuthUrl::from_url(endpoint))
             .authorize_url(CsrfToken::new_random)
             .add_scopes(scopes.iter().cloned().map(Scope::new))
             .set_pkce_challenge(challenge)
             .add_extra_param("redirect_uri", &callback.uri)
-            .add_extra_param("resource", &found.authority.resource)
             .url();
+        address.query_pairs_mut().extend_pairs(params);
 
         let answer = tokio::select! {
             answer = callback.answer(state.secret()) => answer,
@@ -75,16 +77,36 @@ impl OAuth {
             }
         };
         let code = self.code_in(&answer, &found)?;
-        let grant = Grant::Code { code, verifier, redirect_uri: &callback.uri };
+        let grant =
+            Grant::Code { code: &code, verifier: verifier.secret(), redirect_uri: &callback.uri };
         let tokens = Some(self.redeem(grant, &found.authority, &identity).await?);
         Ok(Session { authority: found.authority, identity, scopes, tokens })
+    }
+
+    /// Entra ID and Cognito do S256 without saying so. Whoever has registered a client knows the provider.
+    fn check_pkce(&self, found: &Discovered) -> Result<(), Error> {
+        const METHODS: &str = "code_challenge_methods_supported";
+        let is_silent = found.metadata[METHODS].as_array().is_none_or(Vec::is_empty);
+        if found.lists(METHODS, "S256") || (is_silent && self.settings.client_id.is_some()) {
+            return Ok(());
+        }
+        let error = refused(format!(
+            "{} does not offer PKCE with S256, which MCP requires",
+            found.authority.issuer
+        ));
+        Err(match is_silent {
+            true => error.with_hint(
+                "if it does without saying so, register a client there and set oauth.client_id",
+            ),
+            false => error,
+        })
     }
 
     /// The issuer is checked first (RFC 9207): not even an error from another one is believed.
     fn code_in(&self, answer: &Url, found: &Discovered) -> Result<String, Error> {
         let issuer = &found.authority.issuer;
         match parameter(answer, "iss") {
-            Some(stated) if stated != *issuer => {
+            Some(stated) if stated != *issuer && !is_tenant_of(issuer, &stated) => {
                 let stated = self.quote(&stated);
                 return Err(refused(format!(
                     "the answer came from '{stated}', not from '{issuer}'"
@@ -98,7 +120,12 @@ impl OAuth {
         if let Some(error) = parameter(answer, "error") {
             let description = parameter(answer, "error_description");
             let reply = json!({"error": error, "error_description": description});
-            return Err(refused(format!("{issuer} said no: {}", self.complaint(400, &reply))));
+            let complaint = self.complaint(400, &reply);
+            let error = refused(format!("{issuer} said no: {complaint}"));
+            return Err(match providers::advice(&complaint) {
+                Some(hint) => error.with_hint(hint),
+                None => error,
+            });
         }
         parameter(answer, "code").ok_or_else(|| refused("the answer holds no code"))
     }

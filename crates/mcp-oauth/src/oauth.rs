@@ -64,11 +64,6 @@ impl OAuth {
         locked.delete().map(|()| had_token)
     }
 
-    pub(crate) fn learn(&self, tokens: &Tokens) {
-        self.redactor.add_secret(&tokens.access);
-        tokens.refresh.iter().for_each(|token| self.redactor.add_secret(token));
-    }
-
     pub(crate) fn redacted(&self, error: &Error) -> Error {
         let clean = Error::new(error.kind(), self.redactor.redact(&error.to_string()));
         error
@@ -160,6 +155,7 @@ impl OAuth {
             session.tokens = None;
             return Ok(());
         }
+        self.redactor.add_named_secret("refresh_token", &token);
         match self.redeem(Grant::Refresh(&token), &session.authority, &session.identity).await {
             Ok(tokens) => session.tokens = Some(tokens),
             Err(error) if error.kind() == ErrorKind::Unauthorized => session.tokens = None,
@@ -177,6 +173,9 @@ impl OAuth {
             misconfigured("client credentials need a client, and its secret or key")
                 .with_hint("set oauth.client_id, and oauth.client_secret or oauth.private_key")
         })?;
+        if self.signing_key().is_none() {
+            self.check_secret_may_go_to(&found.authority.issuer, &found.authority.token_endpoint)?;
+        }
         let scopes = self.scopes(record, &found);
         let tokens = self.redeem(Grant::ClientCredentials(&scopes), &found.authority, &identity);
         let tokens = Some(tokens.await?);
@@ -203,7 +202,7 @@ impl Authorizer for OAuth {
     async fn token(&self) -> Result<Option<Secret>, Error> {
         let record = self.store.load()?;
         let Some(tokens) = record.tokens() else { return Ok(None) };
-        self.learn(tokens);
+        tokens.teach(&self.redactor);
         let token = Some(Secret::new(&tokens.access));
         match self.can_renew(tokens) && tokens.stale_at.is_some_and(|time| time <= now()) {
             true => self.replace(token, None).await,

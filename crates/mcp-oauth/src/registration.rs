@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::discovery::Discovered;
+use crate::grants::DEVICE_GRANT;
 use crate::web::json_of;
-use crate::{Error, OAuth, misconfigured, refused};
+use crate::{AuthMethod, Error, OAuth, misconfigured, refused};
 
 const METHODS: &str = "token_endpoint_auth_methods_supported";
 const BASIC: &str = "client_secret_basic";
@@ -19,14 +20,23 @@ pub(crate) struct Identity {
     pub(crate) secret_in_body: bool,
 }
 
-impl Identity {
-    fn known(id: &str, found: &Discovered) -> Self {
-        let secret_in_body = found.lists(METHODS, POST) && !found.lists(METHODS, BASIC);
-        Self { id: id.to_owned(), secret: None, secret_in_body }
-    }
+/// How the person signs in.
+#[derive(Clone, Copy)]
+pub(crate) enum Flow<'a> {
+    /// With a browser that returns to this address.
+    Browser(&'a str),
+    Device,
 }
 
 impl OAuth {
+    fn known_identity(&self, id: &str, found: &Discovered) -> Identity {
+        let secret_in_body = match self.settings.auth_method {
+            Some(method) => method == AuthMethod::Post,
+            None => found.lists(METHODS, POST) && !found.lists(METHODS, BASIC),
+        };
+        Identity { id: id.to_owned(), secret: None, secret_in_body }
+    }
+
     /// The configured client. It belongs to the issuer with which it was first used.
     pub(crate) fn configured_identity(
         &self,
@@ -36,11 +46,13 @@ impl OAuth {
         let Some(id) = &self.settings.client_id else { return Ok(None) };
         let issuer = &found.authority.issuer;
         match earlier_issuer.filter(|earlier| earlier != issuer && self.settings.issuer.is_none()) {
-            None => Ok(Some(Identity::known(id, found))),
-            Some(earlier) => Err(refused(format!(
-                "it now signs in at {issuer}, but the configured client belongs to {earlier}"
-            ))
-            .with_hint("if you trust the new address, set it as oauth.issuer")),
+            None => Ok(Some(self.known_identity(id, found))),
+            Some(earlier) => {
+                let message = format!(
+                    "it now signs in at {issuer}, but the configured client belongs to {earlier}"
+                );
+                Err(self.with_pin_hint(refused(message), issuer))
+            }
         }
     }
 
@@ -49,14 +61,15 @@ impl OAuth {
     pub(crate) async fn register(
         &self,
         found: &Discovered,
-        redirect_uri: &str,
+        flow: Flow<'_>,
         scopes: &[String],
     ) -> Result<Identity, Error> {
         if let Some(document) = &self.settings.client_metadata_url
+            && matches!(flow, Flow::Browser(_))
             && found.metadata["client_id_metadata_document_supported"] == true
         {
             return match document.starts_with("https://") {
-                true => Ok(Identity::known(document, found)),
+                true => Ok(self.known_identity(document, found)),
                 false => Err(misconfigured("oauth.client_metadata_url must start with https://")),
             };
         }
@@ -66,13 +79,18 @@ impl OAuth {
             )
         };
         let endpoint = self.endpoint(&found.metadata, "registration_endpoint").map_err(by_hand)?;
-        let method = ["none", BASIC, POST].into_iter().find(|name| found.lists(METHODS, name));
+        let offered = || ["none", BASIC, POST].into_iter().find(|name| found.lists(METHODS, name));
+        let method = self.settings.auth_method.map(AuthMethod::name).or_else(offered);
+        let (grant, redirect_uris, response_types) = match flow {
+            Flow::Browser(uri) => ("authorization_code", vec![uri], vec!["code"]),
+            Flow::Device => (DEVICE_GRANT, Vec::new(), Vec::new()),
+        };
         let mut request = json!({
             "client_name": self.settings.client_name,
             "application_type": "native",
-            "redirect_uris": [redirect_uri],
-            "grant_types": ["authorization_code", "refresh_token"],
-            "response_types": ["code"],
+            "redirect_uris": redirect_uris,
+            "grant_types": [grant, "refresh_token"],
+            "response_types": response_types,
             "token_endpoint_auth_method": method.unwrap_or("none"),
         });
         if !scopes.is_empty() {

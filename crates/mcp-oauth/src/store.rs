@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::discovery::Authority;
 use crate::registration::Identity;
-use crate::{Error, ErrorKind, misconfigured};
+use crate::{Error, ErrorKind, Redactor, misconfigured};
 
 const FORMAT: u32 = 1;
 const LOCK_PATIENCE: Duration = Duration::from_secs(90);
@@ -40,6 +40,28 @@ pub(crate) struct Tokens {
     pub(crate) access: String,
     pub(crate) refresh: Option<String>,
     pub(crate) stale_at: Option<u64>,
+}
+
+impl Tokens {
+    pub(crate) fn teach(&self, redactor: &Redactor) {
+        redactor.add_named_secret("access_token", &self.access);
+        self.refresh.iter().for_each(|token| redactor.add_named_secret("refresh_token", token));
+    }
+}
+
+/// Tells `redactor` the secrets of every sign-in in `folder`, since any tool that reads files may
+/// come across them.
+pub fn learn_stored_secrets(folder: &Path, redactor: &Redactor) {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    for file in files.filter(|file| file.extension().is_some_and(|end| end == "json")) {
+        let record = Store { folder: folder.to_owned(), file }.load().unwrap_or_default();
+        let Some(Session { identity, tokens, .. }) = record.session else { continue };
+        identity
+            .secret
+            .iter()
+            .for_each(|secret| redactor.add_named_secret("client_secret", secret));
+        tokens.iter().for_each(|tokens| tokens.teach(redactor));
+    }
 }
 
 impl Record {

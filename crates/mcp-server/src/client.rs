@@ -15,6 +15,8 @@ pub(crate) struct Client {
     /// The requests in flight, by a number of ours: clients that share this may use the same ids.
     running: Mutex<HashMap<u64, (Value, Cancellation)>>,
     pub(crate) left: Cancellation,
+    /// Ends the stream on which changes are announced.
+    stream: Mutex<Cancellation>,
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -34,6 +36,7 @@ impl Client {
             has_called: AtomicBool::new(false),
             running: Mutex::default(),
             left: Cancellation::new(),
+            stream: Mutex::default(),
         })
     }
 
@@ -49,6 +52,13 @@ impl Client {
             .values()
             .filter(|(running, _)| running == id)
             .for_each(|(_, cancellation)| cancellation.cancel());
+    }
+
+    /// Ends the client's stream, since a message may go on only one, and gives the signal for the next.
+    pub(crate) fn replace_stream(&self) -> Cancellation {
+        let next = Cancellation::new();
+        std::mem::replace(&mut *lock(&self.stream), next.clone()).cancel();
+        next
     }
 
     pub(crate) fn is_busy(&self) -> bool {

@@ -4,7 +4,9 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use hermes_mcp_transport::{Outgoing, RpcError};
-use hermes_tool_registry::{Arguments, Changes, Dialect, Entry, ErrorKind, Progress, ToolOutput};
+use hermes_tool_registry::{
+    Arguments, Changes, Dialect, Entry, ErrorKind, JsonText, Progress, ToolOutput,
+};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
@@ -15,8 +17,6 @@ pub(crate) const MODERN: &str = "2026-07-28";
 pub(crate) const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 pub(crate) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
-/// Requests in flight, beyond which further ones are refused.
-pub(crate) const MAX_RUNNING: usize = 256;
 /// Changes within this time are announced once.
 const SETTLE_TIME: Duration = Duration::from_millis(50);
 
@@ -61,7 +61,7 @@ impl Server {
         request: Request,
         running: &Running,
         outbox: &Outbox,
-    ) -> Result<Value, RpcError> {
+    ) -> Result<JsonText, RpcError> {
         let is_modern = request.is_modern();
         if is_modern {
             request.check_modern()?;
@@ -81,22 +81,33 @@ impl Server {
                 json!({"supportedVersions": supported(), "capabilities": capabilities})
             }
             ("tools/list", _) => Value::from_iter([("tools", self.definitions(is_modern).await)]),
-            ("tools/call", _) => self.call(params, is_modern, running, outbox).await?,
+            ("tools/call", _) => {
+                let result = self.call(params, running, outbox).await?;
+                return Ok(if is_modern { self.stamped(&result) } else { in_legacy_form(result) });
+            }
             ("subscriptions/listen", true) => self.subscribe(id, &params, running, outbox).await,
             _ => return Err(RpcError::new(RpcError::METHOD_NOT_FOUND, "Method not found")),
         };
-        if is_modern {
-            if matches!(method.as_str(), "server/discover" | "tools/list") {
-                result["ttlMs"] = 0.into();
-                result["cacheScope"] = "private".into();
-            }
-            if !result["_meta"].is_object() {
-                result["_meta"] = json!({});
-            }
-            result["_meta"]["io.modelcontextprotocol/serverInfo"] = self.identity();
-            result["resultType"] = "complete".into();
+        if !is_modern {
+            return Ok(result.into());
         }
-        Ok(result)
+        if matches!(method.as_str(), "server/discover" | "tools/list") {
+            result["ttlMs"] = 0.into();
+            result["cacheScope"] = "private".into();
+        }
+        Ok(self.stamped(&result.into()))
+    }
+
+    /// `result` with what every result of the modern era carries.
+    fn stamped(&self, result: &JsonText) -> JsonText {
+        let (result, identity) = (result.as_slice(), JsonText::from(self.identity()));
+        let meta = result
+            .get("_meta")
+            .with(&[("io.modelcontextprotocol/serverInfo", identity.as_slice())]);
+        result.with(&[
+            ("_meta", meta.as_slice()),
+            ("resultType", JsonText::string("complete").as_slice()),
+        ])
     }
 
     async fn definitions(&self, is_modern: bool) -> Vec<Value> {
@@ -118,10 +129,9 @@ impl Server {
     async fn call(
         &self,
         mut params: Value,
-        is_modern: bool,
         running: &Running,
         outbox: &Outbox,
-    ) -> Result<Value, RpcError> {
+    ) -> Result<JsonText, RpcError> {
         let invalid = |message: String| RpcError::new(RpcError::INVALID_PARAMS, message);
         let name = params["name"]
             .as_str()
@@ -159,12 +169,9 @@ impl Server {
         };
         // A failure is a result, so that the model reads it and can do better.
         let failure = |error| json!({"content": [{"type": "text", "text": explain(&error)}], "isError": true});
-        let mut result = outcome.map_or_else(failure, ToolOutput::into_mcp);
-        if !is_modern && result.get("structuredContent").is_some_and(|value| !value.is_object()) {
-            result["structuredContent"] = json!({"result": result["structuredContent"].take()});
-        }
-        self.offer.host.after_call(&mut result);
-        Ok(result)
+        let mut output = outcome.unwrap_or_else(|error| ToolOutput::from_mcp(failure(error)));
+        self.offer.host.after_call(&mut output);
+        Ok(output.into_mcp_text())
     }
 
     async fn subscribe(
@@ -195,6 +202,24 @@ impl Server {
     /// The changes that clients should hear of.
     pub(crate) fn changes(&self) -> Option<Changes> {
         (!self.is_lazy).then(|| self.offer.registry.changes())
+    }
+}
+
+/// The legacy era takes only an object as structured content.
+fn in_legacy_form(result: JsonText) -> JsonText {
+    let structured = result.as_slice().get("structuredContent");
+    if structured.is_null() || structured.is_object() {
+        return result;
+    }
+    let wrapped = JsonText::object([("result", structured)]);
+    result.as_slice().with(&[("structuredContent", wrapped.as_slice())])
+}
+
+/// The message that answers request `id`.
+pub(crate) fn response(id: &Value, outcome: Result<JsonText, RpcError>) -> Outgoing {
+    match outcome {
+        Ok(result) => Outgoing::result(id, result.as_str()),
+        Err(error) => Outgoing::response(id, &Err(error)),
     }
 }
 

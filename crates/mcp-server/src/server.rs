@@ -7,7 +7,7 @@ use hermes_tool_registry::async_trait;
 use serde_json::{Value, json};
 
 use crate::offer::Offer;
-use crate::{CallContext, Registry, ToolError};
+use crate::{CallContext, Registry, ToolError, ToolOutput};
 
 /// The program around a [`Server`]. Every method has a default that does nothing.
 #[async_trait]
@@ -25,8 +25,8 @@ pub trait Host: Send + Sync {
         Ok(())
     }
 
-    /// May change a tool's `CallToolResult` before it is sent.
-    fn after_call(&self, _result: &mut Value) {}
+    /// May change a tool's output before it is sent.
+    fn after_call(&self, _output: &mut ToolOutput) {}
 
     /// Called when a client that has called tools has left. Its calls had this [`CallContext::session`].
     async fn session_ended(&self, _session: &str) {}

@@ -11,7 +11,8 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use crate::client::Client;
-use crate::methods::{MAX_RUNNING, Outbox, Request, announce};
+use crate::lanes::{Lane, Lanes, MAX_RUNNING};
+use crate::methods::{Outbox, Request, announce, response};
 use crate::{Cancellation, Server};
 
 /// A script may close our input and then wait for its answers.
@@ -22,6 +23,7 @@ struct Session {
     server: Arc<Server>,
     client: Arc<Client>,
     outbox: Outbox,
+    lanes: Lanes,
     calls: JoinSet<()>,
     /// Subscriptions and announcements, which nobody waits for at the end.
     endless: JoinSet<()>,
@@ -37,12 +39,13 @@ impl Server {
         mut output: impl AsyncWrite + Unpin,
         stop: &Cancellation,
     ) {
-        let (outbox, mut queued) = mpsc::channel::<Outgoing>(4 * MAX_RUNNING);
+        let (outbox, mut queued) = mpsc::channel::<Outgoing>(2 * MAX_RUNNING);
         let client = Client::new(self);
         let mut session = Session {
             server: Arc::new(self.clone()),
             client: client.clone(),
             outbox,
+            lanes: Lanes::default(),
             calls: JoinSet::new(),
             endless: JoinSet::new(),
             is_announcing: false,
@@ -57,7 +60,7 @@ impl Server {
             std::io::Result::Ok(())
         });
         let reading = async {
-            Decoder::new(Limits::default()).read(input, |incoming| session.take(incoming)).await;
+            Decoder::strict(Limits::default()).read(input, |incoming| session.take(incoming)).await;
             let _ = timeout(TIME_TO_FINISH, async {
                 while session.calls.join_next().await.is_some() {}
             })
@@ -100,12 +103,12 @@ impl Session {
             },
             Incoming::Unreadable { id, reason } => self.refuse(
                 &id.unwrap_or_default(),
-                RpcError::INVALID_REQUEST,
+                RpcError::PARSE_ERROR,
                 &format!("the message cannot be read: {reason}"),
             ),
             Incoming::Noise(_) => self.refuse(
                 &Value::Null,
-                RpcError::PARSE_ERROR,
+                RpcError::INVALID_REQUEST,
                 "the line is not a JSON-RPC message",
             ),
             _ => {}
@@ -114,28 +117,26 @@ impl Session {
 
     fn start(&mut self, request: Request) {
         while self.calls.try_join_next().or_else(|| self.endless.try_join_next()).is_some() {}
-        if self.calls.len() + self.endless.len() >= MAX_RUNNING {
+        let lane = self.server.lane_of(&request);
+        let Some(permit) = self.lanes.enter(lane.clone()) else {
             return self.refuse(
                 &request.id,
                 RpcError::INTERNAL_ERROR,
                 "too many requests are in flight; this one did not run",
             );
-        }
+        };
         let (server, outbox, running) =
             (self.server.clone(), self.outbox.clone(), self.client.begin(&request.id));
-        let tasks = if request.method == "subscriptions/listen" {
-            &mut self.endless
-        } else {
-            &mut self.calls
-        };
+        let tasks = if lane == Lane::Stream { &mut self.endless } else { &mut self.calls };
         tasks.spawn(async move {
             let id = request.id.clone();
             let outcome = server.answer(request, &running, &outbox).await;
             let is_wanted = !running.cancellation.is_cancelled();
             drop(running);
             if is_wanted {
-                let _ = outbox.send(Outgoing::response(&id, &outcome)).await;
+                let _ = outbox.send(response(&id, outcome)).await;
             }
+            drop(permit);
         });
     }
 

@@ -46,6 +46,13 @@ impl Error {
         self
     }
 
+    /// Appends `text`, which must be redacted already, to the message.
+    #[must_use]
+    pub fn with_addition(mut self, text: &str) -> Self {
+        self.message.push_str(text);
+        self
+    }
+
     pub(crate) fn with_reply(mut self, status: u16, rpc: Option<RpcError>) -> Self {
         self.status = Some(status);
         self.rpc = rpc.map(Box::new);

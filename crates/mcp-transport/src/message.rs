@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use hermes_redact::Redactor;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 /// A message that arrived. Absent `params` are `Value::Null`.
 #[derive(Debug, Clone, PartialEq)]
@@ -36,25 +36,19 @@ pub enum Message {
 /// Why a JSON value is no message.
 pub(crate) enum NotAMessage {
     /// It is something else, such as a log line.
-    Other(Value),
+    Other,
     /// It answers this request with neither a result nor an error.
     EmptyReply(Value),
 }
 
 impl Message {
-    pub(crate) fn from_json(value: Value) -> Result<Self, NotAMessage> {
+    pub(crate) fn from_fields(mut fields: Map<String, Value>) -> Result<Self, NotAMessage> {
         const KEYS: [&str; 5] = ["id", "method", "params", "result", "error"];
         // Without the version tag, any further key marks a log line that happens to have an `id`.
-        let mut fields = match value {
-            Value::Object(fields)
-                if fields.contains_key("jsonrpc")
-                    || (fields.len() > 1
-                        && fields.keys().all(|key| KEYS.contains(&key.as_str()))) =>
-            {
-                fields
-            }
-            other => return Err(NotAMessage::Other(other)),
-        };
+        let has_only_our_keys = fields.len() > 1 && fields.keys().all(|key| KEYS.contains(&&**key));
+        if !fields.contains_key("jsonrpc") && !has_only_our_keys {
+            return Err(NotAMessage::Other);
+        }
         let id = fields.remove("id").unwrap_or_default();
         let result = fields.remove("result");
         let is_blank = |error: &Value| *error == false || *error == "" || *error == json!({});
@@ -71,7 +65,7 @@ impl Message {
                 Ok(Self::Notification { method, params })
             }
             Some(Value::String(method)) => Ok(Self::Request { id, method, params }),
-            _ if id.is_null() => Err(NotAMessage::Other(Value::Object(fields))),
+            _ if id.is_null() => Err(NotAMessage::Other),
             _ => Err(NotAMessage::EmptyReply(id)),
         }
     }
@@ -175,6 +169,18 @@ impl Outgoing {
                 Self::new(&[("id", id), ("error", &error)])
             }
         }
+    }
+
+    /// A successful answer to the peer's request `id`. `result` must be valid JSON on one line.
+    pub fn result(id: &Value, result: &str) -> Self {
+        let mut message = Self::new(&[("id", id)]);
+        message.body.pop();
+        // With room for a line end.
+        message.body.reserve_exact(result.len() + 16);
+        for part in [",\"result\":", result, "}"] {
+            message.body.extend_from_slice(part.as_bytes());
+        }
+        message
     }
 
     fn new(members: &[(&str, &Value)]) -> Self {

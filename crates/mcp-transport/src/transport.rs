@@ -27,6 +27,13 @@ pub trait Transport: Send + Sync {
 pub enum Incoming {
     /// A message, repaired if it needed that.
     Message(Message),
+    /// A successful reply, under [`Limits::with_unparsed_results`].
+    Result {
+        /// The request's id, or null if the peer could not read that.
+        id: Value,
+        /// The result, as valid JSON.
+        json: String,
+    },
     /// A reply that cannot be used.
     Unreadable {
         /// The request that it answers, if that much could be read.

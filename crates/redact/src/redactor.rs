@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::io::Write;
-use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use regex::bytes::Regex;
 use serde_json::Value;
@@ -42,7 +42,18 @@ impl Redactor {
     ///
     /// A value under four bytes is ignored, and a short one is hidden only as a whole word.
     pub fn add_secret(&self, value: &str) {
-        self.added_mut().known.add(value);
+        self.add_named_secret("", value);
+    }
+
+    /// Like [`add_secret`](Self::add_secret), with the name for [`hide_known`](Self::hide_known).
+    pub fn add_named_secret(&self, name: &str, value: &str) {
+        self.added_mut().known.add(name, value);
+    }
+
+    /// Adds the secrets that `other` knows now.
+    pub fn add_secrets_of(&self, other: &Self) {
+        let secrets = other.added().known.secrets.clone();
+        secrets.iter().for_each(|(value, name)| self.add_named_secret(name, value));
     }
 
     /// Hides the secrets in a setting (a variable, header, URL or argument), if it holds any.
@@ -55,9 +66,9 @@ impl Redactor {
         let mut found = scan(value.as_bytes());
         context::field(name, value.as_bytes(), Field::Setting, &mut found);
         for secret in found.spans.iter().filter_map(|span| value.get(span.start..span.end)) {
-            self.add_secret(secret);
+            self.add_named_secret(name, secret);
             if let Some(decoded) = percent_decode(secret) {
-                self.add_secret(&decoded);
+                self.add_named_secret(name, &decoded);
             }
         }
     }
@@ -80,6 +91,12 @@ impl Redactor {
     /// `text` without its credentials; borrowed when it has none.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
         self.redact_field("", text)
+    }
+
+    /// `text` with `[REDACTED:NAME]` for each known secret, and nothing else changed. This suits data,
+    /// where a guess would do harm. A value of up to ten lower-case letters may be a word, and stays.
+    pub fn hide_known<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.added().known.hide(text)
     }
 
     /// As [`redact`](Self::redact), for bytes that need not be UTF-8.
@@ -110,7 +127,7 @@ impl Redactor {
 
     /// The places of the secrets in `text`, in order. `name` is its label, if it has one.
     pub(crate) fn find(&self, name: &str, text: &[u8]) -> Vec<Span> {
-        let added = self.added.read().unwrap_or_else(PoisonError::into_inner);
+        let added = self.added();
         settle(text, |text, is_whole| {
             let mut found = scan(text);
             if is_whole && !name.is_empty() {
@@ -122,6 +139,10 @@ impl Redactor {
             }
             found.spans
         })
+    }
+
+    fn added(&self) -> RwLockReadGuard<'_, Added> {
+        self.added.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn added_mut(&self) -> RwLockWriteGuard<'_, Added> {

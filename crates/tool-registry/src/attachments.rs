@@ -1,6 +1,5 @@
 //! Files for what does not fit in text.
 
-use std::borrow::Cow;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -8,6 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use crate::ToolOutput;
 use crate::names::stable_hash;
 
 const LONGEST_PREVIEW: usize = 1500;
@@ -30,25 +30,31 @@ impl Attachments {
     /// `max_chars` characters, saves it and leaves `{"result", "truncated", "total_chars", "path"}`
     /// with its start. After an error it is as it was.
     pub fn spill(&self, result: &mut Value, max_chars: usize) -> io::Result<()> {
-        // Plain text is saved as such, so that it can be read and searched line by line.
-        let is_alone = result.as_object().is_some_and(|fields| fields.len() == 1);
-        let (text, extension) = match result["result"].as_str().filter(|_| is_alone) {
-            Some(text) => (Cow::from(text), "txt"),
-            None => (result.to_string().into(), "json"),
-        };
-        let length = text.chars().count();
-        if length <= max_chars {
+        if result.to_string().chars().count() <= max_chars {
             return Ok(());
         }
-        let path = self.save(text.as_bytes(), extension)?;
-        let start: String = text.chars().take(LONGEST_PREVIEW.min(max_chars / 2)).collect();
-        let mut short = json!({"result": start, "truncated": true, "total_chars": length});
-        short["path"] = path.to_string_lossy().into();
-        if let Some(success) = result.get("success") {
-            short["success"] = success.clone();
+        let output = match result["result"].as_str() {
+            Some(text) => {
+                json!({"content": text, "structuredContent": result["structuredContent"]})
+            }
+            None => json!({"structuredContent": result}),
+        };
+        let mut short = self.save_text(&ToolOutput::from_mcp(output).to_text(self), max_chars)?;
+        for key in ["success", "warnings"] {
+            if let Some(value) = result.get(key) {
+                short[key] = value.clone();
+            }
         }
         *result = short;
         Ok(())
+    }
+
+    /// Saves `text` as it is, so that it can be read and searched line by line.
+    pub(crate) fn save_text(&self, text: &str, max_chars: usize) -> io::Result<Value> {
+        let path = self.save(text.as_bytes(), "txt")?;
+        let start: String = text.chars().take(LONGEST_PREVIEW.min(max_chars / 2)).collect();
+        let (length, path) = (text.chars().count(), path.to_string_lossy());
+        Ok(json!({"result": start, "truncated": true, "total_chars": length, "path": path}))
     }
 
     /// Writes `bytes` atomically to a private file named after them, and gives its absolute path.

@@ -15,6 +15,7 @@ pub struct CallContext {
     deadline: Option<Instant>,
     remote: bool,
     logs: bool,
+    allows_markers: bool,
     cancellation: Cancellation,
     listener: Option<Arc<dyn Fn(Event) + Send + Sync>>,
     extensions: Vec<Arc<dyn Any + Send + Sync>>,
@@ -58,6 +59,14 @@ impl CallContext {
     #[must_use]
     pub fn with_logs(mut self) -> Self {
         self.logs = true;
+        self
+    }
+
+    /// Lets the arguments hold `[REDACTED:NAME]`. Otherwise a registry refuses such a call, which
+    /// would put the marker where the secret was.
+    #[must_use]
+    pub fn with_markers_allowed(mut self) -> Self {
+        self.allows_markers = true;
         self
     }
 
@@ -118,6 +127,10 @@ impl CallContext {
         self.logs
     }
 
+    pub(crate) fn allows_markers(&self) -> bool {
+        self.allows_markers
+    }
+
     /// The signal that the caller has given up.
     pub fn cancellation(&self) -> &Cancellation {
         &self.cancellation
@@ -138,6 +151,11 @@ impl CallContext {
     /// Emits [`Event::Warning`].
     pub fn warn(&self, message: impl Into<String>) {
         self.emit(Event::Warning(message.into()));
+    }
+
+    /// Emits [`Event::Question`].
+    pub fn show_question(&self, text: impl Into<String>, accepted: bool) {
+        self.emit(Event::Question { text: text.into(), accepted });
     }
 }
 
@@ -160,6 +178,14 @@ pub enum Event {
     Warning(String),
     /// Something that the user should see, such as the use of their model.
     Notice(String),
+    /// A question that was answered without asking the user, who must see it in any case.
+    #[non_exhaustive]
+    Question {
+        /// Who asked what, and what became of it.
+        text: String,
+        /// Whether the answer was yes.
+        accepted: bool,
+    },
     /// Detail for debugging.
     Log(String),
 }

@@ -5,11 +5,11 @@ use std::pin::pin;
 
 use futures_util::FutureExt;
 
-use crate::{Arguments, CallContext, Entry, ErrorKind, Registry, ToolError, ToolOutput};
+use crate::{Arguments, CallContext, Entry, ErrorKind, Registry, ToolError, ToolOutput, markers};
 
 impl Registry {
     /// Calls a tool with `arguments` as they are. A panic, a passed deadline and a cancellation all
-    /// come back as errors.
+    /// come back as errors, and so do arguments that hold a `[REDACTED:NAME]`.
     pub async fn call(
         &self,
         name: &str,
@@ -19,9 +19,11 @@ impl Registry {
         run(&self.get(name)?, arguments, context).await
     }
 
-    /// Like [`call`](Self::call), but first repairs what models get wrong ([`Schema::coerce`]) and
-    /// refuses arguments that are still invalid ([`Schema::check`]).
+    /// Like [`call`](Self::call), but first repairs what models get wrong ([`Schema::coerce`]), adds
+    /// required defaults ([`Schema::fill_defaults`]), and refuses arguments that are still invalid
+    /// ([`Schema::check`]).
     ///
+    /// [`Schema::fill_defaults`]: crate::Schema::fill_defaults
     /// [`Schema::coerce`]: crate::Schema::coerce
     /// [`Schema::check`]: crate::Schema::check
     #[cfg(feature = "check")]
@@ -33,7 +35,7 @@ impl Registry {
     ) -> Result<ToolOutput, ToolError> {
         let entry = self.get(name)?;
         let schema = entry.spec().parameters();
-        let arguments = schema.coerce(arguments);
+        let arguments = schema.fill_defaults(schema.coerce(arguments));
         for warning in schema.check(entry.name(), &arguments)? {
             context.warn(warning);
         }
@@ -51,6 +53,9 @@ async fn run(
         || ToolError::new(ErrorKind::Interrupted, format!("the call to '{name}' was cancelled"));
     if context.cancellation().is_cancelled() {
         return Err(interrupted());
+    }
+    if !context.allows_markers() {
+        markers::refuse(name, &arguments)?;
     }
     let call =
         AssertUnwindSafe(async { entry.tool().call(arguments, context).await }).catch_unwind();

@@ -18,6 +18,8 @@ pub enum ErrorKind {
     Connection,
     /// Sign-in is needed or was refused.
     Auth,
+    /// The call needs the user's approval and did not get it. It did not run.
+    Approval,
     /// The call was sent and no usable answer came. It may have run.
     OutcomeUnknown,
     /// A deadline passed. The call may have run.
@@ -36,6 +38,7 @@ impl ErrorKind {
             Self::NotFound => "not_found",
             Self::Connection => "connection",
             Self::Auth => "auth",
+            Self::Approval => "approval",
             Self::OutcomeUnknown => "outcome_unknown",
             Self::Timeout => "timeout",
             Self::Interrupted => "interrupted",

@@ -26,8 +26,8 @@ fn answering(vendor: Vendor, reply: impl Fn() -> Reply + Send + Sync + 'static) 
 #[tokio::test]
 async fn a_key_alone_opens_a_session_with_a_timeout() {
     let bodies = [
-        json!({"timeout": 900, "proxies": true, "keepAlive": true}),
-        json!({"timeout": 15, "proxyCountryCode": "us"}),
+        json!({"timeout": 3600, "proxies": true, "keepAlive": true}),
+        json!({"timeout": 60, "proxyCountryCode": "us"}),
         json!({"timeout": 5, "proxyCountryCode": "us"}),
     ];
     for (vendor, body) in Vendor::ALL.into_iter().zip(bodies) {
@@ -50,9 +50,9 @@ async fn settings_are_sent_as_each_vendor_wants_them() {
         ("BROWSERBASE_REGION", "eu-central-1"),
     ];
     rent(&cloud, &settings).await.unwrap();
-    let expected = json!({"projectId": "p1", "region": "eu-central-1", "timeout": 900, "browserSettings": {"verified": true}});
+    let expected = json!({"projectId": "p1", "region": "eu-central-1", "timeout": 3600, "browserSettings": {"verified": true}});
     assert_eq!(cloud.created(), [expected]);
-    for (given, sent) in [("5", 60), ("600000", 600), ("99999", 21_600), ("soon", 900)] {
+    for (given, sent) in [("5", 60), ("600000", 600), ("99999", 21_600), ("soon", 3600)] {
         let session = rent(&cloud, &[("BROWSERBASE_SESSION_TIMEOUT", given)]).await.unwrap();
         assert_eq!(
             (&cloud.created().pop().unwrap()["timeout"], session.warnings.len()),
@@ -65,11 +65,13 @@ async fn settings_are_sent_as_each_vendor_wants_them() {
         .await
         .unwrap();
     rent(&cloud, &[("BROWSER_USE_PROXY_COUNTRY", "none")]).await.unwrap();
+rent(&cloud, &[("BROWSER_USE_PROXY_COUNTRY", "GB")]).await.unwrap();
     assert_eq!(
         cloud.created(),
         [
             json!({"timeout": 2, "proxyCountryCode": "de"}),
-            json!({"timeout": 15, "proxyCountryCode": null})
+            json!({"timeout": 60, "proxyCountryCode": null}),
+json!({"timeout": 60, "proxyCountryCode": "uk"})
         ]
     );
 }
@@ -87,7 +89,7 @@ async fn only_the_features_that_the_plan_refuses_are_dropped() {
             _ => None,
         });
     let session = rent(&cloud, &[("BROWSERBASE_ADVANCED_STEALTH", "true")]).await.unwrap();
-    assert_eq!(cloud.created(), [json!({"timeout": 900, "keepAlive": true})]);
+    assert_eq!(cloud.created(), [json!({"timeout": 3600, "keepAlive": true})]);
     assert!(session.warnings[0].contains("proxies") && session.warnings[1].contains("stealth"));
 }
 
@@ -186,4 +188,16 @@ async fn the_given_proxy_is_used() {
     let provider = backends.provider("browser-use").unwrap();
     provider.create_session(&SessionRequest::new("0")).await.unwrap();
     assert_eq!(proxy.requests()[0].path, "http://vendor.invalid/v3/browsers");
+}
+
+#[tokio::test]
+async fn only_our_own_lifetime_is_shortened_for_the_free_plan() {
+    let cloud = Cloud::with_trouble(Vendor::Browserbase, Some(ADDRESS), |request| {
+        let refusal = json!({"message": "timeout is above the limit of the plan"});
+        (request.json()["timeout"].as_u64() > Some(900)).then(|| Reply::json(400, &refusal))
+    });
+    rent(&cloud, &[]).await.unwrap();
+    assert_eq!(cloud.created()[0]["timeout"], 900);
+    let error = rent(&cloud, &[("BROWSERBASE_SESSION_TIMEOUT", "3600")]).await.unwrap_err();
+    assert!(error.to_string().contains("above the limit"), "{error}");
 }

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
+use super::encode::{REASONING, TURN_FIELDS};
 use crate::{ErrorKind, Finish, Reply, Request, ToolCall, Usage};
 
 pub(super) struct Answer {
@@ -97,6 +98,14 @@ pub(super) fn reply(answer: &Answer, model: &str, request: &Request) -> Result<R
                 );
             }
         }
+    }
+    // The reasoning belongs to the turn, and travels with its first call.
+    let reasoning = REASONING.into_iter().filter(|key| !message[key].is_null());
+    let reasoning: Map<_, _> =
+        reasoning.map(|key| (key.to_owned(), message[key].clone())).collect();
+    if let Some(first) = reply.tool_calls.first_mut().filter(|_| !reasoning.is_empty()) {
+        first.provider_data =
+            Some(json!({TURN_FIELDS: reasoning, "extra_content": first.provider_data}));
     }
     // Several providers say `stop` although they call tools.
     if !reply.tool_calls.is_empty() {

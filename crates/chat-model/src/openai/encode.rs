@@ -8,6 +8,11 @@ use crate::{Message, Part, Request, ToolCall, ToolChoice};
 /// OpenAI takes no more. The others are applied to the reply.
 const MAX_STOP_SEQUENCES: usize = 4;
 
+/// The fields of a reply that DeepSeek and OpenRouter want back when its calls are answered.
+pub(super) const REASONING: [&str; 2] = ["reasoning_content", "reasoning_details"];
+/// The key in a call's provider data under which they are kept.
+pub(super) const TURN_FIELDS: &str = "turn";
+
 /// The parameters on which models differ.
 #[derive(Clone, Copy)]
 pub(super) struct Dialect {
@@ -15,6 +20,8 @@ pub(super) struct Dialect {
     limit_swapped: bool,
     temperature: bool,
     stop: bool,
+    reasoning_effort: bool,
+    reasons_with_tools: bool,
 }
 
 impl Dialect {
@@ -23,7 +30,14 @@ impl Dialect {
         let families = ["gpt-4o", "gpt-4.1", "gpt-5", "gpt-6", "o1", "o3", "o4"];
         let new_limit_name = url.host_str() == Some("api.openai.com")
             || families.iter().any(|family| id.starts_with(family));
-        Self { new_limit_name, limit_swapped: false, temperature: true, stop: true }
+        Self {
+            new_limit_name,
+            limit_swapped: false,
+            temperature: true,
+            stop: true,
+            reasoning_effort: true,
+            reasons_with_tools: true,
+        }
     }
 
     pub(super) fn settled(self) -> Self {
@@ -52,6 +66,15 @@ impl Dialect {
             self.temperature = false;
         } else if self.stop && refuses("stop") {
             self.stop = false;
+        } else if self.reasons_with_tools
+            && sent.get("tools").is_some()
+            && complaint.contains("tools")
+            && complaint.contains("reasoning_effort")
+        {
+            // Some of OpenAI's models reason by default, and then take tools only on another endpoint.
+            self.reasons_with_tools = false;
+        } else if self.reasoning_effort && refuses("reasoning_effort") {
+            self.reasoning_effort = false;
         } else {
             return false;
         }
@@ -85,6 +108,11 @@ pub(super) fn body(
     if dialect.stop && !request.stop.is_empty() {
         body.insert("stop".into(), request.stop.iter().take(MAX_STOP_SEQUENCES).cloned().collect());
     }
+    if !dialect.reasoning_effort {
+        body.remove("reasoning_effort");
+    } else if !dialect.reasons_with_tools && !request.tools.is_empty() {
+        body.insert("reasoning_effort".into(), "none".into());
+    }
     if !request.tools.is_empty() {
         let tools = request.tools.iter().map(|tool| {
             let function = json!({"name": tool.name, "description": tool.description, "parameters": tool.parameters});
@@ -114,11 +142,20 @@ fn message(message: &Message) -> Value {
         Message::Assistant { text, tool_calls: calls } if calls.is_empty() => {
             json!({"role": "assistant", "content": text})
         }
-        Message::Assistant { text, tool_calls: calls } => json!({
-            "role": "assistant",
-            "content": Some(text).filter(|text| !text.is_empty()),
-            "tool_calls": calls.iter().map(tool_call).collect::<Value>(),
-        }),
+        Message::Assistant { text, tool_calls: calls } => {
+            let mut turn = json!({
+                "role": "assistant",
+                "content": Some(text).filter(|text| !text.is_empty()),
+                "tool_calls": calls.iter().map(tool_call).collect::<Value>(),
+            });
+            let kept = calls.iter().find_map(|call| call.provider_data.as_ref()?.get(TURN_FIELDS));
+            for key in REASONING {
+                if let Some(value) = kept.and_then(|fields| fields.get(key)) {
+                    turn[key] = value.clone();
+                }
+            }
+            turn
+        }
         Message::ToolResult { call_id, text } => {
             json!({"role": "tool", "tool_call_id": call_id, "content": text})
         }
@@ -147,7 +184,11 @@ fn part(part: &Part) -> Value {
 fn tool_call(call: &ToolCall) -> Value {
     let function = json!({"name": call.name, "arguments": call.arguments.to_string()});
     let mut encoded = json!({"id": call.id, "type": "function", "function": function});
-    if let Some(data) = &call.provider_data {
+    let own = call
+        .provider_data
+        .as_ref()
+        .map(|data| if data.get(TURN_FIELDS).is_some() { &data["extra_content"] } else { data });
+    if let Some(data) = own.filter(|data| !data.is_null()) {
         encoded["extra_content"] = data.clone();
     }
     encoded

@@ -15,7 +15,7 @@ pub(crate) use servers::{
     unsampled_client,
 };
 pub(crate) use sign_in::{login_command, sign_in_error, sign_in_of};
-pub(crate) use toolbox::Toolbox;
+pub(crate) use toolbox::{Toolbox, check_toolset};
 
 /// Tells the pool one handler's settings from another's. A hash, since all secrets print alike.
 fn tag(settings: impl Hash) -> String {

@@ -18,11 +18,15 @@ use crate::app::App;
 pub(crate) fn configured_client(app: &App, entry: &ServerEntry) -> Result<Client, ToolError> {
     let name = entry.name();
     entry.warnings().iter().for_each(|warning| app.console.warn(warning));
-    if !entry.enabled() {
-        let error = ToolError::new(ErrorKind::Config, format!("MCP server '{name}' is disabled"));
-        return Err(error.with_hint(format!("set mcp_servers.{name}.enabled to true")));
+    if let Some(key) = entry.disabled_by() {
+        return Err(disabled(&format!("MCP server '{name}'"), key));
     }
     client_of(app, usable(entry)?)
+}
+
+pub(super) fn disabled(what: &str, key: &str) -> ToolError {
+    ToolError::new(ErrorKind::Config, format!("{what} is disabled"))
+        .with_hint(format!("{key} switches it off"))
 }
 
 /// Like `configured_client`, but the server cannot spend the user's money.
@@ -91,6 +95,14 @@ fn server(app: &App, word: &str, config: &ServerConfig) -> Result<Server, ToolEr
         );
     }
     server = config.connect_timeout.into_iter().fold(server, Server::with_connect_timeout);
+    server = config.idle_timeout.into_iter().fold(server, Server::with_idle_timeout);
+    server = config.max_lifetime.into_iter().fold(server, Server::with_max_lifetime);
+    if !config.trusted {
+        server = server.untrusted();
+    }
+    if !config.parallel_calls {
+        server = server.without_parallel_calls();
+    }
     server = with_sampling(app, &config.sampling, server);
     let given = config.limits;
     let limits =

@@ -1,10 +1,11 @@
 //! A server's `auth` and `oauth` settings, as its sign-in.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use hermes_config::{Auth, Endpoint, RemoteServer, ServerConfig};
 use hermes_mcp_client::Server;
-use hermes_mcp_oauth::{Error, OAuth, Settings};
+use hermes_mcp_oauth::{AuthMethod, Error, OAuth, Settings};
 use hermes_tool_registry::{ErrorKind, ToolError};
 
 use crate::app::{App, usage};
@@ -42,7 +43,7 @@ fn settings(app: &App, name: &str, remote: &RemoteServer) -> Option<Settings> {
         return None;
     }
     let given = (*remote.oauth).clone();
-    let mut settings = Settings::new(app.config.state_dir().join("oauth"));
+    let mut settings = Settings::new(sign_in_folder(app));
     settings.account = name.to_owned();
     settings.client_id = given.client_id;
     settings.client_secret = given.client_secret;
@@ -50,6 +51,8 @@ fn settings(app: &App, name: &str, remote: &RemoteServer) -> Option<Settings> {
     settings.client_credentials = given.client_credentials;
     settings.client_metadata_url = given.client_metadata_url;
     settings.client_name = given.client_name.unwrap_or(settings.client_name);
+    settings.auth_method = given.token_endpoint_auth_method.as_deref().and_then(AuthMethod::named);
+    settings.extra_params = given.extra_params;
     settings.issuer = given.issuer;
     settings.scope = given.scope;
     settings.timeout = given.timeout.unwrap_or(settings.timeout);
@@ -61,6 +64,10 @@ fn settings(app: &App, name: &str, remote: &RemoteServer) -> Option<Settings> {
     let or_headers = if remote.headers.is_empty() { "" } else { ", or check the server's headers" };
     settings.login_hint = format!("run `{}`{or_headers}", login_command(app, name));
     Some(settings)
+}
+
+pub(super) fn sign_in_folder(app: &App) -> PathBuf {
+    app.config.state_dir().join("oauth")
 }
 
 /// With the flags that it needs in order to find the same server.

@@ -1,5 +1,6 @@
 //! The registry, with servers that are started only when a command needs their tools.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -10,6 +11,8 @@ use hermes_tool_registry::{CallContext, Entry, ErrorKind, Registry, ToolError, c
 use tokio::sync::Mutex;
 
 use super::configured_client;
+use super::servers::disabled;
+use super::sign_in::sign_in_folder;
 use crate::app::App;
 
 /// A batch must not start a broken server again for each of its lines.
@@ -20,7 +23,17 @@ pub(crate) struct Toolbox {
     app: Arc<App>,
     /// The toolsets that need no server.
     own_toolsets: Vec<String>,
+    /// Why each of their tools that is switched off cannot be used.
+    switched_off: HashMap<String, ToolError>,
     members: Vec<Member>,
+}
+
+/// Refuses a toolset of our own that the configuration switches off.
+pub(crate) fn check_toolset(app: &App, toolset: &str) -> Result<(), ToolError> {
+    match app.config.toolset_disabled_by(toolset) {
+        Some(key) => Err(disabled(&format!("the toolset '{toolset}'"), key)),
+        None => Ok(()),
+    }
 }
 
 struct Member {
@@ -35,6 +48,14 @@ impl Toolbox {
         let registry = Registry::new();
         super::browser(app).register(&registry);
         let own_toolsets = registry.toolsets();
+        let mut switched_off = HashMap::new();
+        for entry in registry.list() {
+            if let Err(error) = check_toolset(app, entry.toolset()) {
+                registry.deregister(entry.name());
+                switched_off.insert(entry.name().to_owned(), error);
+            }
+        }
+        hermes_mcp_oauth::learn_stored_secrets(&sign_in_folder(app), app.config.redactor());
         let servers = app.config.servers();
         let member = |entry: &ServerEntry| {
             let mut toolset = Toolset::new(entry.name(), servers.iter().map(ServerEntry::name));
@@ -43,16 +64,23 @@ impl Toolbox {
                     .with_resource_tools(config.tools.resources)
                     .with_prompt_tools(config.tools.prompts);
             }
+            if app.flags.no_redact {
+                toolset = toolset.with_secrets_shown();
+            }
             toolset.declare(&registry);
             Member { entry: entry.clone(), toolset, outcome: Mutex::default() }
         };
         let members = servers.iter().map(member).collect();
-        Self { registry, app: app.clone(), own_toolsets, members }
+        Self { registry, app: app.clone(), own_toolsets, switched_off, members }
     }
 
     /// Starts the servers of `toolsets`, all at once, and gives the errors of those that failed.
     pub(crate) async fn start(&self, toolsets: &[&str], context: &CallContext) -> Vec<ToolError> {
-        self.start_all(self.members_of(toolsets), context).await
+        let own = toolsets.iter().filter(|name| self.own_toolsets.iter().any(|own| own == *name));
+        let mut failures: Vec<_> =
+            own.filter_map(|name| check_toolset(&self.app, name).err()).collect();
+        failures.extend(self.start_all(self.members_of(toolsets), context).await);
+        failures
     }
 
     fn members_of(&self, toolsets: &[&str]) -> impl Iterator<Item = &Member> {
@@ -90,6 +118,9 @@ impl Toolbox {
     ) -> Result<Entry, ToolError> {
         if let Ok(entry) = self.registry.get(name) {
             return Ok(entry);
+        }
+        if let Some(error) = self.switched_off.get(name) {
+            return Err(error.clone());
         }
         let failures =
             self.start_all(members.filter(|member| member.toolset.may_hold(name)), context).await;

@@ -11,15 +11,16 @@ use std::io::{self, IsTerminal};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
 
 use hermes_redact::Redactor;
-use hermes_tool_registry::Event;
+use hermes_tool_registry::{Cancellation, ErrorKind, Event, JsonText, ToolError};
 use serde_json::Value;
 use tokio::sync::Notify;
 
 use bar::Bar;
 pub(crate) use input::Input;
-use stream::Stream;
+use stream::{Stall, Stream};
 
 /// Events beyond this many are dropped, since a server must not be held up by our stderr.
 const MAX_QUEUED_EVENTS: usize = 10_000;
@@ -53,12 +54,13 @@ impl Console {
         [stdin, stdout, stderr]: [OwnedFd; 3],
         env: &BTreeMap<String, String>,
     ) -> Self {
-        let stderr = Stream::new(stderr);
+        let stdout = Stream::new(stdout);
+        let stderr = Stream::new(stderr).in_order_with(&stdout);
         let is_plain = env.get("NO_COLOR").is_some_and(|value| !value.is_empty())
             || env.get("TERM").is_some_and(|name| name == "dumb");
         Self {
             stdin: Arc::new(stdin),
-            stdout: Stream::new(stdout),
+            stdout,
             colour: stderr.is_terminal && !is_plain,
             stderr,
             quiet: AtomicBool::new(false),
@@ -84,7 +86,7 @@ impl Console {
     }
 
     pub(crate) fn streams(&self) -> [BorrowedFd<'_>; 3] {
-        [self.stdin.as_fd(), self.stdout.fd.as_fd(), self.stderr.fd.as_fd()]
+        [self.stdin.as_fd(), self.stdout.fd(), self.stderr.fd()]
     }
 
     pub(crate) fn input(&self) -> Input {
@@ -120,9 +122,47 @@ impl Console {
         self.print(&text.unwrap_or_default());
     }
 
+    pub(crate) fn print_json_text(&self, json: &JsonText) {
+        match self.stdout.is_terminal {
+            true => self.print(&json.as_slice().to_pretty()),
+            false => self.print(json.as_str()),
+        }
+    }
+
+    /// From now on no write blocks, and [`close`](Self::close) must be awaited at the end.
+    pub(crate) fn start_queueing(&self) {
+        self.stdout.start_queueing();
+        self.stderr.start_queueing();
+    }
+
+    /// Waits until stdout has taken what was printed, unless a signal comes or it takes nothing for `timeout`.
+    pub(crate) async fn flush(
+        &self,
+        timeout: Option<Duration>,
+        signal: &Cancellation,
+    ) -> Result<(), ToolError> {
+        self.stdout.drain(timeout, signal).await.map_err(|stall| match stall {
+            Stall::Interrupted => ToolError::new(ErrorKind::Interrupted, "interrupted"),
+            Stall::Unread(time) => {
+                let time = humantime::format_duration(time);
+                ToolError::new(
+                    ErrorKind::Timeout,
+                    format!("the result is cut off, since nobody read stdout for {time}"),
+                )
+            }
+        })
+    }
+
+    /// The same for both streams, when there is nobody left to tell of a failure.
+    pub(crate) async fn close(&self, timeout: Option<Duration>, signal: &Cancellation) {
+        self.finish();
+        let _ =
+            tokio::join!(self.stdout.drain(timeout, signal), self.stderr.drain(timeout, signal));
+    }
+
     /// Whether stdout takes no more, so that further work would be in vain.
     pub(crate) fn is_unread(&self) -> bool {
-        self.stdout.failure().is_some()
+        self.stdout.failure().is_some() || self.stdout.is_abandoned()
     }
 
     /// Why stdout could not be written. A reader that has left is no failure.
@@ -171,8 +211,12 @@ impl Console {
     /// Queues `event` without blocking, so it may be called from any task.
     pub(crate) fn post(&self, event: Event) {
         let is_unseen = matches!(event, Event::Progress(_)) && !self.stderr.is_terminal;
+        let is_question = matches!(event, Event::Question { .. });
+        let is_wanted = is_question || !(is_unseen || self.quiet.load(Ordering::Relaxed));
         let mut events = lock(&self.events);
-        if !self.quiet.load(Ordering::Relaxed) && !is_unseen && events.len() < MAX_QUEUED_EVENTS {
+        // A question that names no call is told to each one that is waiting.
+        let is_repeat = is_question && events.back() == Some(&event);
+        if is_wanted && !is_repeat && events.len() < MAX_QUEUED_EVENTS {
             events.push_back(event);
             self.posted.notify_one();
         }
@@ -182,6 +226,7 @@ impl Console {
     pub(crate) async fn show_events(&self) -> Infallible {
         loop {
             self.posted.notified().await;
+            self.stderr.idle().await;
             self.flush_events();
         }
     }
@@ -197,8 +242,12 @@ impl Console {
         for event in events {
             match event {
                 Event::Progress(progress) => lock(&self.bar).draw(&progress, &self.stderr),
-                Event::Warning(text) => self.labelled("warning", "33", &text),
-                Event::Notice(text) | Event::Log(text) => self.write_error_line("", &text),
+                Event::Warning(text) | Event::Question { text, accepted: false, .. } => {
+                    self.labelled("warning", "33", &text)
+                }
+                Event::Notice(text) | Event::Log(text) | Event::Question { text, .. } => {
+                    self.write_error_line("", &text)
+                }
                 _ => {}
             }
         }

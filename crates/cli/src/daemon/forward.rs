@@ -32,20 +32,21 @@ pub(crate) async fn forward(
     let Some((words, folder)) = words.zip(invocation.folder.to_str()) else {
         return without("a path is not valid UTF-8");
     };
-    let request = json!({"order": "run", "words": words, "env": invocation.env, "folder": folder, "pid": std::process::id()});
+    let request = json!({"order": "run", "words": words, "env": invocation.env, "other_env": invocation.other_env, "folder": folder, "pid": std::process::id()});
     let reply = connection
         .call(console.streams(), request.to_string().as_bytes(), cancellation.cancelled())
         .await;
     let code = reply.ok().and_then(|reply| {
         serde_json::from_slice::<Value>(&reply).ok()?["code"].as_u64()?.try_into().ok()
     });
-    Some(code.unwrap_or_else(|| {
-        let error =
-            ToolError::new(ErrorKind::OutcomeUnknown, "the daemon ended before the command did");
-        report(
-            &error.with_hint("a call may have run, so check before you repeat it"),
-            flags.json,
-            console,
-        )
-    }))
+    if code.is_some() {
+        return code;
+    }
+    let error =
+        ToolError::new(ErrorKind::OutcomeUnknown, "the daemon ended before the command did")
+            .with_hint("a call may have run, so check before you repeat it");
+    console.start_queueing();
+    let code = report(&error, flags.json, console);
+    console.close(flags.timeout, cancellation).await;
+    Some(code)
 }

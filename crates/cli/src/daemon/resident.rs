@@ -90,13 +90,14 @@ impl Resident {
             words: body["words"].as_array()?.iter().map(|word| text_of(word).into()).collect(),
             console: Arc::new(Console::new(request.streams, &env)),
             env,
+            other_env: serde_json::from_value(body["other_env"].clone()).ok()?,
             folder: body["folder"].as_str()?.into(),
             remote_pid: body["pid"].as_u64(),
         };
         let (pool, cancellation, runtime) =
             (self.pool.clone(), Cancellation::new(), tokio::runtime::Handle::current());
         let signal = cancellation.clone();
-        // On a thread of its own, since a caller who does not read its output blocks our writes.
+        // On a thread of its own, since reading a caller's files and writing its help may block.
         let mut running = tokio::task::spawn_blocking(move || match command::parse(&invocation) {
             Ok(line) => runtime.block_on(command::run(line, invocation, pool, cancellation)),
             Err(code) => code,

@@ -70,7 +70,7 @@ impl Add {
             let (oauth, client) =
                 (configured_sign_in(app, &entry)?, configured_client(app, &entry)?);
             app.console.note(&format!("'{name}' is saved, and needs a sign-in."));
-            super::login::sign_in(app, &oauth, &client, true).await?;
+            super::login::sign_in(app, &oauth, &client, super::login::Flow::Browser, true).await?;
             (tools, needs_login) = (Some(list_tools(app, &draft).await?), false);
         }
         let (path, count) =

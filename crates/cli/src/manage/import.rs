@@ -17,7 +17,7 @@ use crate::output::{Outcome, table, text_of};
 pub(crate) struct Import {
     /// Another program's file. With neither this nor --from, list what there is
     file: Option<PathBuf>,
-    /// claude-desktop, claude-code, cursor, vscode, windsurf, codex or gemini
+    /// claude-desktop, claude-code, cursor, vscode, windsurf, codex, gemini, opencode, zed or copilot
     #[arg(long, value_name = "NAME", ignore_case = true, hide_possible_values = true, value_parser = programs())]
     from: Option<Program>,
     /// Show what would be saved, and change nothing

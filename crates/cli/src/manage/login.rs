@@ -2,6 +2,7 @@
 
 use std::process::{Command, Stdio};
 
+use hermes_config::Endpoint;
 use hermes_mcp_client::Client;
 use hermes_mcp_oauth::OAuth;
 use hermes_tool_registry::{ErrorKind, ToolError};
@@ -12,7 +13,25 @@ use crate::compose::sign_in_error;
 use crate::output::{Outcome, tool_count};
 use crate::server_words::ServerWords;
 
-pub(super) async fn login(app: &App, server: &ServerWords, open_browser: bool) -> Outcome {
+#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(crate) enum Flow {
+    Browser,
+    Device,
+}
+
+fn configured_flow(app: &App, server: &str) -> Flow {
+    match app.config.server(server).and_then(|entry| entry.config().ok()).map(|it| &it.endpoint) {
+        Some(Endpoint::Remote(remote)) if remote.oauth.device_flow => Flow::Device,
+        _ => Flow::Browser,
+    }
+}
+
+pub(super) async fn login(
+    app: &App,
+    server: &ServerWords,
+    flow: Option<Flow>,
+    open_browser: bool,
+) -> Outcome {
     let (oauth, client) = (server.sign_in(app)?, server.client(app)?);
     // The server's refusal says where to sign in, and for which scopes.
     if let Err(error) = client.tools(&app.context()).await
@@ -20,7 +39,8 @@ pub(super) async fn login(app: &App, server: &ServerWords, open_browser: bool) -
     {
         return Err(error);
     }
-    sign_in(app, &oauth, &client, open_browser).await?;
+    let flow = flow.unwrap_or_else(|| configured_flow(app, &server.server));
+    sign_in(app, &oauth, &client, flow, open_browser).await?;
     let tools = client.tools(&app.context()).await?;
     crate::completions::remember(app, client.name(), &tools);
     app.print(json!({"success": true, "server": client.name(), "tools": tools.len()}), |_| {
@@ -41,6 +61,7 @@ pub(super) async fn sign_in(
     app: &App,
     oauth: &OAuth,
     client: &Client,
+    flow: Flow,
     open_browser: bool,
 ) -> Result<(), ToolError> {
     let show = async |address: &str| {
@@ -61,7 +82,16 @@ pub(super) async fn sign_in(
         }
     };
     let what = format!("cannot sign in to '{}'", client.name());
-    let login = app.unless_cancelled(oauth.login(show));
+    let show_code = |address: &str, code: &str| {
+        app.console
+            .prompt(&format!("On any device, open\n\n  {address}\n\nand enter the code {code}\n"));
+    };
+    let login = app.unless_cancelled(async {
+        match flow {
+            Flow::Browser => oauth.login(show).await,
+            Flow::Device => oauth.login_with_code(show_code).await,
+        }
+    });
     let outcome = match app.flags.timeout {
         Some(limit) => tokio::time::timeout(limit, login)
             .await

@@ -34,6 +34,9 @@ pub(crate) enum Command {
         /// Only print the address to open
         #[arg(long)]
         no_browser: bool,
+        /// With device, you enter a code in a browser on any machine
+        #[arg(long, value_enum)]
+        flow: Option<login::Flow>,
     },
     /// Forget the sign-in to a remote server
     #[command(after_help = "Example:\n  hermes-tools mcp logout tracker")]
@@ -49,8 +52,8 @@ impl Command {
             Self::Add(add) => add.run(app).await,
             Self::Remove { name } => remove(app, &name).await,
             Self::Import(import) => import.run(app),
-            Self::Login { server, no_browser } => {
-                login::login(app, &ServerWords::named(&server), !no_browser).await
+            Self::Login { server, no_browser, flow } => {
+                login::login(app, &ServerWords::named(&server), flow, !no_browser).await
             }
             Self::Logout { server } => login::logout(app, &ServerWords::named(&server)).await,
         }

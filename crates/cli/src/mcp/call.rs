@@ -4,11 +4,10 @@ use hermes_mcp_client::{Client, ToolDefinition};
 use hermes_tool_registry::{ErrorKind, Schema, ToolOutput};
 use serde_json::Value;
 
-use super::as_data;
 use crate::app::App;
 use crate::arguments::ArgumentWords;
 use crate::output::{Done, Outcome, summary, table};
-use crate::questions::AnswerFlags;
+use crate::questions::ConsentFlags;
 
 pub(super) async fn tools(app: &App, client: &Client) -> Outcome {
     let tools = client.tools(&app.context()).await?;
@@ -26,10 +25,10 @@ pub(super) async fn call(
     client: &Client,
     tool: &str,
     words: &ArgumentWords,
-    answers: &AnswerFlags,
+    consent: &ConsentFlags,
 ) -> Outcome {
     let untyped = words.read(app).await?;
-    let context = answers.context(app);
+    let context = consent.context(app);
     let definition = match client.tool(tool, &context).await {
         // Some servers have tools that they do not list.
         Err(error) if words.no_check && error.kind() == ErrorKind::NotFound => None,
@@ -38,22 +37,18 @@ pub(super) async fn call(
     let schema = definition
         .as_ref()
         .map_or_else(|| Schema::new(Value::Null), |definition| definition.parameters().clone());
-    let arguments = untyped.typed_by(&schema);
+    let mut arguments = untyped.typed_by(&schema);
     if !words.no_check {
+        arguments = schema.fill_defaults(arguments);
         schema.check(tool, &arguments)?.iter().for_each(|warning| app.console.warn(warning));
     }
-    let result = as_data(app, client.call_tool(tool, arguments, &context).await?);
-    let failed = result["isError"] == true;
-    let promised =
-        definition.as_ref().and_then(|definition| definition.as_json().get("outputSchema"));
-    if let (Some(schema), Some(structured), false) =
-        (promised, result.get("structuredContent"), failed || words.no_check)
-    {
-        for violation in Schema::new(schema.clone()).violations(structured) {
-            app.console
-                .warn(&format!("the result of '{tool}' departs from its own schema: {violation}"));
-        }
+    let mut result = client.call_tool_unparsed(tool, arguments, &context).await?;
+    if app.flags.redact {
+        result.json.edit_in_pieces(|piece| app.config.redactor().redact_json(piece));
     }
-    app.print(result, |result| ToolOutput::from_mcp(result).to_text(&app.attachments))?;
-    Ok(Done::failed_if(failed))
+    match app.flags.json {
+        true => app.console.print_json_text(&result.json),
+        false => app.console.print(&ToolOutput::from_mcp(result.json).to_text(&app.attachments)),
+    }
+    Ok(Done::failed_if(result.is_error))
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::app::App;
 use crate::arguments::ArgumentWords;
 use crate::output::Outcome;
-use crate::questions::AnswerFlags;
+use crate::questions::{AnswerFlags, ConsentFlags};
 use crate::server_words::ServerWords;
 
 #[derive(Debug, clap::Subcommand)]
@@ -37,7 +37,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         arguments: ArgumentWords,
         #[command(flatten)]
-        answers: AnswerFlags,
+        consent: ConsentFlags,
     },
     /// List a server's resources and resource templates
     #[command(after_help = "Example:\n  hermes-tools mcp resources docs")]
@@ -77,8 +77,8 @@ impl Command {
             Self::List { no_connect } => list::servers(app, !no_connect).await,
             Self::Manage(command) => command.run(app).await,
             Self::Tools(server) => call::tools(app, &server.client(app)?).await,
-            Self::Call { server, tool, arguments, answers } => {
-                call::call(app, &server.client(app)?, &tool, &arguments, &answers).await
+            Self::Call { server, tool, arguments, consent } => {
+                call::call(app, &server.client(app)?, &tool, &arguments, &consent).await
             }
             Self::Resources(server) => content::resources(app, &server.client(app)?).await,
             Self::Read { server, uri, answers } => {
@@ -98,4 +98,11 @@ pub(crate) fn as_data(app: &App, mut result: serde_json::Value) -> serde_json::V
         app.config.redactor().redact_json(&mut result);
     }
     result
+}
+
+/// Applies `--redact` to a tool's output.
+pub(crate) fn redact_output(app: &App, output: &mut hermes_tool_registry::ToolOutput) {
+    if app.flags.redact {
+        output.edit_in_pieces(|piece| app.config.redactor().redact_json(piece));
+    }
 }

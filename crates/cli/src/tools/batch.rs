@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::pin::pin;
 
 use futures_util::{StreamExt, stream};
-use hermes_tool_registry::{Arguments, Event, Progress, ToolError};
-use serde_json::{Map, Value};
+use hermes_tool_registry::{Arguments, Event, JsonText, Progress, ToolError};
+use serde_json::Value;
 use tokio::sync::watch;
 
-use super::call::Options;
+use super::call::{Options, Reply};
 use crate::app::{App, into_text, usage};
 use crate::compose::Toolbox;
 use crate::output::{Done, Outcome, text_of};
@@ -56,7 +56,8 @@ pub(super) async fn run(
                 }
                 let outcome = async {
                     let job = job?;
-                    let context = options.context(app, &session);
+                    let context =
+                        options.apply(options.consent.context_without_prompts(app), &session);
                     let entry = toolbox.find(&job.name, &context).await?;
                     options.dispatch(app, toolbox, &entry, job.arguments, check, &context).await
                 };
@@ -70,14 +71,17 @@ pub(super) async fn run(
     let (mut done, mut failed) = (0_u32, 0_u32);
     while let Some((id, outcome)) = results.next().await {
         done += 1;
-        failed += u32::from(outcome.is_err());
-        let mut line = Map::from_iter([("id".to_owned(), id)]);
-        if let Value::Object(fields) =
-            outcome.unwrap_or_else(|error| app.console.redacted_json(error.to_json()))
-        {
-            line.extend(fields.into_iter().filter(|(key, _)| key != "id"));
-        }
-        app.console.print(&serde_json::to_string(&line).unwrap_or_default());
+        let reply = outcome.unwrap_or_else(|error| Reply {
+            json: app.console.redacted_json(error.to_json()).into(),
+            is_error: true,
+        });
+        failed += u32::from(reply.is_error);
+        let id = JsonText::from(id);
+        let fields = reply.json.as_slice().members().filter(|(key, _)| key != "id");
+        app.console.print(
+            JsonText::object([("id".into(), id.as_slice())].into_iter().chain(fields)).as_str(),
+        );
+        app.flush().await?;
         app.console.post(Event::Progress(Progress::new(
             done.into(),
             None,

@@ -1,15 +1,14 @@
 //! `tools call`, and the result shape that `tools batch` shares.
 
 use hermes_browser_cli_bridge::Persist;
-use hermes_tool_registry::{Arguments, CallContext, Entry, ErrorKind, ToolError};
-use serde_json::Value;
+use hermes_tool_registry::{Arguments, CallContext, Entry, ErrorKind, JsonText, ToolError};
 
 use crate::app::App;
 use crate::arguments::ArgumentWords;
 use crate::compose::Toolbox;
-use crate::mcp::as_data;
-use crate::output::{Done, Outcome, text_of};
-use crate::questions::AnswerFlags;
+use crate::mcp::redact_output;
+use crate::output::{Done, Outcome};
+use crate::questions::ConsentFlags;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Options {
@@ -26,7 +25,14 @@ pub(crate) struct Options {
     #[arg(long, value_name = "N")]
     max_result_chars: Option<usize>,
     #[command(flatten)]
-    answers: AnswerFlags,
+    pub(super) consent: ConsentFlags,
+}
+
+/// What a model is given for a call that ran.
+pub(super) struct Reply {
+    pub(super) json: JsonText,
+    /// The tool says that it failed, and `json` is an error object.
+    pub(super) is_error: bool,
 }
 
 impl Options {
@@ -34,15 +40,16 @@ impl Options {
         app.session(self.session.as_deref())
     }
 
-    pub(super) fn context(&self, app: &App, session: &str) -> CallContext {
-        let mut context = self.answers.context(app).with_session(session);
+    /// `context` with what these options say.
+    pub(super) fn apply(&self, context: CallContext, session: &str) -> CallContext {
+        let mut context = context.with_session(session);
         if self.persist {
             context = context.with_extension(Persist);
         }
         self.task.as_deref().into_iter().fold(context, CallContext::with_task)
     }
 
-    /// Calls the tool, and gives what a model is given. A tool's own failure is an error here.
+    /// Calls the tool, and gives what a model is given.
     pub(super) async fn dispatch(
         &self,
         app: &App,
@@ -51,29 +58,33 @@ impl Options {
         arguments: Arguments,
         check: bool,
         context: &CallContext,
-    ) -> Result<Value, ToolError> {
-        let output = match check {
+    ) -> Result<Reply, ToolError> {
+        let mut output = match check {
             true => toolbox.registry.call_checked(entry.name(), arguments, context).await?,
             false => toolbox.registry.call(entry.name(), arguments, context).await?,
         };
-        let mut shape = output.to_json(&app.attachments);
-        if output.is_error() {
-            let error = ToolError::new(ErrorKind::Failed, text_of(&shape["error"]));
-            return Err(shape
-                .get_mut("structuredContent")
-                .into_iter()
-                .fold(error, |error, value| error.with_detail("structuredContent", value.take())));
-        }
-        drop(output);
-        let mut shape = as_data(app, shape);
-        if let Some(limit) = self.max_result_chars
-            && let Err(error) = app.attachments.spill(&mut shape, limit)
+        redact_output(app, &mut output);
+        let (mut json, is_error) = (output.to_json_text(&app.attachments), output.is_error());
+        if let Some(limit) =
+            self.max_result_chars.filter(|limit| !is_error && length(&json) > *limit)
         {
-            // The call has run, so its result must not be lost.
-            app.console.warn(&format!("cannot save the long result, so here it is whole: {error}"));
+            match output.to_file(&app.attachments, limit) {
+                Ok(short) => json = short,
+                // The call has run, so its result must not be lost.
+                Err(error) => app
+                    .console
+                    .warn(&format!("cannot save the long result, so here it is whole: {error}")),
+            }
         }
-        Ok(shape)
+        Ok(Reply { json, is_error })
     }
+}
+
+/// The characters of a result: of its text, if that is all that it has.
+fn length(result: &JsonText) -> usize {
+    let is_alone = result.as_slice().members().count() == 1;
+    let text = result.as_slice().get("result").text().filter(|_| is_alone);
+    text.as_deref().unwrap_or(result.as_str()).chars().count()
 }
 
 pub(super) async fn call(
@@ -84,11 +95,15 @@ pub(super) async fn call(
     options: &Options,
 ) -> Outcome {
     let untyped = words.read(app).await?;
-    let context = options.context(app, options.session(app));
+    let context = options.apply(options.consent.context(app), options.session(app));
     let entry = toolbox.find(name, &context).await?;
     let arguments = untyped.typed_by(entry.spec().parameters());
-    app.console.print_json(
-        &options.dispatch(app, toolbox, &entry, arguments, !words.no_check, &context).await?,
-    );
-    Ok(Done::Well)
+    let reply =
+        options.dispatch(app, toolbox, &entry, arguments, !words.no_check, &context).await?;
+    if reply.is_error && !app.flags.json {
+        let cause = reply.json.as_slice().get("error").text().unwrap_or_default();
+        return Err(ToolError::new(ErrorKind::Failed, cause));
+    }
+    app.console.print_json_text(&reply.json);
+    Ok(Done::failed_if(reply.is_error))
 }

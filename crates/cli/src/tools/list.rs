@@ -81,6 +81,14 @@ impl Listing {
             Format::Mcp => Some(Dialect::Mcp),
             Format::Text => None,
         };
+        if let Some(most) =
+            dialect.and_then(Dialect::max_tools).filter(|most| entries.len() > *most)
+        {
+            app.console.warn(&format!(
+                "these are {} tools, and the vendor takes at most {most} in a request; choose some with --toolset",
+                entries.len()
+            ));
+        }
         let row = |entry: &Entry| match entry.tool().availability() {
             Ok(()) => [entry.name().to_owned(), summary(entry.spec().description())],
             Err(reason) => [entry.name().to_owned(), format!("(unavailable: {reason})")],

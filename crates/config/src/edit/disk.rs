@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 use super::unwritable;
 use crate::{Error, file};
@@ -28,16 +28,22 @@ pub(super) fn change<T>(
     let _lock = lock(folder).map_err(failed)?;
 
     let bytes = file::read_bytes(&target)?.unwrap_or_default();
-    let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or_else(|| (file::guess(&bytes), 0));
+    let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((UTF_8, 0));
     let (mark, body) = bytes.split_at(mark);
-    let old = encoding.decode_without_bom_handling(body).0;
+    let (old, is_damaged) = encoding.decode_without_bom_handling(body);
     let mut text = old.to_string();
     let outcome = edit(&mut text)?;
     if text != old {
-        let is_lossless = encode(&old, encoding).is_some_and(|again| again == body);
-        let new = encode(&text, encoding).filter(|_| is_lossless).ok_or_else(|| {
-            unwritable(path, format!("{} cannot hold the text; save it as UTF-8", encoding.name()))
-        })?;
+        if is_damaged {
+            let line =
+                old.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count()
+                    + 1;
+            return Err(unwritable(
+                path,
+                format!("line {line} cannot be decoded, and would be lost; save the file as UTF-8"),
+            ));
+        }
+        let new = encode(&text, encoding);
         replace(&target, folder, &[mark, &new].concat(), metadata).map_err(failed)?;
     }
     Ok(outcome)
@@ -72,14 +78,13 @@ fn lock(folder: &Path) -> io::Result<File> {
     }
 }
 
-fn encode(text: &str, encoding: &'static Encoding) -> Option<Vec<u8>> {
+fn encode(text: &str, encoding: &'static Encoding) -> Vec<u8> {
     // encoding_rs reads UTF-16 but does not write it.
     if encoding == UTF_16LE || encoding == UTF_16BE {
         let order = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
-        return Some(text.encode_utf16().flat_map(order).collect());
+        return text.encode_utf16().flat_map(order).collect();
     }
-    let (bytes, _, has_gaps) = encoding.encode(text);
-    (!has_gaps).then(|| bytes.into_owned())
+    text.into()
 }
 
 fn replace(path: &Path, folder: &Path, bytes: &[u8], old: Option<fs::Metadata>) -> io::Result<()> {

@@ -59,8 +59,7 @@ fn quoted(text: &str) -> String {
         | '\u{2028}'
         | '\u{2029}'
         | '\u{feff}'
-        | '\u{fffe}'
-        | '\u{ffff}' => {
+        | '\u{fffd}'..='\u{ffff}' => {
             format!("\\u{:04x}", u32::from(letter))
         }
         _ => letter.to_string(),

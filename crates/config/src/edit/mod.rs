@@ -43,7 +43,7 @@ impl Config {
 
     /// What [`add_servers`](Self::add_servers) would give. Nothing is written.
     pub fn plan_servers(&self, drafts: &[Draft], replace: bool) -> Result<Vec<Change>, Error> {
-        let text = &mut file::read(self.path())?.unwrap_or_default();
+        let text = &mut file::read(self.path())?.unwrap_or_default().content;
         Document { text, path: self.path() }.add(drafts, replace)
     }
 

@@ -3,6 +3,8 @@
 mod fields;
 mod formats;
 mod programs;
+mod selection;
+mod switches;
 mod translate;
 mod variables;
 
@@ -10,10 +12,13 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use formats::Format;
 pub use programs::Program;
+use switches::Switches;
 
 use crate::config::Context;
+use crate::file::Text;
 use crate::node::Node;
-use crate::{Config, Draft, Error, file, server};
+use crate::toolsets::Toolsets;
+use crate::{Config, Draft, Error, Section, file, server};
 
 /// The servers of another program's file.
 #[derive(Clone, Debug, Default)]
@@ -28,12 +33,13 @@ pub struct Import {
 impl Config {
     /// Reads and translates the file at `path`. Without a `program`, its name and keys decide.
     pub fn import(&self, path: &Path, program: Option<Program>) -> Result<Import, Error> {
-        let path = self.context.folder.join(path);
+        let path = self.context.vars.folder.join(path);
         let missing = || Error::Read { path: path.clone(), reason: "there is no such file".into() };
         let text = file::read(&path)?.ok_or_else(missing)?;
-        let format = Format::of(&path, &text);
-        let root = format.parse(&text, &path)?;
-        let mut import = Source::new(&self.context, &path, &root, program).read(&root, format);
+        let format = Format::of(&path, &text.content);
+        let root = text.parse(&path, |text| format.parse(text, &path))?;
+        let mut import =
+            Source::new(&self.context, &path, &root, program).read(&path, &root, format)?;
         for draft in &mut import.servers {
             self.context.learn_secrets("", &draft.entry);
             draft.notes.extend(translate::caveats(&draft.entry));
@@ -43,15 +49,18 @@ impl Config {
 }
 
 /// The settings in `text`, and what had to be left out if they are another program's.
-pub(crate) fn read_any(text: &str, context: &Context) -> Result<(Node, Import), Error> {
-    let format = Format::of(&context.path, text);
-    let root = format.parse(text, &context.path)?;
+pub(crate) fn read_any(text: &Text, context: &Context) -> Result<(Node, Import), Error> {
+    let format = Format::of(&context.path, &text.content);
+    let root = text.parse(&context.path, |text| format.parse(text, &context.path))?;
     let is_foreign = match format {
         Format::Yaml => false,
         Format::Json => {
-            let is_theirs =
-                |key: &String| ["mcpServers", "servers", "mcp", "projects"].contains(&&**key);
-            !is_ours(&root) && root.entries().iter().any(|(key, _)| is_theirs(key))
+            let is_theirs = |key: &String| {
+                ["mcpServers", "servers", "mcp", "projects", "context_servers"].contains(&&**key)
+            };
+            !is_ours(&root)
+                && (root.entries().iter().any(|(key, _)| is_theirs(key))
+                    || programs::has_servers_only(&root))
         }
         Format::Toml => true,
     };
@@ -59,7 +68,8 @@ pub(crate) fn read_any(text: &str, context: &Context) -> Result<(Node, Import), 
         return Ok((root, Import::default()));
     }
     // Their other settings, such as `model`, mean other things than ours.
-    let import = Source::new(context, &context.path, &root, None).read(&root, format);
+    let import =
+        Source::new(context, &context.path, &root, None).read(&context.path, &root, format)?;
     let servers = import.servers.iter().map(|draft| (draft.name.clone(), draft.entry.clone()));
     Ok((Node::section(vec![("mcp_servers", Node::Map(servers.collect()))]), import))
 }
@@ -68,19 +78,20 @@ fn is_ours(root: &Node) -> bool {
     root.entries().iter().any(|(key, _)| key == "mcp_servers")
 }
 
-/// Gemini CLI switches servers off in lists beside them.
-fn is_switched_off(root: &Node, server: &str) -> bool {
-    let lists = |key| match root.get("mcp")?.get(key)? {
-        Node::List(names) => Some(names.iter().any(|name| name.as_text() == Some(server))),
-        _ => None,
-    };
-    lists("excluded") == Some(true) || lists("allowed") == Some(false)
+/// The section that holds the servers under their names.
+fn servers_of(root: &Node) -> Option<&Node> {
+    let usual = server::container(root).iter().try_fold(root, |node, key| node.get(key));
+    let zed = || root.get("context_servers");
+    // opencode keeps them right under `mcp`, and a plugin of Claude Code at the top.
+    let bare =
+        || root.get("mcp").into_iter().chain([root]).find(|node| programs::has_servers_only(node));
+    usual.or_else(zed).or_else(bare)
 }
 
 /// What the values in one file refer to.
 struct Source<'a> {
     context: &'a Context,
-    is_gemini: bool,
+    program: Option<Program>,
     /// The project that the file belongs to, unless it is the user's own.
     project: Option<PathBuf>,
 }
@@ -89,34 +100,46 @@ impl<'a> Source<'a> {
     fn new(context: &'a Context, path: &Path, root: &Node, program: Option<Program>) -> Self {
         let folder =
             path.parent().and_then(|folder| folder.canonicalize().ok()).unwrap_or_default();
-        let is_hidden =
-            [".vscode", ".cursor", ".gemini", ".codex"].iter().any(|name| folder.ends_with(name));
+        let is_hidden = [".vscode", ".cursor", ".gemini", ".codex", ".zed"]
+            .iter()
+            .any(|name| folder.ends_with(name));
         let project = match is_hidden {
             true => folder.parent().map(Path::to_owned),
-            false => path.ends_with(".mcp.json").then_some(folder),
+            false => [".mcp.json", "opencode.json", "opencode.jsonc"]
+                .iter()
+                .any(|name| path.ends_with(name))
+                .then(|| folder.clone())
+                .filter(|folder| !folder.ends_with("opencode")),
         };
         let home = context.vars.user_home().and_then(|home| Path::new(home).canonicalize().ok());
-        let is_gemini = program
-            .map_or_else(|| programs::looks_like_gemini(path, root), |it| it == Program::Gemini);
         Self {
             context,
-            is_gemini,
+            program: program.or_else(|| programs::author(path, root)),
             project: project.filter(|project| Some(project) != home.as_ref()),
         }
     }
 
     fn workspace(&self) -> &Path {
-        self.project.as_ref().unwrap_or(&self.context.folder)
+        self.project.as_ref().unwrap_or(&self.context.vars.folder)
     }
 
-    fn read(&self, root: &Node, format: Format) -> Import {
+    fn is_workspace(&self, folder: &Path) -> bool {
+        folder == self.workspace()
+            || folder.canonicalize().is_ok_and(|real| real == self.workspace())
+    }
+
+    fn is(&self, program: Program) -> bool {
+        self.program == Some(program)
+    }
+
+    fn read(&self, path: &Path, root: &Node, format: Format) -> Result<Import, Error> {
         let mut import = Import::default();
-        let section = server::container(root).iter().try_fold(root, |node, key| node.get(key));
+        let (section, switches) = (servers_of(root), Switches::read(self, path, root)?);
         let mut entries: Vec<_> = section.map(Node::entries).unwrap_or_default().iter().collect();
         // Claude Code keeps each project's servers in the user's file, and they win there.
         for (folder, project) in root.get("projects").map(Node::entries).unwrap_or_default() {
             let servers = project.get("mcpServers").map(Node::entries).unwrap_or_default();
-            if Path::new(folder) == self.context.folder {
+            if Path::new(folder) == self.context.vars.folder {
                 entries.retain(|(name, _)| servers.iter().all(|(other, _)| other != name));
                 entries.extend(servers);
             } else if !servers.is_empty() {
@@ -126,16 +149,25 @@ impl<'a> Source<'a> {
             }
         }
         let is_native = format != Format::Toml && is_ours(root);
-        for (name, entry) in entries {
-            let draft = match is_native {
-                true => Ok(Draft { name: name.clone(), entry: entry.clone(), notes: Vec::new() }),
-                false => translate::server(self, name, entry, is_switched_off(root, name)),
+        let names: Vec<_> = entries.iter().map(|(name, _)| name.as_str()).collect();
+        let toolsets =
+            is_native.then(|| Toolsets::read(&Section::root(root, self.context))).transpose()?;
+        for (name, entry) in entries.into_iter().filter(|(name, _)| name != "$schema") {
+            let draft = match &toolsets {
+                Some(toolsets) => {
+                    let mut entry = entry.clone();
+                    if toolsets.server_disabled_by(name, &names).is_some() {
+                        entry.overlay(Node::section(vec![("enabled", Node::bare(false))]));
+                    }
+                    Ok(Draft { name: name.clone(), entry, notes: Vec::new() })
+                }
+                None => translate::server(self, name, entry, switches.of(name)),
             };
             match draft {
                 Ok(draft) => import.servers.push(draft),
                 Err(reason) => import.notes.push(format!("'{name}' is left out: {reason}")),
             }
         }
-        import
+        Ok(import)
     }
 }

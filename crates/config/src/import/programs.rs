@@ -23,6 +23,12 @@ pub enum Program {
     Codex,
     /// Gemini CLI.
     Gemini,
+    /// opencode.
+    Opencode,
+    /// Zed.
+    Zed,
+    /// GitHub Copilot CLI.
+    Copilot,
 }
 
 impl Program {
@@ -35,6 +41,9 @@ impl Program {
         Self::Windsurf,
         Self::Codex,
         Self::Gemini,
+        Self::Opencode,
+        Self::Zed,
+        Self::Copilot,
     ];
 
     /// Its name in lower case, such as `claude-code`.
@@ -47,6 +56,9 @@ impl Program {
             Self::Windsurf => "windsurf",
             Self::Codex => "codex",
             Self::Gemini => "gemini",
+            Self::Opencode => "opencode",
+            Self::Zed => "zed",
+            Self::Copilot => "copilot",
         }
     }
 
@@ -84,14 +96,44 @@ impl Program {
                 .collect(),
             Self::Codex => vec![folder("CODEX_HOME", ".codex").join("config.toml")],
             Self::Gemini => vec![home.join(".gemini/settings.json")],
+            Self::Opencode => in_settings(&["opencode/opencode.json", "opencode/opencode.jsonc"]),
+            Self::Zed => in_settings(&["zed/settings.json"]),
+            Self::Copilot => vec![folder("COPILOT_HOME", ".copilot").join("mcp-config.json")],
         };
         files.retain(|file| file.is_file());
         files
     }
 }
 
-/// Only Gemini CLI gives other meanings to the same keys, so only its files need telling apart.
-pub(super) fn looks_like_gemini(path: &Path, root: &Node) -> bool {
+/// The program that wrote a file, where that changes what its keys mean.
+pub(super) fn author(path: &Path, root: &Node) -> Option<Program> {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let has_servers = |key| root.get(key).is_some_and(has_servers_only);
+    if root.get("context_servers").is_some() {
+        Some(Program::Zed)
+    } else if has_servers("mcp") || name.starts_with("opencode.") {
+        Some(Program::Opencode)
+    } else if name == "mcp-config.json" {
+        Some(Program::Copilot)
+    } else if name == ".claude.json" || name == ".mcp.json" || root.get("projects").is_some() {
+        Some(Program::ClaudeCode)
+    } else {
+        looks_like_gemini(path, root).then_some(Program::Gemini)
+    }
+}
+
+/// Whether `node` is a section of servers under their names, and not of other settings.
+pub(super) fn has_servers_only(node: &Node) -> bool {
+    let has = |entry: &Node, keys: &[&str]| {
+        keys.iter().any(|key| entry.get(key).is_some_and(|it| !matches!(it, Node::Map(_))))
+    };
+    let entries =
+        || node.entries().iter().filter(|(key, _)| key != "$schema").map(|(_, entry)| entry);
+    entries().any(|entry| has(entry, &["command", "url"]))
+        && entries().all(|entry| has(entry, &["command", "url", "enabled"]))
+}
+
+fn looks_like_gemini(path: &Path, root: &Node) -> bool {
     let Some(servers) = root.get("mcpServers") else { return false };
     let has_own_key = |(_, entry): &(String, Node)| {
         ["httpUrl", "trust", "includeTools", "excludeTools"]

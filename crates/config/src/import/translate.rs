@@ -2,17 +2,18 @@
 
 use std::path::Path;
 
-use super::Source;
 use super::fields::Fields;
+use super::switches::Restrictions;
+use super::{Program, Source, selection};
 use crate::Draft;
 use crate::node::Node;
 use crate::section::parse_flag;
 
 /// Our own settings, which a user may have added to another program's file.
-const OURS: &str = "pass_env ssl_verify client_cert client_key protocol roots limits elicitation
-    sampling supports_parallel_tool_calls";
+const OURS: &str = "ssl_verify client_cert client_key protocol roots limits elicitation
+    sampling supports_parallel_tool_calls idle_timeout_seconds max_lifetime_seconds lifecycle";
 const OURS_IN_OAUTH: &str = "private_key grant_type client_metadata_url client_name issuer
-    redirect_host redirect_port timeout";
+    redirect_host redirect_port timeout flow token_endpoint_auth_method extra_params";
 
 pub(super) type Settings = Vec<(&'static str, Node)>;
 
@@ -20,8 +21,9 @@ pub(super) fn server(
     source: &Source<'_>,
     name: &str,
     entry: &Node,
-    is_off: bool,
+    restrictions: Restrictions,
 ) -> Result<Draft, String> {
+    let entry = &flattened(entry);
     let mut fields = Fields::new(source, entry);
     let kind = fields.text(&["type", "transport"]).unwrap_or_default().to_lowercase();
     let is_streamable = entry.get("httpUrl").is_some();
@@ -35,9 +37,21 @@ pub(super) fn server(
         None => stdio(&mut fields).ok_or("it has neither a command nor a url")?,
     };
     settings.extend(timeouts(&mut fields));
-    settings.extend(selection(&mut fields, is_off));
+    settings.extend(selection::translate(&mut fields, restrictions));
     settings.extend(fields.verbatim(OURS));
     Ok(Draft { notes: fields.finish(""), ..Draft::new(name, settings) })
+}
+
+/// Zed used to keep `path`, `args` and `env` under `command`.
+fn flattened(entry: &Node) -> Node {
+    let mut flat = entry.clone();
+    if let Some(Node::Map(inner)) = entry.get("command") {
+        let moved = |(key, value): &(String, Node)| {
+            (if key == "path" { "command".into() } else { key.clone() }, value.clone())
+        };
+        flat.overlay(Node::Map(inner.iter().map(moved).collect()));
+    }
+    flat
 }
 
 fn stdio(fields: &mut Fields<'_>) -> Option<Settings> {
@@ -56,12 +70,10 @@ fn stdio(fields: &mut Fields<'_>) -> Option<Settings> {
         _ => fields.list(&["args"]).unwrap_or_default(),
     };
     words.extend(args);
-    let mut env = fields.pairs(&["env", "environment"]);
-    for name in fields.list(&["env_vars"]).unwrap_or_default() {
-        if env.iter().all(|(other, _)| *other != name) {
-            env.push((name.clone(), Node::text(format!("${{{name}}}"))));
-        }
-    }
+    let env = fields.pairs(&["env", "environment"]);
+    // Codex passes these on if they are set.
+    let passed = [fields.list(&["pass_env"]), fields.list(&["env_vars"])];
+    let passed = Node::List(passed.iter().flatten().flatten().map(Node::text).collect());
     let source = fields.source;
     let placed = |path: String| match path.starts_with(['$', '~']) {
         true => Node::text(path),
@@ -83,8 +95,12 @@ fn stdio(fields: &mut Fields<'_>) -> Option<Settings> {
     });
     let cwd = fields.text(&["cwd"]).or(project.map(|folder| folder.to_string_lossy().into()));
     let args = Node::List(words[1..].iter().map(Node::text).collect());
-    let mut settings =
-        vec![("command", Node::text(&words[0])), ("args", args), ("env", Node::Map(env))];
+    let mut settings = vec![
+        ("command", Node::text(&words[0])),
+        ("args", args),
+        ("env", Node::Map(env)),
+        ("pass_env", passed),
+    ];
     settings.extend(fields.text(&["envFile"]).map(|file| ("env_file", placed(file))));
     settings.extend(cwd.map(|folder| ("cwd", placed(folder))));
     Some(settings)
@@ -106,14 +122,17 @@ fn remote(fields: &mut Fields<'_>, url: String, is_sse: bool) -> Settings {
     settings.extend(is_sse.then(|| ("transport", Node::text("sse"))));
 
     let mut scopes = fields.list(&["scopes"]);
-    let (mut details, mut is_wanted) = (Vec::new(), scopes.is_some());
+    let (mut details, mut is_wanted, mut is_refused) = (Vec::new(), scopes.is_some(), false);
     if let Some(section) = fields.take(&["oauth", "auth"]) {
         fields.take_as(&["auth"], Node::as_text);
         let mut oauth = Fields::new(fields.source, section);
-        is_wanted = match section.as_text() {
-            Some(word) => word.eq_ignore_ascii_case("oauth") || parse_flag(word) == Some(true),
-            None => oauth.flag("enabled") != Some(false),
+        let switch = match section.as_text() {
+            Some(word) if word.eq_ignore_ascii_case("oauth") => Some(true),
+            Some(word) if word.eq_ignore_ascii_case("none") => Some(false),
+            Some(word) => parse_flag(word),
+            None => oauth.flag("enabled").or(Some(true)),
         };
+        (is_wanted, is_refused) = (switch == Some(true), switch == Some(false));
         for key in ["client_id", "client_secret", "redirect_uri"] {
             details.extend(oauth.text(&[key]).map(|value| (key, Node::text(value))));
         }
@@ -130,6 +149,8 @@ fn remote(fields: &mut Fields<'_>, url: String, is_sse: bool) -> Settings {
     details.extend(scopes.map(|scopes| ("scope", Node::text(scopes.join(" ")))));
     if is_wanted {
         settings.extend([("auth", Node::text("oauth")), ("oauth", Node::section(details))]);
+    } else if is_refused {
+        settings.push(("auth", Node::text("none")));
     }
     settings
 }
@@ -137,8 +158,13 @@ fn remote(fields: &mut Fields<'_>, url: String, is_sse: bool) -> Settings {
 fn timeouts(fields: &mut Fields<'_>) -> Settings {
     /// Some programs count `timeout` in seconds and others in milliseconds.
     const UNLIKELY_SECONDS: f64 = 3601.0;
+    let source = fields.source;
+    let in_milliseconds =
+        [Program::Gemini, Program::ClaudeCode, Program::Opencode, Program::Copilot];
     let call = match fields.number(&["timeout"]) {
-        Some(time) if fields.source.is_gemini => Some(time / 1000.0),
+        // Other programs read `.mcp.json` too, and no call is meant to end within a second.
+        Some(time) if source.is(Program::ClaudeCode) && time < 1000.0 => Some(time),
+        Some(time) if in_milliseconds.into_iter().any(|it| source.is(it)) => Some(time / 1000.0),
         Some(time) if time >= UNLIKELY_SECONDS => {
             fields.notes.push(format!("timeout {time} is taken to be in milliseconds"));
             Some(time / 1000.0)
@@ -149,31 +175,6 @@ fn timeouts(fields: &mut Fields<'_>) -> Settings {
     let connect = fields.number(&["startup_timeout_sec", "connect_timeout"]).or(milliseconds);
     let times = [("timeout", call), ("connect_timeout", connect)];
     times.into_iter().filter_map(|(key, time)| Some((key, Node::bare(time?)))).collect()
-}
-
-fn selection(fields: &mut Fields<'_>, mut is_off: bool) -> Settings {
-    let denied = fields.list(&["excludeTools", "disabledTools"]).unwrap_or_default();
-    is_off |= fields.flag("disabled") == Some(true);
-    is_off |= fields.flag("enabled") == Some(false);
-    // They apply both lists, where Hermes Agent would ignore the second.
-    let (key, names) = match fields.list(&["includeTools", "enabledTools"]) {
-        Some(allowed) => {
-            ("include", allowed.into_iter().filter(|name| !denied.contains(name)).collect())
-        }
-        None => ("exclude", denied),
-    };
-    // To Hermes Agent an empty `include` means every tool.
-    if key == "include" && names.is_empty() {
-        fields.notes.push("none of its tools is allowed, so it is disabled".into());
-        is_off = true;
-    }
-    let names = Node::List(names.iter().map(Node::text).collect());
-    // Codex has a `tools` section too, with other keys.
-    let is_ours = |tools: &Node| tools.get("include").or(tools.get("exclude")).is_some();
-    let ours = fields.take_as(&["tools"], |tools| is_ours(tools).then(|| tools.clone()));
-    let mut settings = vec![("tools", ours.unwrap_or_else(|| Node::section(vec![(key, names)])))];
-    settings.extend(is_off.then(|| ("enabled", Node::bare(false))));
-    settings
 }
 
 /// What works here, but not in Hermes Agent, which shares the file.
@@ -187,7 +188,7 @@ pub(super) fn caveats(entry: &Node) -> Vec<String> {
             Node::Map(entries) => entries.iter().any(|(_, value)| has_default(value)),
         }
     }
-    let keys = ["cwd", "env_file"].into_iter().filter(|key| entry.get(key).is_some());
+    let keys = ["cwd", "env_file", "pass_env"].into_iter().filter(|key| entry.get(key).is_some());
     keys.chain(has_default(entry).then_some("${NAME:-default}"))
         .map(|what| format!("{what} works here, but not in Hermes Agent"))
         .collect()

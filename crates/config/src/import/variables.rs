@@ -2,12 +2,19 @@
 
 use std::path::MAIN_SEPARATOR_STR;
 
-use super::Source;
+use super::{Program, Source};
 use crate::file;
 
 impl Source<'_> {
-    pub(super) fn rewrite(&self, mut text: &str, notes: &mut Vec<String>) -> String {
-        let mut out = String::new();
+    pub(super) fn rewrite(&self, text: &str, notes: &mut Vec<String>) -> String {
+        let with_dollars = match self.is(Program::Opencode) {
+            true => text
+                .replace("${env:", "{env:")
+                .replace("{env:", "${env:")
+                .replace("{file:", "${file:"),
+            false => text.to_owned(),
+        };
+        let (mut text, mut out) = (with_dollars.as_str(), String::new());
         while let Some((before, rest)) = text.split_once('$') {
             out.push_str(before);
             let word = rest.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
@@ -16,8 +23,8 @@ impl Source<'_> {
                 let Some((inside, after)) = braced.split_once('}') else { return out + "$" + rest };
                 out += &self.value_of(inside, notes).unwrap_or_else(|| format!("${{{inside}}}"));
                 after
-            } else if self.is_gemini && crate::vars::is_name(name) {
-                out += &format!("${{{name}}}");
+            } else if self.is(Program::Gemini) && crate::vars::is_name(name) {
+                out += &self.reference(name);
                 after
             } else {
                 out.push('$');
@@ -25,6 +32,12 @@ impl Source<'_> {
             };
         }
         out + text
+    }
+
+    /// Gemini CLI and opencode start a server although a variable is not set.
+    fn reference(&self, name: &str) -> String {
+        let is_optional = self.is(Program::Gemini) || self.is(Program::Opencode);
+        if is_optional { format!("${{{name}:-}}") } else { format!("${{{name}}}") }
     }
 
     /// `None` for a variable that stays as it is.
@@ -42,14 +55,15 @@ impl Source<'_> {
             ("workspaceFolderBasename", "") => {
                 Some(workspace().file_name()?.to_string_lossy().into())
             }
-            ("env", name) if !name.is_empty() => Some(format!("${{{name}}}")),
+            ("env", name) if !name.is_empty() => Some(self.reference(name)),
             ("input", id) if !id.is_empty() => {
                 let name = variable_name(id);
                 notes.push(format!("nobody is asked for the input '{id}'; set {name} in .env"));
                 Some(format!("${{{name}}}"))
             }
             ("file", path) if !path.is_empty() => {
-                let content = file::read(&self.context.vars.expand_tilde(path)).ok().flatten();
+                let content =
+                    file::read_value(&self.context.vars.expand_tilde(path)).ok().flatten();
                 let Some(content) = content else {
                     let name = variable_name(path.rsplit('/').next().unwrap_or(path));
                     notes.push(format!("{path} cannot be read; set {name} in .env instead"));
@@ -62,6 +76,9 @@ impl Source<'_> {
             ("command" | "config", name) if !name.is_empty() => {
                 notes.push(format!("${{{variable}}} has no meaning outside the editor"));
                 None
+            }
+            (name, "") if self.is(Program::Gemini) && crate::vars::is_name(name) => {
+                Some(self.reference(name))
             }
             _ => None,
         }

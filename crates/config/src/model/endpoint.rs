@@ -8,6 +8,7 @@ use url::Url;
 use super::providers::{CUSTOM, PROVIDERS, Provider, UNSPOKEN};
 use super::{ModelConfig, chosen, extra_body};
 use crate::node::{Node, same_key};
+use crate::section::parse_flag;
 use crate::vars::Vars;
 use crate::{Error, Secret, Section, file, home, yaml};
 
@@ -23,6 +24,7 @@ pub(super) struct Choice {
     pub(super) model: Option<String>,
     headers: Vec<(String, String)>,
     extra_body: Map<String, Value>,
+    reasoning_effort: Option<String>,
 }
 
 impl Choice {
@@ -45,8 +47,11 @@ impl Choice {
             api_key: section.text("api_key").or_else(from_variable),
             api_mode: chosen(section, section.spelling(&["api_mode", "transport"])),
             model: model_keys.iter().find_map(|key| chosen(section, key)),
-            headers: section.pairs("default_headers", ':'),
+            headers: ["default_headers", "extra_headers"]
+                .map(|key| section.pairs(key, ':'))
+                .concat(),
             extra_body: extra_body(section),
+            reasoning_effort: chosen(section, "reasoning_effort"),
         }
     }
 
@@ -109,6 +114,7 @@ impl Choice {
             api_key: self.api_key.or(base.api_key),
             api_mode: self.api_mode.or(base.api_mode),
             model: self.model.or(base.model),
+            reasoning_effort: self.reasoning_effort.or(base.reasoning_effort),
             ..base
         }
     }
@@ -166,7 +172,7 @@ impl Choice {
             };
         };
         let known = choice.known_provider(vars)?;
-        let base_url = choice.base_url(known, vars)?;
+        let mut base_url = choice.base_url(known, vars)?;
         let owns = |provider: &&Provider| provider.is_at(&base_url, vars);
         let owner = known.filter(owns).or_else(|| PROVIDERS.iter().find(owns));
         let api_key = choice.api_key.take().or_else(|| owner?.key(vars).map(String::from));
@@ -190,6 +196,28 @@ impl Choice {
                 format!("'{mode}' is not supported"),
                 OTHER_PROVIDER,
             ));
+        }
+        if let Some(owner) = owner {
+            if !owner.serves_as_chat(&model) {
+                let reason =
+                    format!("'{}' does not serve '{model}' as chat completions", owner.names[0]);
+                return Err(choice.invalid(
+                    "provider",
+                    reason,
+                    "choose another of its models, or another provider",
+                ));
+            }
+            if let Some(url) = api_key
+                .as_deref()
+                .and_then(|key| owner.url_for_key(key))
+                .filter(|_| base_url == owner.url)
+            {
+                base_url = url.to_owned();
+            }
+        }
+        if let Some(effort) = choice.reasoning_effort.take().map(|word| word.to_ascii_lowercase()) {
+            let effort = if parse_flag(&effort) == Some(false) { "none" } else { &effort };
+            choice.extra_body.entry("reasoning_effort").or_insert(effort.into());
         }
         root.context.redactor.add_setting("api_key", api_key.as_deref().unwrap_or_default());
         Ok(Some(ModelConfig {
@@ -252,6 +280,10 @@ impl Provider {
     /// Whether the provider's key may be sent to `url`.
     fn is_at(&self, url: &str, vars: &Vars) -> bool {
         same_origin(self.url, url)
+            || self
+                .key(vars)
+                .and_then(|key| self.url_for_key(key))
+                .is_some_and(|own| same_origin(own, url))
             || vars.filled(self.url_variable).is_some_and(|moved| same_origin(moved, url))
     }
 }
@@ -265,7 +297,7 @@ fn nous_key(root: &Section<'_>) -> Option<String> {
     let home = root.context.home.as_path();
     [home, home::root(home)].into_iter().find_map(|folder| {
         let path = folder.join("auth.json");
-        let document = yaml::parse(&file::read(&path).ok()??, &path).ok()?;
+        let document = yaml::parse(&file::read_value(&path).ok()??, &path).ok()?;
         let nous = Section::root(&document, root.context).section("providers").section("nous");
         nous.text("agent_key").or_else(|| nous.text("access_token"))
     })

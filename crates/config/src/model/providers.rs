@@ -58,6 +58,23 @@ pub(super) const UNSPOKEN: &[&str] = &[
 ];
 
 impl Provider {
+    /// The address for a kind of key that the usual one does not take.
+    pub(super) fn url_for_key(&self, key: &str) -> Option<&'static str> {
+        (self.names[0].starts_with("kimi-coding") && key.starts_with("sk-kimi-"))
+            .then_some("https://api.kimi.com/coding/v1")
+    }
+
+    /// OpenCode serves some families of models only in their makers' own formats.
+    pub(super) fn serves_as_chat(&self, model: &str) -> bool {
+        let others: &[&str] = match self.names[0] {
+            "opencode-zen" => &["gpt-", "grok-", "muse-spark", "qwen", "union-alpha", "claude-"],
+            "opencode-go" => &["gpt-", "grok-", "muse-spark", "qwen", "union-alpha", "minimax-"],
+            _ => &[],
+        };
+        let id = model.rsplit('/').next().unwrap_or(model).to_ascii_lowercase();
+        !others.iter().any(|family| id.starts_with(family))
+    }
+
     /// Hermes Agent keeps the address of some providers' native interfaces.
     pub(super) fn chat_url(&self, url: &str) -> String {
         let url = url.trim_end_matches('/');

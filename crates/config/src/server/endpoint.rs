@@ -142,6 +142,12 @@ pub struct OAuthConfig {
     pub private_key: Option<PathBuf>,
     /// Whether `grant_type` is `client_credentials`: the client signs in as itself.
     pub client_credentials: bool,
+    /// Whether to sign in with a code that the user enters on any device.
+    pub device_flow: bool,
+    /// `none`, `client_secret_basic`, `client_secret_post` or `private_key_jwt`.
+    pub token_endpoint_auth_method: Option<String>,
+    /// Further parameters for the request that starts a sign-in.
+    pub extra_params: Vec<(String, String)>,
     /// The address of a client metadata document.
     pub client_metadata_url: Option<String>,
     /// The only authorization server to accept.

@@ -4,6 +4,7 @@ mod endpoint;
 mod options;
 mod read;
 mod read_endpoint;
+mod read_guards;
 
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ pub use endpoint::{
 };
 pub use options::{ElicitationConfig, Limits, Protocol, SamplingConfig, ToolFilter};
 pub(crate) use read::{container, read_all, read_entry};
+pub(crate) use read_guards::asks_for_approval;
 
 use crate::Error;
 
@@ -19,7 +21,7 @@ use crate::Error;
 #[derive(Clone, Debug)]
 pub struct ServerEntry {
     name: String,
-    enabled: bool,
+    pub(crate) disabled_by: Option<String>,
     pub(crate) warnings: Vec<String>,
     config: Result<ServerConfig, Error>,
 }
@@ -32,7 +34,12 @@ impl ServerEntry {
 
     /// False if the user has switched the server off.
     pub fn enabled(&self) -> bool {
-        self.enabled
+        self.disabled_by.is_none()
+    }
+
+    /// The setting that switches the server off, such as `agent.disabled_toolsets`.
+    pub fn disabled_by(&self) -> Option<&str> {
+        self.disabled_by.as_deref()
     }
 
     /// What is odd about the entry without making it unusable, such as a misspelt key.
@@ -60,6 +67,14 @@ pub struct ServerConfig {
     pub connect_timeout: Option<Duration>,
     /// Which of its tools to offer.
     pub tools: ToolFilter,
+    /// False if a tool that is not marked read-only needs the user's approval.
+    pub trusted: bool,
+    /// False if it must get one call at a time.
+    pub parallel_calls: bool,
+    /// A child is stopped after this long without a call.
+    pub idle_timeout: Option<Duration>,
+    /// A child is stopped at this age.
+    pub max_lifetime: Option<Duration>,
     /// Which protocol to speak.
     pub protocol: Protocol,
     /// The folders to offer as roots, as `file://` URIs.
@@ -81,6 +96,10 @@ impl ServerConfig {
             timeout: Duration::from_secs(300),
             connect_timeout: None,
             tools: ToolFilter::default(),
+            trusted: true,
+            parallel_calls: true,
+            idle_timeout: None,
+            max_lifetime: None,
             protocol: Protocol::default(),
             roots: Vec::new(),
             limits: Limits::default(),

@@ -4,9 +4,9 @@ use std::time::Duration;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ToolFilter {
-    /// If set, only the tools with these names; an empty list means none.
+    /// If set, only the tools that match these names or globs; an empty list means none.
     pub include: Option<Vec<String>>,
-    /// The tools to leave out when `include` is not set.
+    /// The tools to leave out, whatever `include` says.
     pub exclude: Vec<String>,
     /// Whether to offer the tools that list and read resources.
     pub resources: bool,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use url::Url;
 
 use super::{
-    Limits, Protocol, SamplingConfig, ServerConfig, ServerEntry, ToolFilter, read_endpoint,
+    Limits, Protocol, SamplingConfig, ServerConfig, ServerEntry, read_endpoint, read_guards,
 };
 use crate::node::Node;
 use crate::section::{parse_flag, parse_number, parse_seconds};
@@ -15,14 +15,14 @@ use crate::{Error, Section};
 const SERVER_KEYS: &str = "
     command args env cwd pass_env env_file url headers transport ssl_verify client_cert client_key
     auth oauth enabled timeout connect_timeout tools protocol roots limits elicitation sampling
+    trust idle_timeout_seconds max_lifetime_seconds lifecycle supports_parallel_tool_calls
 
-    keepalive_interval idle_timeout_seconds max_lifetime_seconds lifecycle skip_preflight
-    supports_parallel_tool_calls
+    keepalive_interval skip_preflight lazy
 
     type disabled arguments environment working_directory server_url http_url http_headers
     env_http_headers env_vars bearer_token_env_var startup_timeout_sec tool_timeout_sec
-    include_tools exclude_tools enabled_tools disabled_tools name description trust required
-    auto_approve always_allow";
+    include_tools exclude_tools enabled_tools disabled_tools name description required
+    auto_approve always_allow default_tools_approval_mode sandbox sandbox_enabled";
 const SAMPLING_KEYS: &str =
     "enabled model max_rpm timeout max_tokens_cap max_tool_rounds allowed_models log_level";
 
@@ -75,7 +75,10 @@ pub(crate) fn read_all(root: &Section<'_>, warnings: &mut Vec<String>) -> Vec<Se
 
 pub(crate) fn read_entry(name: &str, entry: &Section<'_>) -> ServerEntry {
     let mut warnings = entry.unknown_keys(SERVER_KEYS);
-    let enabled = entry.flag("enabled") != Some(false) && entry.flag("disabled") != Some(true);
+    let switch = [("enabled", false), ("disabled", true)]
+        .into_iter()
+        .find(|(key, off)| entry.flag(key) == Some(*off));
+    let disabled_by = switch.map(|(key, _)| entry.name_of(key));
     let endpoint = read_endpoint::read(entry, &mut warnings);
     let config = endpoint.map(|endpoint| {
         let mut server = ServerConfig::new(name, endpoint);
@@ -92,7 +95,7 @@ pub(crate) fn read_entry(name: &str, entry: &Section<'_>) -> ServerEntry {
             hint: "indent 'command: PROGRAM' or 'url: https://...' under the server's name".into(),
         }),
     };
-    ServerEntry { name: name.to_owned(), enabled, warnings, config }
+    ServerEntry { name: name.to_owned(), disabled_by, warnings, config }
 }
 
 fn read_options(entry: &Section<'_>, server: &mut ServerConfig, warnings: &mut Vec<String>) {
@@ -102,7 +105,7 @@ fn read_options(entry: &Section<'_>, server: &mut ServerConfig, warnings: &mut V
     let protocols = "auto, legacy, modern, or a revision such as 2025-11-25";
     set(&mut server.protocol, entry.parsed("protocol", protocols, parse_protocol));
     server.roots = read_roots(entry);
-    server.tools = read_tools(entry, warnings);
+    read_guards::read(entry, server, warnings);
 
     let limits = entry.section("limits");
     warnings.extend(limits.unknown_keys("max_message_bytes max_depth max_pages max_input_rounds"));
@@ -150,7 +153,8 @@ fn switch(entry: &Section<'_>, key: &str) -> Option<bool> {
 fn parse_protocol(text: &str) -> Option<Protocol> {
     let shape = text.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte });
     match text.to_ascii_lowercase().as_str() {
-        "auto" => Some(Protocol::Auto),
+        // Hermes Agent's `stateless` probes first and falls back, as we always do.
+        "auto" | "stateless" => Some(Protocol::Auto),
         "legacy" => Some(Protocol::Legacy),
         "modern" => Some(Protocol::Modern),
         _ => shape.eq(*b"0000-00-00").then(|| Protocol::Revision(text.to_owned())),
@@ -175,30 +179,6 @@ fn read_roots(entry: &Section<'_>) -> Vec<String> {
         url.map(String::from)
     };
     entry.list("roots").unwrap_or_default().into_iter().filter_map(uri).collect()
-}
-
-fn read_tools(entry: &Section<'_>, warnings: &mut Vec<String>) -> ToolFilter {
-    let tools = entry.section("tools");
-    warnings.extend(tools.unknown_keys("include exclude resources prompts"));
-    let mut exclude = tools.list("exclude").unwrap_or_default();
-    let mut include = match tools.node {
-        Node::Map(_) => tools.list("include"),
-        _ => entry.list("tools").filter(|names| names != &["*"]),
-    }
-    .or_else(|| entry.list(entry.spelling(&["include_tools", "enabled_tools"])));
-    // Other programs apply their deny list after the allow list; Hermes Agent ignores it then.
-    let denied =
-        entry.list(entry.spelling(&["exclude_tools", "disabled_tools"])).unwrap_or_default();
-    if let Some(include) = &mut include {
-        include.retain(|name| !denied.contains(name));
-    }
-    exclude.extend(denied);
-    ToolFilter {
-        include,
-        exclude,
-        resources: tools.flag("resources") != Some(false),
-        prompts: tools.flag("prompts") != Some(false),
-    }
 }
 
 fn read_sampling(entry: &Section<'_>, warnings: &mut Vec<String>) -> SamplingConfig {

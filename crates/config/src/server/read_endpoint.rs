@@ -10,7 +10,8 @@ use crate::vars::Vars;
 use crate::{Error, Secret, Section, dotenv, file};
 
 const OAUTH_KEYS: &str = "client_id client_secret client_name scope redirect_host redirect_port
-    redirect_uri timeout private_key grant_type client_metadata_url issuer scopes callback_port enabled";
+    redirect_uri timeout private_key grant_type client_metadata_url issuer scopes callback_port enabled
+    flow token_endpoint_auth_method extra_params";
 
 #[derive(PartialEq)]
 enum Kind {
@@ -62,9 +63,9 @@ fn read_stdio(entry: &Section<'_>, warnings: &mut Vec<String>) -> Option<StdioSe
         _ => vec![entry.text("command")?],
     };
     words.extend(entry.words(entry.spelling(&["args", "arguments"])).unwrap_or_default());
+    let expanded = |word: &String| entry.context.vars.expand_word(word);
     let (command, args) = words.split_first()?;
-    let command = entry.context.vars.expand_tilde(command);
-    let mut server = StdioServer::new(command.to_string_lossy(), args.to_vec());
+    let mut server = StdioServer::new(expanded(command), args.iter().map(expanded).collect());
     server.cwd = entry.path("cwd").or_else(|| entry.path("working_directory"));
     server.pass_env = entry.list(entry.spelling(&["pass_env", "env_vars"])).unwrap_or_default();
     let env = entry.pairs(entry.spelling(&["env", "environment"]), '=');
@@ -84,7 +85,8 @@ fn read_env_file(entry: &Section<'_>, warnings: &mut Vec<String>) -> Vec<(String
     let Some(path) = entry.path("env_file") else { return Vec::new() };
     let mut vars = Vars::default();
     match file::read(&path) {
-        Ok(Some(text)) => dotenv::apply(&text, &path, &mut vars, &entry.context.redactor, warnings),
+        Ok(Some(text)) => dotenv::apply(&text, &path, &mut vars, &entry.context.redactor, warnings)
+            .unwrap_or_else(|error| entry.report(error)),
         Ok(None) => entry.invalid(
             "env_file",
             format!("names {}, which does not exist", path.display()),
@@ -92,7 +94,7 @@ fn read_env_file(entry: &Section<'_>, warnings: &mut Vec<String>) -> Vec<(String
         ),
         Err(error) => entry.report(error),
     }
-    vars.0.into_iter().collect()
+    vars.values.into_iter().collect()
 }
 
 fn read_headers(entry: &Section<'_>) -> Vec<(String, String)> {
@@ -168,13 +170,29 @@ fn read_auth(entry: &Section<'_>, server: &mut RemoteServer, warnings: &mut Vec<
         Some(method) if same_key(&method, "none") || parse_flag(&method) == Some(false) => {
             Auth::None
         }
+        // opencode's `oauth: false`, and Gemini CLI's `enabled: false`.
+        _ if oauth.node.as_text().and_then(parse_flag).or_else(|| oauth.flag("enabled"))
+            == Some(false) =>
+        {
+            Auth::None
+        }
         _ => Auth::Auto,
     };
     let port_key = oauth.spelling(&["redirect_port", "callback_port"]);
     let grant = oauth.parsed("grant_type", "authorization_code or client_credentials", |text| {
         ["authorization_code", "client_credentials"].into_iter().find(|name| same_key(name, text))
     });
+    let flow = oauth.parsed("flow", "browser or device", |text| {
+        ["browser", "device"].into_iter().find(|name| same_key(name, text))
+    });
+    let methods = ["none", "client_secret_basic", "client_secret_post", "private_key_jwt"];
+    let method = oauth.parsed("token_endpoint_auth_method", &methods.join(", "), |text| {
+        methods.into_iter().find(|name| same_key(name, text))
+    });
     *server.oauth = OAuthConfig {
+        device_flow: flow == Some("device"),
+        token_endpoint_auth_method: method.map(String::from),
+        extra_params: oauth.pairs("extra_params", '='),
         client_id: oauth.text("client_id"),
         client_secret: oauth.text("client_secret").map(Secret::new),
         private_key: oauth.path("private_key"),

@@ -99,8 +99,7 @@ fn a_file_that_cannot_be_edited_safely_stays() {
 fn the_encoding_the_mode_and_a_link_stay() {
     let utf16 =
         |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let latin1 = |text: &str| text.chars().map(|letter| letter as u8).collect();
-    for encode in [utf16 as fn(&str) -> Vec<u8>, latin1] {
+    for encode in [utf16 as fn(&str) -> Vec<u8>, |text| format!("\u{feff}{text}").into()] {
         let (folder, config) = home(encode("# café crème\n"));
         let real = folder.path().join("real.yaml");
         fs::rename(config.path(), &real).unwrap();
@@ -115,6 +114,14 @@ fn the_encoding_the_mode_and_a_link_stay() {
         assert!(config.path().is_symlink());
         assert_eq!(folder.path().read_dir().unwrap().count(), 2);
     }
+}
+
+#[test]
+fn bytes_that_cannot_be_decoded_are_not_written_over() {
+    let before = b"a: 1\n# caf\xe9\n";
+    let (_folder, config) = home(before);
+    assert!(add(&config).unwrap_err().to_string().contains("line 2"));
+    assert_eq!(fs::read(config.path()).unwrap(), before);
 }
 
 #[test]

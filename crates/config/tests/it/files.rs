@@ -37,7 +37,7 @@ fn encodings_and_line_ends_make_no_difference() {
         |text| text.replace('\n', "\r").into(),
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        |text| text.chars().map(|letter| letter as u8).collect(),
+        |text| [b"# caf\xe9\n", text.as_bytes()].concat(),
     ];
     for encode in encodings {
         let yaml = encode("mcp_servers:\n  s:\n    command: x\n    args: [café, '${WHO}']\n");
@@ -51,14 +51,14 @@ fn encodings_and_line_ends_make_no_difference() {
 }
 
 #[test]
-fn dotenv_is_read_as_hermes_agent_reads_it() {
+fn dotenv_values_are_kept_whole() {
     let text = "# note\nexport A = one # note\nHASH=a#b\nNONE=\nDOLLAR=pa$word\nnonsense\n\
         TWO=\"a\\n\\\"b\"\nRAW='a\\n${A}${GONE}' # note\nLONG=\"a\nb\"\nOPEN='a\nX_KEY=ab\u{200b}c\n";
     let (_home, loader) = home(&[(".env", text.as_bytes())]);
     let config = loader.load().unwrap();
     let values = ["A", "B", "HASH", "NONE", "DOLLAR", "TWO", "RAW", "LONG", "X_KEY"]
         .map(|name| config.var(name).unwrap());
-    assert_eq!(values, ["one", "shell", "a#b", "", "pa$word", "a\n\"b", "a\\none", "a\nb", "abc"]);
+    assert_eq!(values, ["one", "shell", "a#b", "", "pa$word", "a\n\"b", "a\\n${A}${GONE}", "a\nb", "ab\u{200b}c"]);
     let warnings: Vec<_> =
         config.warnings().iter().map(|text| text.split_once(".env, ").unwrap().1).collect();
     assert_eq!(
@@ -66,9 +66,19 @@ fn dotenv_is_read_as_hermes_agent_reads_it() {
         [
             "line 6: skipped, since it is not NAME=value",
             "line 11: skipped, since its quote is never closed",
-            "line 12: dropped the characters of X_KEY that are not ASCII",
+            "line 12: X_KEY holds characters that are not ASCII; they are kept",
         ]
     );
+}
+
+#[test]
+fn a_value_that_cannot_be_decoded_names_its_line() {
+    let yaml = b"# caf\xe9\nmcp_servers:\n  s:\n    command: caf\xe9\n";
+    for (name, bytes, at) in [("config.yaml", &yaml[..], 4), (".env", b"A=1\nB=caf\xe9\n", 2)] {
+        let (_home, loader) = home(&[(name, bytes)]);
+        let error = loader.load().unwrap_err();
+        assert!(matches!(error, Error::Encoding { line, .. } if line == at), "{error}");
+    }
 }
 
 #[test]

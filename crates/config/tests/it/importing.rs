@@ -130,8 +130,9 @@ search:
 build:
   command: make
   env_file: /srv/shop/.env
+  enabled: false
 # ${workspaceFolder} is taken to be the current folder
-# sandboxEnabled is not carried over
+# sandboxEnabled cannot be honoured here, so it is disabled
 # env_file works here, but not in Hermes Agent
 "#,
     );
@@ -169,12 +170,12 @@ docs:
   args: [docs-server]
   env:
     MODE: "010"
-    REGION: "${REGION}"
-    ZONE: "${ZONE}"
+  pass_env: [REGION, ZONE]
   timeout: 90
   connect_timeout: 2.5
   tools:
     include: [search]
+# pass_env works here, but not in Hermes Agent
 a.b:
   url: "https://ab.example/mcp"
   headers:
@@ -195,10 +196,12 @@ fn gemini_cli() {
 maps:
   url: "https://maps.example/mcp"
   headers:
-    X-Region: "${REGION}, $5"
+    X-Region: "${REGION:-}, $5"
   timeout: 1.5
+  trust: untrusted
   enabled: false
 # none of its tools is allowed, so it is disabled
+# ${NAME:-default} works here, but not in Hermes Agent
 "#,
     );
 }

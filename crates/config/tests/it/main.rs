@@ -2,6 +2,7 @@
 
 mod editing;
 mod files;
+mod guards;
 mod importing;
 mod models;
 mod properties;

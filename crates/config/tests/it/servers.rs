@@ -7,10 +7,10 @@ use crate::{parse, remote, server, stdio};
 #[test]
 fn arguments_and_variables_stay_as_written() {
     let found = stdio(&server(
-        "command: ~/bin/x, args: [010, yes, 1.10, ~, ''], env: {A: no, B: 0x1F, C: }",
+        "command: ~/bin/x, args: [010, yes, 1.10, ~, '', ~/notes, a~/b], env: {A: no, B: 0x1F, C: }",
     ));
     assert_eq!(found.command, "/home/ann/bin/x");
-    assert_eq!(found.args, ["010", "yes", "1.10", "~", ""]);
+    assert_eq!(found.args, ["010", "yes", "1.10", "~", "", "/home/ann/notes", "a~/b"]);
     let env: Vec<_> = found.env.iter().map(|(name, value)| format!("{name}={value}")).collect();
     assert_eq!(env, ["A=no", "B=0x1F", "C="]);
 }
@@ -45,7 +45,7 @@ fn other_spellings_mean_the_same() {
             "command: x, connect_timeout: 5, timeout: 90",
         ),
         (
-            "command: x, includeTools: [a, b], excludeTools: b",
+            "command: x, includeTools: [a], excludeTools: b",
             "command: x, tools: {include: a, exclude: b}",
         ),
         ("command: x, sampling: off", "command: x, sampling: {enabled: 'false'}"),
@@ -147,7 +147,7 @@ fn only_misspelt_keys_of_a_server_draw_a_warning() {
     let config = parse(
         "terminal: {whatever: 1}
 mcp_servers:
-  s: {command: x, timout: 3, colour: red, keepalive_interval: 5, tools: {inclued: [a]}}",
+  s: {command: x, timout: 3, colour: red, keepalive_interval: 5}",
     );
     assert!(config.warnings().is_empty());
     assert_eq!(
@@ -155,7 +155,6 @@ mcp_servers:
         [
             "mcp_servers.s.timout is not a known setting; did you mean 'timeout'?",
             "mcp_servers.s.colour is not a known setting",
-            "mcp_servers.s.tools.inclued is not a known setting; did you mean 'include'?",
         ]
     );
 }

@@ -169,13 +169,14 @@ async fn an_abandoned_task_is_cancelled() {
 }
 
 #[tokio::test]
-async fn include_wins_over_exclude_and_may_be_empty() {
+async fn exclude_wins_over_include_which_may_be_empty() {
     let fixture = Fixture::legacy();
     let echo_only = || vec!["echo".to_owned()];
     for (include, exclude, is_offered) in [
         (None, Vec::new(), true),
         (None, echo_only(), false),
-        (Some(echo_only()), echo_only(), true),
+        (Some(echo_only()), Vec::new(), true),
+(Some(echo_only()), echo_only(), false),
         (Some(Vec::new()), Vec::new(), false),
     ] {
         let client = Client::new(server(&fixture).with_tool_filter(include, exclude));

@@ -31,9 +31,9 @@ async fn five_retries_are_made_and_then_the_next_call_tries_afresh() {
     for steps in std::iter::repeat_n(refusal, 5).chain([json!(["usual"])]) {
         fixture = fixture.on("initialize", steps);
     }
-    let client = Client::new(
-        server(&fixture).with_protocol(hermes_mcp_client::Protocol::named("legacy").unwrap()),
-    );
+    // With sub-capabilities, each retry would start the server a second time without them.
+    let legacy = hermes_mcp_client::Protocol::named("legacy").unwrap();
+    let client = Client::new(server(&fixture).with_protocol(legacy).with_elicitation(None));
     echo(&client).await.unwrap();
     send_signal(fixture.pids("start")[0], "KILL");
     for starts in 1..=5 {

@@ -4,26 +4,29 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use hermes_mcp_transport::{
-    Decoder, Incoming, Limits, Message, MirroredHeaders, Outgoing, RpcError,
-};
+use hermes_mcp_transport::{Decoder, Incoming, Limits, Message, MirroredHeaders, RpcError};
 use http_body_util::{BodyExt, Limited};
 use hyper::body::{Body, Incoming as RequestBody};
 use hyper::header::{HeaderMap, HeaderValue};
 use hyper::{Method, StatusCode};
 use serde_json::Value;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::sync::{Semaphore, mpsc};
 
 use super::Access;
+use super::connections::{Activity, Busy};
 use super::reply::{self, Refusal, Reply, text};
 use super::sessions::Sessions;
 use crate::client::Client;
-use crate::methods::{LEGACY, MAX_RUNNING, Request, VERSION_KEY, announce};
+use crate::lanes::{Lane, Lanes, Permit};
+use crate::methods::{LEGACY, Request, VERSION_KEY, announce, response};
 use crate::{Cancellation, Server};
 
 const SESSION: &str = "mcp-session-id";
 const VERSION: &str = "mcp-protocol-version";
 const MAX_BODY: usize = 16 << 20;
+/// How many bodies above the small size may be on their way at once.
+const MAX_LARGE_BODIES: usize = 256;
+const SMALL_BODY: u64 = 64 << 10;
 const BODY_TIME: Duration = Duration::from_secs(30);
 const QUEUE_LENGTH: usize = 64;
 
@@ -33,7 +36,8 @@ pub(super) struct Endpoint {
     sessions: Sessions,
     /// Stands for all modern clients.
     anonymous: Arc<Client>,
-    slots: Arc<Semaphore>,
+    lanes: Lanes,
+    large_bodies: Semaphore,
 }
 
 /// In the modern era, a client cancels by closing the response.
@@ -47,13 +51,13 @@ impl Drop for CancelOnDrop {
 
 impl Endpoint {
     pub(super) fn new(server: &Server, access: Access) -> Self {
-        let slots = Arc::new(Semaphore::new(MAX_RUNNING));
         Self {
             server: Arc::new(server.clone()),
             access,
             sessions: Sessions::default(),
             anonymous: Client::new(server),
-            slots,
+            lanes: Lanes::default(),
+            large_bodies: Semaphore::new(MAX_LARGE_BODIES),
         }
     }
 
@@ -66,6 +70,7 @@ impl Endpoint {
     pub(super) async fn handle(
         &self,
         request: hyper::Request<RequestBody>,
+        activity: &Activity,
     ) -> Result<Reply, Refusal> {
         let (head, body) = request.into_parts();
         self.access.check(&head.headers)?;
@@ -74,8 +79,10 @@ impl Endpoint {
         }
         let session = text(&head.headers, SESSION);
         match head.method {
-            Method::POST => self.post(&head.headers, body).await,
-            Method::GET if session.is_some() => Ok(self.announcements(self.sessions.get(session)?)),
+            Method::POST => self.post(&head.headers, body, activity).await,
+            Method::GET if session.is_some() => {
+                self.announcements(self.sessions.get(session)?, activity)
+            }
             Method::DELETE if session.is_some() => {
                 let (client, server) = (self.sessions.remove(session)?, self.server.clone());
                 // As a task, so that the clean-up survives a client that does not wait.
@@ -86,28 +93,36 @@ impl Endpoint {
         }
     }
 
-    fn announcements(&self, client: Arc<Client>) -> Reply {
+    fn announcements(&self, client: Arc<Client>, activity: &Activity) -> Result<Reply, Refusal> {
+        let permit = self.lanes.enter(Lane::Stream).ok_or_else(too_busy)?;
+        let replaced = client.replace_stream();
         let ((outbox, messages), changes) = (mpsc::channel(QUEUE_LENGTH), self.server.changes());
         tokio::spawn(async move {
             tokio::select! {
+                biased;
+                () = replaced.cancelled() => {}
                 () = outbox.closed() => {}
                 () = client.left.cancelled() => {}
                 never = announce(changes, &Value::Null, &outbox) => match never {},
             }
         });
-        reply::events(messages, ())
+        Ok(reply::events(messages, (permit, activity.busy())))
     }
 
-    async fn post(&self, headers: &HeaderMap, body: RequestBody) -> Result<Reply, Refusal> {
-        let slot = self.slots.clone().try_acquire_owned();
-        // A full server still takes small messages, since a cancellation is what frees a slot.
-        let busy =
-            || Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many requests are in flight");
-        if slot.is_err() && body.size_hint().upper().is_none_or(|length| length > 4096) {
-            return Err(busy());
-        }
+    async fn post(
+        &self,
+        headers: &HeaderMap,
+        body: RequestBody,
+        activity: &Activity,
+    ) -> Result<Reply, Refusal> {
+        let is_large = body.size_hint().upper().is_none_or(|length| length > SMALL_BODY);
+        let room = is_large
+            .then(|| self.large_bodies.try_acquire().map_err(|_| too_busy()))
+            .transpose()?;
+        let message = read_message(headers, body).await?;
+        drop(room);
         let session = text(headers, SESSION);
-        let request = match read_message(headers, body).await? {
+        let request = match message {
             Message::Request { id, method, params } => Request { id, method, params },
             Message::Notification { method, params } if session.is_some() => {
                 let client = self.sessions.get(session)?;
@@ -118,7 +133,8 @@ impl Endpoint {
             }
             _ => return Ok(reply::empty(StatusCode::ACCEPTED)),
         };
-        let slot = slot.map_err(|_| busy())?;
+        let permit = self.lanes.enter(self.server.lane_of(&request)).ok_or_else(too_busy)?;
+        let slot = (permit, activity.busy());
         let claims_newer = text(headers, VERSION).is_some_and(|version| !LEGACY.contains(&version));
         if request.is_modern() || (claims_newer && request.method != "initialize") {
             self.check_modern(&request, headers)
@@ -164,7 +180,7 @@ impl Endpoint {
         request: Request,
         client: &Arc<Client>,
         headers: &HeaderMap,
-        slot: OwnedSemaphorePermit,
+        (permit, busy): (Permit, Busy),
     ) -> Reply {
         let (id, is_modern, running) =
             (request.id.clone(), request.is_modern(), client.begin(&request.id));
@@ -179,16 +195,16 @@ impl Endpoint {
         // A task of its own, so that a lost connection does not cut a tool off in mid-step.
         let answering = tokio::spawn(async move {
             let outcome = server.answer(request, &running, &outbox).await;
-            drop((running, slot));
+            drop((running, permit));
             (outcome, outbox)
         });
         if is_stream {
             tokio::spawn(async move {
                 if let Ok((outcome, outbox)) = answering.await {
-                    let _ = outbox.send(Outgoing::response(&id, &outcome)).await;
+                    let _ = outbox.send(response(&id, outcome)).await;
                 }
             });
-            return reply::events(messages, guard);
+            return reply::events(messages, (guard, busy));
         }
         let outcome = answering.await.map_or_else(
             |_| Err(RpcError::new(RpcError::INTERNAL_ERROR, "the request crashed")),
@@ -199,8 +215,12 @@ impl Endpoint {
             Err(RpcError::MISSING_CAPABILITY) => StatusCode::BAD_REQUEST,
             _ => StatusCode::OK,
         };
-        reply::json(status, Outgoing::response(&id, &outcome))
+        reply::json(status, response(&id, outcome))
     }
+}
+
+fn too_busy() -> Refusal {
+    Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many requests are in flight")
 }
 
 async fn read_message(headers: &HeaderMap, body: RequestBody) -> Result<Message, Refusal> {
@@ -221,14 +241,16 @@ async fn read_message(headers: &HeaderMap, body: RequestBody) -> Result<Message,
     let body = body
         .map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time"))?
         .map_err(|_| too_large())?;
-    let (mut decoder, mut found) = (Decoder::new(Limits::default()), Vec::new());
-    decoder.push(&body.to_bytes(), &mut |incoming| found.push(incoming));
-    decoder.finish(&mut |incoming| found.push(incoming));
-    match <[Incoming; 1]>::try_from(found) {
-        Ok([Incoming::Message(message)]) => Ok(message),
-        _ => Err(Refusal::bad_request(
-            &Value::Null,
-            RpcError::new(RpcError::PARSE_ERROR, "the body must be one JSON-RPC message"),
-        )),
-    }
+    let (id, message) =
+        match <[Incoming; 1]>::try_from(Decoder::exactly(&body.to_bytes(), Limits::default())) {
+            Ok([Incoming::Message(message)]) => return Ok(message),
+            Ok([Incoming::Unreadable { id, reason }]) => {
+                (id, format!("the body cannot be read: {reason}"))
+            }
+            _ => (None, "the body must be one JSON-RPC message".into()),
+        };
+    Err(Refusal::bad_request(
+        &id.unwrap_or_default(),
+        RpcError::new(RpcError::PARSE_ERROR, message),
+    ))
 }

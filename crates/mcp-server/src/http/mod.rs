@@ -1,6 +1,7 @@
 //! Serving many clients on Streamable HTTP.
 
 mod access;
+mod connections;
 mod endpoint;
 mod reply;
 mod sessions;
@@ -13,20 +14,19 @@ use std::time::Duration;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
-use tokio::net::TcpListener;
-use tokio::task::JoinSet;
+use tokio::net::{TcpListener, TcpStream};
 
 pub use access::Access;
+use connections::{Activity, Connections};
 use endpoint::Endpoint;
 
 use crate::{Cancellation, Server};
 
-const MAX_CONNECTIONS: usize = 900;
 const HEADER_TIME: Duration = Duration::from_secs(30);
 
 impl Server {
-    /// Serves at `/mcp` and `/` until `stop` is set. A body may have 16 MiB, and 256 requests may be
-    /// in flight.
+    /// Serves at `/mcp` and `/` until `stop` is set. A body may have 16 MiB, and 512 requests may be
+    /// in flight, at most half of them for one toolset.
     ///
     /// Each legacy client has a session of its own. Modern clients cannot be told apart, and share one.
     pub async fn serve_http(
@@ -38,37 +38,36 @@ impl Server {
         listener.set_nonblocking(true)?;
         let listener = TcpListener::from_std(listener)?;
         let endpoint = Arc::new(Endpoint::new(self, access));
-        let mut connections = JoinSet::new();
+        let mut connections = Connections::default();
         loop {
             let accepted = tokio::select! {
                 () = stop.cancelled() => break,
-                Some(_) = connections.join_next() => continue,
-                accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => accepted,
+                accepted = listener.accept() => accepted,
             };
-            let Ok((stream, _)) = accepted else {
-                // Out of descriptors, most likely. That passes as connections end.
-                tokio::time::sleep(Duration::from_millis(50)).await;
-                continue;
-            };
-            let _ = stream.set_nodelay(true);
-            let endpoint = endpoint.clone();
-            let service = service_fn(move |request| {
-                let endpoint = endpoint.clone();
-                async move {
-                    Ok::<_, Infallible>(
-                        endpoint.handle(request).await.unwrap_or_else(reply::Refusal::into_reply),
-                    )
+            match accepted {
+                Ok((stream, _)) => {
+                    connections.spawn(|activity| serve(stream, endpoint.clone(), activity))
                 }
-            });
-            let mut http = http1::Builder::new();
-            connections.spawn(
-                http.timer(TokioTimer::new())
-                    .header_read_timeout(HEADER_TIME)
-                    .serve_connection(TokioIo::new(stream), service),
-            );
+                // Out of descriptors, most likely.
+                Err(_) if connections.close_idlest() => {}
+                Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
+            }
+            // Lets a new connection be read, and a closed one free its descriptor.
+            tokio::task::yield_now().await;
         }
-        connections.shutdown().await;
+        connections.close_all().await;
         endpoint.close().await;
         Ok(())
     }
+}
+
+async fn serve(stream: TcpStream, endpoint: Arc<Endpoint>, activity: Activity) {
+    let _ = stream.set_nodelay(true);
+    let service = service_fn(|request| async {
+        let outcome = endpoint.handle(request, &activity).await;
+        Ok::<_, Infallible>(outcome.unwrap_or_else(reply::Refusal::into_reply))
+    });
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIME);
+    let _ = http.serve_connection(TokioIo::new(stream), service).await;
 }

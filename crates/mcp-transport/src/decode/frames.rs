@@ -2,16 +2,12 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::scan::Scan;
-use super::{Limits, repair};
-use crate::message::NotAMessage;
-use crate::{Incoming, Message};
+use super::{Limits, document, repair};
+use crate::Incoming;
 
-/// serde_json's own bound, which the fast path relies on.
-const PARSER_DEPTH: usize = 128;
 /// Each false start rescans the line, so their number bounds the work.
 const MAX_FALSE_STARTS: usize = 8;
 const WAIT_FOR_NEWLINE: Duration = Duration::from_millis(20);
@@ -26,6 +22,7 @@ type Emit<'a> = &'a mut dyn FnMut(Incoming);
 #[derive(Debug, Clone)]
 pub struct Decoder {
     limits: Limits,
+    is_strict: bool,
     /// The line so far.
     line: Vec<u8>,
     /// The line has been tried as it stands, without its newline.
@@ -39,7 +36,36 @@ pub struct Decoder {
 impl Decoder {
     /// A decoder at the start of a stream.
     pub fn new(limits: Limits) -> Self {
-        Self { limits, line: Vec::new(), tried: false, open: None, skipping: None }
+        Self {
+            limits,
+            is_strict: false,
+            line: Vec::new(),
+            tried: false,
+            open: None,
+            skipping: None,
+        }
+    }
+
+    /// A decoder that repairs nothing, for messages that will be acted on. Each line is one valid
+    /// JSON document, or else [`Incoming::Unreadable`].
+    pub fn strict(limits: Limits) -> Self {
+        Self { is_strict: true, ..Self::new(limits) }
+    }
+
+    /// Decodes `bytes` as one document that is valid as it stands, on any number of lines.
+    pub fn exactly(bytes: &[u8], limits: Limits) -> Vec<Incoming> {
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        let mut scan = Scan::default();
+        scan.feed(bytes);
+        let reason = match str::from_utf8(bytes) {
+            _ if scan.deepest > limits.max_depth => limits.too_deep(),
+            Ok(text) => match document::parse(text, limits) {
+                Ok(document) => return document.found,
+                Err(error) => format!("it is not valid JSON: {error}"),
+            },
+            Err(_) => "it is not UTF-8".into(),
+        };
+        vec![Incoming::Unreadable { id: scan.id(), reason }]
     }
 
     /// Decodes `source` to its end. Unlike [`push`](Self::push), this also notices when a message
@@ -100,7 +126,9 @@ impl Decoder {
         self.tried = true;
         let (mut trial, mut found) = (self.clone(), Vec::new());
         trial.end_line(&mut |incoming| found.push(incoming));
-        if trial.open.is_none() && matches!(found.last(), Some(Incoming::Message(_))) {
+        if trial.open.is_none()
+            && matches!(found.last(), Some(Incoming::Message(_) | Incoming::Result { .. }))
+        {
             *self = trial;
             found.into_iter().for_each(emit);
         }
@@ -122,10 +150,11 @@ impl Decoder {
         scan.feed(&std::mem::take(&mut self.line));
         scan.feed(bytes);
         // Reported now, since the line may never end.
-        if !scan.is_request() {
+        let is_ignored = scan.is_request() && !self.is_strict;
+        if !is_ignored {
             emit(Incoming::Unreadable { id: scan.id(), reason: self.limits.too_large() });
         }
-        let reported = scan.id().is_some() || scan.is_request();
+        let reported = scan.id().is_some() || is_ignored;
         self.skipping = Some((scan, reported));
     }
 
@@ -146,13 +175,14 @@ impl Decoder {
         if self.open.is_none() && line.trim_ascii().is_empty() {
             return;
         }
-        if line.starts_with(b"{")
-            && self.limits.max_depth >= PARSER_DEPTH
-            && let Ok(value) = serde_json::from_slice::<Value>(line)
-            && (self.open.is_none() || value.get("jsonrpc").is_some())
+        if self.is_strict {
+            return Self::exactly(line, self.limits).into_iter().for_each(emit);
+        }
+        if let Some(document) = self.parse_clean(line)
+            && (self.open.is_none() || document.is_tagged)
         {
             self.abandon_open(emit);
-            return emit_value(value, emit);
+            return document.found.into_iter().for_each(emit);
         }
         // Only now does the line count towards the open document: it might have been a message.
         if self
@@ -174,6 +204,19 @@ impl Decoder {
         }
     }
 
+    /// The fast path: a line that is one object, and needs no repair.
+    fn parse_clean(&self, line: &[u8]) -> Option<document::Document> {
+        let is_shallow = || {
+            let mut scan = Scan::default();
+            line.len() <= self.limits.max_depth
+                || (scan.feed(line).is_some() && scan.deepest <= self.limits.max_depth)
+        };
+        if !line.starts_with(b"{") || repair::may_have_surrogates(line) || !is_shallow() {
+            return None;
+        }
+        document::parse(str::from_utf8(line).ok()?, self.limits).ok()
+    }
+
     fn abandon_open(&mut self, emit: Emit<'_>) {
         if let Some((text, _)) = self.open.take() {
             self.search(&text, false, emit);
@@ -191,19 +234,21 @@ impl Decoder {
             let mut scan = Scan::default();
             let end = scan.feed(&text[start..]).map(|length| start + length);
             let parsed = match end {
-                Some(_) if scan.deepest > self.limits.max_depth => Err(Some(format!(
-                    "it nests deeper than the limit of {} levels (limits.max_depth)",
-                    self.limits.max_depth
-                ))),
-                Some(end) => repair::parse(&text[start..end])
-                    .map_err(|error| Some(format!("it is not valid JSON: {error}"))),
+                Some(_) if scan.deepest > self.limits.max_depth => {
+                    Err(Some(self.limits.too_deep()))
+                }
+                Some(end) => {
+                    let mended = repair::mend(&String::from_utf8_lossy(&text[start..end]));
+                    document::parse(&mended, self.limits)
+                        .map_err(|error| Some(format!("it is not valid JSON: {error}")))
+                }
                 None => Err(None),
             };
             match (parsed, end) {
                 // Inside something broken, only a tagged message is more than a part of it.
-                (Ok(value), Some(end)) if broken.is_none() || value.get("jsonrpc").is_some() => {
+                (Ok(document), Some(end)) if broken.is_none() || document.is_tagged => {
                     emit_leftover(&text[done..start], broken.take(), emit);
-                    emit_value(value, emit);
+                    document.found.into_iter().for_each(&mut *emit);
                     (done, from) = (end, end);
                 }
                 (Ok(_), end) => from = end.unwrap_or(text.len()),
@@ -253,22 +298,5 @@ fn emit_leftover(text: &[u8], broken: Option<(usize, Scan, Option<String>)>, emi
         }
         _ if text.is_empty() => {}
         _ => emit(Incoming::Noise(String::from_utf8_lossy(text).into_owned())),
-    }
-}
-
-fn emit_value(value: Value, emit: Emit<'_>) {
-    let mut emit_one = |value| match Message::from_json(value) {
-        Ok(message) => emit(Incoming::Message(message)),
-        Err(NotAMessage::Other(value)) => emit(Incoming::Noise(value.to_string())),
-        Err(NotAMessage::EmptyReply(id)) => {
-            emit(Incoming::Unreadable {
-                id: Some(id),
-                reason: "it has neither a result nor an error".into(),
-            });
-        }
-    };
-    match value {
-        Value::Array(batch) => batch.into_iter().for_each(emit_one),
-        value => emit_one(value),
     }
 }

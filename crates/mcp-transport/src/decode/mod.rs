@@ -1,5 +1,6 @@
 //! From bytes to messages.
 
+mod document;
 mod events;
 mod frames;
 mod repair;
@@ -16,12 +17,13 @@ const DEEPEST_ALLOWED: usize = 1000;
 pub struct Limits {
     max_bytes: usize,
     max_depth: usize,
+    unparsed_results: bool,
 }
 
 impl Default for Limits {
     /// 64 MiB and 512 levels.
     fn default() -> Self {
-        Self { max_bytes: 64 << 20, max_depth: 512 }
+        Self { max_bytes: 64 << 20, max_depth: 512, unparsed_results: false }
     }
 }
 
@@ -38,6 +40,18 @@ impl Limits {
     pub fn with_max_depth(mut self, levels: usize) -> Self {
         self.max_depth = levels.min(DEEPEST_ALLOWED);
         self
+    }
+
+    /// Has each result delivered as text, in [`Incoming::Result`](crate::Incoming::Result), which
+    /// bounds its memory: a tree of small records takes fifty times their size.
+    #[must_use]
+    pub fn with_unparsed_results(mut self) -> Self {
+        self.unparsed_results = true;
+        self
+    }
+
+    fn too_deep(self) -> String {
+        format!("it nests deeper than the limit of {} levels (limits.max_depth)", self.max_depth)
     }
 
     pub(crate) fn too_large(self) -> String {

@@ -1,16 +1,13 @@
 //! Mending JSON whose meaning is plain.
 
-use serde_json::Value;
+use memchr::memmem;
 
-/// Parses one document, whose depth the caller has checked.
-pub(super) fn parse(bytes: &[u8]) -> Result<Value, serde_json::Error> {
-    let mended = mend(&String::from_utf8_lossy(bytes));
-    let mut parser = serde_json::Deserializer::from_str(&mended);
-    parser.disable_recursion_limit();
-    parser.into_iter().next().unwrap_or(Ok(Value::Null))
+/// Whether `text` may hold half a surrogate pair, which only parsing its strings would show.
+pub(super) fn may_have_surrogates(text: &[u8]) -> bool {
+    memmem::find_iter(text, b"\\u").any(|at| matches!(text.get(at + 2), Some(b'd' | b'D')))
 }
 
-fn mend(mut rest: &str) -> String {
+pub(super) fn mend(mut rest: &str) -> String {
     let mut mended = String::with_capacity(rest.len());
     let mut in_string = false;
     while let Some(first) = rest.chars().next() {

@@ -1,9 +1,15 @@
 //! Reading a response, whether it is JSON or an event stream.
 
+use std::io;
+
 use reqwest::Response;
 
-use super::endpoint::causes;
-use crate::{Decoder, Error, ErrorKind, EventDecoder, Incoming, Limits, StreamEvent};
+use super::endpoint::{causes, header_text};
+use crate::error::shorten;
+use crate::{Decoder, Error, ErrorKind, EventDecoder, Incoming, Limits, Redactor, StreamEvent};
+
+/// Well beyond what an error shows, so that no secret is cut in two before it is redacted.
+const START_KEPT: usize = 8 << 10;
 
 /// Decodes the body by what it holds, since servers mislabel both kinds.
 pub(super) struct Body {
@@ -11,18 +17,43 @@ pub(super) struct Body {
     /// Set once the body has turned out to be JSON.
     json: Option<Decoder>,
     is_stream: bool,
+    /// The first bytes, to show what came instead of an answer.
+    start: Vec<u8>,
     /// Outlives one response, to resume the stream where it ended.
     pub(super) events: EventDecoder,
 }
 
 impl Body {
     pub(super) fn new(limits: Limits) -> Self {
-        Self { limits, json: None, is_stream: false, events: EventDecoder::new(limits) }
+        Self {
+            limits,
+            json: None,
+            is_stream: false,
+            start: Vec::new(),
+            events: EventDecoder::new(limits),
+        }
     }
 
     /// Whether the body is plain JSON, and so speaks only of its own request.
     pub(super) fn is_json(&self) -> bool {
         self.json.is_some()
+    }
+
+    /// For a response that has ended without an answer.
+    pub(super) fn why_unanswered(&self, response: &Response, redactor: &Redactor) -> String {
+        let start = self.start.trim_ascii();
+        let has_events = [&b"data:"[..], b"event:", b"id:", b"retry:", b":"]
+            .iter()
+            .any(|field| start.starts_with(field));
+        if start.is_empty() || has_events {
+            return "its response ended without an answer".into();
+        }
+        let start = String::from_utf8_lossy(start);
+        format!(
+            "its response cannot be decoded as an answer; it has the type '{}' and starts with {:?}",
+            header_text(response, "content-type"),
+            shorten(&redactor.redact(&start), 200),
+        )
     }
 
     /// Reads the next chunk, and says whether more may follow.
@@ -32,6 +63,14 @@ impl Body {
         found: &mut Vec<Incoming>,
     ) -> Result<bool, Error> {
         let limits = self.limits;
+        // The HTTP client takes this header away where it decodes the body itself.
+        let encoding = header_text(response, "content-encoding").to_ascii_lowercase();
+        if ["br", "zstd", "deflate", "compress"].iter().any(|name| encoding.contains(name)) {
+            let message = format!(
+                "its response has Content-Encoding: {encoding}, which we did not ask for and cannot decode"
+            );
+            return Err(Error::new(ErrorKind::Lost, message));
+        }
         let chunk = response.chunk().await;
         let Ok(Some(chunk)) = chunk else {
             if let Some(json) = &mut self.json {
@@ -39,16 +78,14 @@ impl Body {
             } else if let Some(event) = self.events.finish() {
                 // An event without its blank line counts only if it is whole.
                 found.extend(
-                    decode_event(&event, limits)
-                        .into_iter()
-                        .filter(|item| matches!(item, Incoming::Message(_))),
+                    decode_event(&event, limits).into_iter().filter(|item| {
+                        matches!(item, Incoming::Message(_) | Incoming::Result { .. })
+                    }),
                 );
             }
-            let broke = |error| {
-                Error::new(ErrorKind::Lost, format!("the connection broke: {}", causes(error)))
-            };
-            return chunk.map(|_| false).map_err(broke);
+            return chunk.map(|_| false).map_err(unreadable);
         };
+        self.start.extend(chunk.iter().take(START_KEPT - self.start.len()));
         if self.json.is_none() && !self.is_stream {
             match chunk.iter().find(|byte| byte.is_ascii_graphic()) {
                 Some(b'{' | b'[') => self.json = Some(Decoder::new(limits)),
@@ -68,6 +105,19 @@ impl Body {
         }
         Ok(true)
     }
+}
+
+fn unreadable(error: reqwest::Error) -> Error {
+    let chain =
+        std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    let innermost = chain.last().and_then(|cause| cause.downcast_ref::<io::Error>());
+    let what = match innermost.map(io::Error::kind) {
+        Some(io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput | io::ErrorKind::Other) => {
+            "its response cannot be decoded"
+        }
+        _ => "the connection broke",
+    };
+    Error::new(ErrorKind::Lost, format!("{what}: {}", causes(error)))
 }
 
 /// The messages in one event.

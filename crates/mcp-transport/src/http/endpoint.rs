@@ -1,6 +1,6 @@
 //! One HTTP exchange, through redirects, rate limits and sign-in.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
@@ -8,14 +8,12 @@ use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, Response, StatusCode};
 use url::Url;
 
-use super::{Authorizer, Challenge};
-use crate::error::shorten;
-use crate::{Decoder, Error, ErrorKind, Inbox, Incoming, Message, Outgoing};
+use super::cookies::Cookies;
+use super::{Authorizer, Challenge, refusal};
+use crate::{Error, ErrorKind, Inbox, Outgoing};
 
 const MAX_REDIRECTS: u32 = 5;
 const MAX_RENEWALS: u32 = 3;
-const MAX_ERROR_BODY: usize = 64 << 10;
-const ERROR_BODY_TIME: Duration = Duration::from_secs(1);
 /// For messages that name no deadline of their own.
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(30);
 
@@ -25,6 +23,9 @@ pub(super) struct Endpoint {
     headers: HeaderMap,
     authorizer: Option<Arc<dyn Authorizer>>,
     pub(super) inbox: Inbox,
+    cookies: Cookies,
+    /// Where a POST was redirected from and to, so that a call goes straight there.
+    moved: OnceLock<(Url, Url)>,
 }
 
 /// A request before the endpoint's own headers are added.
@@ -32,6 +33,10 @@ pub(super) struct Exchange {
     pub(super) method: Method,
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
+    /// The id of the JSON-RPC request in the body.
+    pub(super) id: Option<u64>,
+    /// Whether sending it twice could do something twice.
+    pub(super) runs_tool: bool,
     body: Option<Bytes>,
     deadline: Option<Instant>,
 }
@@ -39,7 +44,15 @@ pub(super) struct Exchange {
 impl Exchange {
     pub(super) fn new(method: Method, url: &Url, mut headers: HeaderMap) -> Self {
         headers.insert(header::ACCEPT, HeaderValue::from_static("text/event-stream"));
-        Self { method, url: url.clone(), headers, body: None, deadline: None }
+        Self {
+            method,
+            url: url.clone(),
+            headers,
+            id: None,
+            runs_tool: false,
+            body: None,
+            deadline: None,
+        }
     }
 
     pub(super) fn post(url: &Url, message: Outgoing) -> Result<Self, Error> {
@@ -63,6 +76,8 @@ impl Exchange {
             method: Method::POST,
             url: url.clone(),
             headers,
+            id: message.id,
+            runs_tool: message.method == "tools/call",
             body: Some(message.body.into()),
             deadline: message.deadline,
         })
@@ -77,7 +92,15 @@ impl Endpoint {
         authorizer: Option<Arc<dyn Authorizer>>,
         inbox: Inbox,
     ) -> Self {
-        Self { client, url, headers, authorizer, inbox }
+        Self {
+            client,
+            url,
+            headers,
+            authorizer,
+            inbox,
+            cookies: Cookies::default(),
+            moved: OnceLock::new(),
+        }
     }
 
     /// Gives a successful response. The request is repeated only after the server has refused it.
@@ -86,6 +109,11 @@ impl Endpoint {
     pub(super) async fn exchange(&self, mut exchange: Exchange) -> Result<Response, Error> {
         let (mut redirects, mut renewals, mut waits) = (0, 0, 0);
         let deadline = exchange.deadline.unwrap_or_else(|| Instant::now() + DEFAULT_PATIENCE);
+        let first_url = (exchange.method == Method::POST).then(|| exchange.url.clone());
+        if let Some((_, to)) = self.moved.get().filter(|(from, _)| Some(from) == first_url.as_ref())
+        {
+            exchange.url = to.clone();
+        }
         loop {
             let token = match &self.authorizer {
                 Some(authorizer) => authorizer.token().await?,
@@ -94,7 +122,14 @@ impl Endpoint {
             let response =
                 self.attempt(&exchange, token.as_ref().map(|token| token.expose())).await?;
             match response.status().as_u16() {
-                200..=299 => return Ok(response),
+                200..=299 => {
+                    if let Some(from) = first_url.filter(|_| redirects > 0) {
+                        let _ = self.moved.set((from, exchange.url));
+                    }
+                    return Ok(response);
+                }
+                // These may also mean "done, and the answer is there".
+                301 | 302 if exchange.runs_tool => {}
                 301 | 302 | 307 | 308 if redirects < MAX_REDIRECTS => {
                     redirects += 1;
                     exchange.url =
@@ -113,7 +148,15 @@ impl Endpoint {
                             .renew(&Challenge::new(status, www_authenticate, token))
                             .await?
                     {
-                        continue;
+                        // A tool may find out halfway that it lacks a scope.
+                        if status == 401 || !exchange.runs_tool {
+                            continue;
+                        }
+                        let hint =
+                            "there is a new token now, so the call may work if you repeat it";
+                        return Err(Box::pin(self.refusal(response, &exchange))
+                            .await
+                            .with_hint(hint));
                     }
                 }
                 429 => {
@@ -155,7 +198,10 @@ impl Endpoint {
             value.set_sensitive(true);
             headers.insert(header::AUTHORIZATION, value);
         }
-        self.client.execute(request).await.map_err(|error| self.failure(error))
+        self.cookies.add_to(headers, &exchange.url);
+        let response = self.client.execute(request).await.map_err(|error| self.failure(error))?;
+        self.cookies.take_from(&response);
+        Ok(response)
     }
 
     fn failure(&self, error: reqwest::Error) -> Error {
@@ -192,57 +238,14 @@ impl Endpoint {
         Ok(url)
     }
 
-    async fn refusal(&self, mut response: Response, exchange: &Exchange) -> Error {
-        let status = response.status();
-        let is_page = header_text(&response, "content-type").starts_with("text/html");
-        let mut body = Vec::new();
-        let _ = tokio::time::timeout(ERROR_BODY_TIME, async {
-            while body.len() < MAX_ERROR_BODY
-                && let Ok(Some(chunk)) = response.chunk().await
-            {
-                body.extend_from_slice(&chunk);
-            }
-        })
-        .await;
-        let mut rpc = None;
-        let mut keep_error = |incoming| {
-            if let Incoming::Message(Message::Response { outcome: Err(error), .. }) = incoming {
-                rpc = Some(error);
-            }
-        };
-        let mut decoder = Decoder::new(self.inbox.limits);
-        decoder.push(&body, &mut keep_error);
-        decoder.finish(&mut keep_error);
-
-        let text = rpc
-            .as_ref()
-            .map_or_else(|| String::from_utf8_lossy(&body), |rpc| rpc.message.as_str().into());
-        let text =
-            self.inbox.redactor.redact(&text).split_whitespace().collect::<Vec<_>>().join(" ");
-        let mut message = format!("it answered HTTP {status}");
-        if !text.is_empty() && !is_page {
-            message = format!("{message}: {}", shorten(&text, 300));
+    async fn refusal(&self, response: Response, exchange: &Exchange) -> Error {
+        let is_unauthorized = response.status() == StatusCode::UNAUTHORIZED;
+        let error = refusal::explain(response, exchange, &self.inbox).await;
+        let needs_sign_in = is_unauthorized && error.kind() == ErrorKind::Unauthorized;
+        match self.authorizer.as_ref().filter(|_| needs_sign_in).and_then(|it| it.hint()) {
+            Some(hint) => error.with_hint(hint),
+            None => error,
         }
-        let kind = classify(status, exchange.headers.contains_key("mcp-session-id"), &text);
-        let needs_sign_in = kind == ErrorKind::Unauthorized && status == StatusCode::UNAUTHORIZED;
-        let hint = self.authorizer.as_ref().filter(|_| needs_sign_in).and_then(|it| it.hint());
-        let error = Error::new(kind, message).with_reply(status.as_u16(), rpc);
-        hint.into_iter().fold(error, Error::with_hint)
-    }
-}
-
-fn classify(status: StatusCode, has_session: bool, body: &str) -> ErrorKind {
-    // The standard says 404, but servers built on the TypeScript SDK's examples answer 400.
-    let blames_session = || {
-        ["session", "not initialized"].iter().any(|word| body.to_ascii_lowercase().contains(word))
-    };
-    match status.as_u16() {
-        404 | 410 if has_session => ErrorKind::SessionExpired,
-        400 | 401 | 422 if has_session && blames_session() => ErrorKind::SessionExpired,
-        401 | 403 => ErrorKind::Unauthorized,
-        303 | 408 | 499 => ErrorKind::Lost,
-        300..=498 | 501 => ErrorKind::Refused,
-        _ => ErrorKind::Lost,
     }
 }
 

@@ -2,9 +2,11 @@
 
 mod authorizer;
 mod body;
+mod cookies;
 mod endpoint;
 mod event_stream;
 mod fetch;
+mod refusal;
 mod remote;
 mod streamable;
 

@@ -174,7 +174,7 @@ impl Shared {
                 return if may_follow {
                     Ok(())
                 } else {
-                    Err(lost("its response ended without an answer"))
+                    Err(lost(&body.why_unanswered(&response, &self.endpoint.inbox.redactor)))
                 };
             }
             sleep(body.events.retry().unwrap_or(DEFAULT_RETRY).clamp(MIN_RETRY, MAX_RETRY)).await;
@@ -227,14 +227,17 @@ impl Shared {
     }
 }
 
+/// Servers hand an id back as `7`, `"7"` or `7.0`.
+pub(super) fn is_id(given: &Value, id: u64) -> bool {
+    given.as_f64() == Some(id as f64) || given.as_str().is_some_and(|text| text.parse() == Ok(id))
+}
+
 /// Says whether `incoming` answers request `id`. A reply in that request's own response needs no id.
 fn attribute(incoming: &mut Incoming, id: u64, is_alone: bool) -> bool {
     match incoming {
-        Incoming::Message(Message::Response { id: given, .. }) => {
-            let is_ours = is_alone
-                || given.is_null()
-                || given.as_f64() == Some(id as f64)
-                || given.as_str().is_some_and(|text| text.parse() == Ok(id));
+        Incoming::Message(Message::Response { id: given, .. })
+        | Incoming::Result { id: given, .. } => {
+            let is_ours = is_alone || given.is_null() || is_id(given, id);
             if is_ours {
                 *given = id.into();
             }

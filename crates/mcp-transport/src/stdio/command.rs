@@ -10,6 +10,14 @@ use super::{child, group};
 use crate::{Error, ErrorKind, Inbox, Redactor, Transport};
 
 const INHERITED: [&str; 8] = ["PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR"];
+/// Without these a child reaches nothing behind a proxy that has its own authority.
+const CERTIFICATE_PATHS: [&str; 5] = [
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+];
 const NODE_PROGRAMS: [&str; 3] = ["npx", "npm", "node"];
 const FALLBACK_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
@@ -44,18 +52,20 @@ impl Command {
         Self::new(program).inheriting(variables)
     }
 
-    /// Takes PATH, HOME, USER, LANG, LC_ALL, TERM, SHELL, TMPDIR and XDG_* from `variables`, and no
-    /// other, since any other may be a credential.
+    /// Takes PATH, HOME, USER, LANG, LC_ALL, TERM, SHELL, TMPDIR, XDG_* and the paths of certificate
+    /// authorities from `variables`, and no other, since any other may be a credential.
     #[must_use]
     pub fn inheriting(
         mut self,
         variables: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
     ) -> Self {
         for (name, value) in variables {
-            if INHERITED.contains(&name.as_ref()) || name.as_ref().starts_with("XDG_") {
-                self.env
-                    .entry(name.as_ref().to_owned())
-                    .or_insert_with(|| value.as_ref().to_owned());
+            let name = name.as_ref();
+            if INHERITED.contains(&name)
+                || CERTIFICATE_PATHS.contains(&name)
+                || name.starts_with("XDG_")
+            {
+                self.env.entry(name.to_owned()).or_insert_with(|| value.as_ref().to_owned());
             }
         }
         self

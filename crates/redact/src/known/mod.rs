@@ -3,7 +3,9 @@
 mod forms;
 mod search;
 
-use std::collections::BTreeSet;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use forms::forms;
@@ -32,58 +34,120 @@ enum Edges {
     },
 }
 
+/// What a marker calls a secret that came without a name.
+const UNNAMED: &str = "SECRET";
+/// Up to this many lower-case letters may be an ordinary word, such as `postgres`.
+const LONGEST_WORD: usize = 10;
+
+struct Form {
+    text: String,
+    edges: Edges,
+    /// The name of its secret, unless that may be an ordinary word.
+    name: Option<String>,
+}
+
 #[derive(Default)]
 pub(crate) struct Known {
-    secrets: BTreeSet<String>,
+    /// Each value with its name.
+    pub(crate) secrets: BTreeMap<String, String>,
     /// Made on first use, since most commands never redact anything.
-    forms: OnceLock<Vec<(String, Edges)>>,
+    forms: OnceLock<Vec<Form>>,
     search: OnceLock<Option<Search>>,
 }
 
 impl Known {
-    pub(crate) fn add(&mut self, secret: &str) {
+    /// The first name that a value is given stays.
+    pub(crate) fn add(&mut self, name: &str, secret: &str) {
         let secret = secret.trim();
-        if secret.len() >= MIN_LENGTH
-            && !REDACTED.contains(secret)
-            && self.secrets.insert(secret.to_owned())
-        {
+        let is_in_marker = |c: &char| c.is_ascii_alphanumeric() || "_-.".contains(*c);
+        let name: String =
+            name.trim_start_matches('-').chars().filter(is_in_marker).take(64).collect();
+        let is_news = self.secrets.get(secret).is_none_or(|old| old.is_empty() && !name.is_empty());
+        if secret.len() >= MIN_LENGTH && !REDACTED.contains(secret) && is_news {
+            self.secrets.insert(secret.to_owned(), name);
             self.forms.take();
             self.search.take();
         }
     }
 
     pub(crate) fn find(&self, text: &[u8], found: &mut Found) {
-        if self.secrets.is_empty() {
+        self.each_hit(text, text.len() >= LONG_TEXT, |range, _| found.add(range));
+    }
+
+    /// `text` with `[REDACTED:NAME]` for each secret that cannot be an ordinary word.
+    pub(crate) fn hide<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let mut hits = Vec::new();
+        // A result is very many short texts, so the search pays for itself.
+        self.each_hit(text.as_bytes(), true, |range, form| {
+            hits.extend(form.name.as_deref().map(|name| (range, name)));
+        });
+        if hits.is_empty() {
+            return text.into();
+        }
+        hits.sort_by_key(|(range, _)| (range.start, usize::MAX - range.end));
+        let (mut hidden, mut done) = (String::with_capacity(text.len()), 0);
+        for (range, name) in hits {
+            if range.start >= done {
+                hidden.extend([&text[done..range.start], "[REDACTED:", name, "]"]);
+            }
+            done = done.max(range.end);
+        }
+        (hidden + &text[done..]).into()
+    }
+
+    fn forms(&self) -> &[Form] {
+        let forms_of = |(secret, name): (&String, &String)| {
+            let is_word = secret.len() <= LONGEST_WORD
+                && secret.bytes().all(|byte| byte.is_ascii_lowercase());
+            let name =
+                (!is_word).then(|| if name.is_empty() { UNNAMED.into() } else { name.clone() });
+            forms(secret).into_iter().map(move |(text, edges)| Form {
+                text,
+                edges,
+                name: name.clone(),
+            })
+        };
+        self.forms.get_or_init(|| self.secrets.iter().flat_map(forms_of).collect())
+    }
+
+    fn each_hit<'a>(
+        &'a self,
+        text: &[u8],
+        builds_search: bool,
+        mut hit: impl FnMut(Range<usize>, &'a Form),
+    ) {
+        if self.secrets.is_empty() || text.len() < MIN_LENGTH {
             return;
         }
-        let forms = self
-            .forms
-            .get_or_init(|| self.secrets.iter().flat_map(|secret| forms(secret)).collect());
-        let build = || Search::new(forms.iter().map(|(form, _)| form.as_bytes()));
-        let search = if text.len() < LONG_TEXT {
-            self.search.get()
-        } else {
-            Some(self.search.get_or_init(build))
+        let forms = self.forms();
+        let mut judge = |start, form: &'a Form| {
+            if let Some(range) = extent(text, start, form) {
+                hit(range, form);
+            }
         };
+        let build = || Search::new(forms.iter().map(|form| form.text.as_bytes()));
+        let search =
+            if builds_search { Some(self.search.get_or_init(build)) } else { self.search.get() };
         if let Some(Some(search)) = search {
-            return search.find(text, |start, form| add(text, start, &forms[form], found));
+            return search.find(text, |start, form| judge(start, &forms[form]));
         }
         for form in forms {
             let mut from = 0;
-            while let Some(offset) = memmem::find(&text[from..], form.0.as_bytes()) {
-                add(text, from + offset, form, found);
+            while let Some(offset) = memmem::find(&text[from..], form.text.as_bytes()) {
+                judge(from + offset, form);
                 from += offset + 1;
             }
         }
     }
 }
 
-fn add(text: &[u8], mut start: usize, (form, edges): &(String, Edges), found: &mut Found) {
-    let mut end = start + form.len();
+/// What to hide for `form` at `start`, unless it is only a part of another word there.
+fn extent(text: &[u8], mut start: usize, form: &Form) -> Option<Range<usize>> {
+    let mut end = start + form.text.len();
     let is_base64 = |byte: u8| byte.is_ascii_alphanumeric() || b"+/-_".contains(&byte);
-    match *edges {
+    match form.edges {
         Edges::Word if !starts_word(text, start) || byte(text, end).is_ascii_alphanumeric() => {
-            return;
+            return None;
         }
         Edges::Base64 { left, right } => {
             start -= usize::from(left && is_base64(before(text, start)));
@@ -95,5 +159,5 @@ fn add(text: &[u8], mut start: usize, (form, edges): &(String, Edges), found: &m
     // Taking the `n` of `\n` alone would leave a broken escape.
     let splits_escape =
         b"nrtbfu\"\\/".contains(&text[start]) && backslashes_before(text, start) % 2 == 1;
-    found.add(start - usize::from(splits_escape)..end);
+    Some(start - usize::from(splits_escape)..end)
 }

@@ -2,12 +2,29 @@
 
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{PatternOptions, ValidationError, Validator};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::instance::{Document, Text};
 use super::{Schema, plain};
-use crate::{Arguments, ErrorKind, ToolError, closest_name};
+use crate::{Arguments, ErrorKind, JsonSlice, JsonText, ToolError, closest_name};
 
 const MAX_PROBLEMS: usize = 5;
+/// Up to this size a tree of the value costs less than compiling a validator.
+const LONGEST_PLAIN: usize = 64 << 10;
+
+struct Problem {
+    sentence: String,
+    is_unknown_parameter: bool,
+}
+
+impl Problem {
+    fn of(error: &ValidationError<'_>) -> Self {
+        let is_about_keys =
+            matches!(error.kind(), ValidationErrorKind::AdditionalProperties { .. });
+        let is_unknown_parameter = is_about_keys && error.instance_path().as_str().is_empty();
+        Self { sentence: describe(error), is_unknown_parameter }
+    }
+}
 
 impl Schema {
     /// Checks `arguments` for a call to `tool`. The error names each problem without repeating the
@@ -19,19 +36,13 @@ impl Schema {
         if plain::allows_object(&self.root, arguments) {
             return Ok(unknown);
         }
-        let value = Value::Object(arguments.clone());
-        let errors = self.errors(&value);
-        if errors.is_empty() {
+        let mut problems = self.problems(JsonText::from(json!(arguments)).as_slice());
+        if problems.is_empty() {
             return Ok(unknown);
         }
         // Our own sentence about an unknown key has a suggestion, so it replaces the validator's.
-        let is_told = |error: &&ValidationError<'_>| {
-            let is_about_keys =
-                matches!(error.kind(), ValidationErrorKind::AdditionalProperties { .. });
-            is_about_keys && error.instance_path().as_str().is_empty() && !unknown.is_empty()
-        };
-        let problems: Vec<_> =
-            errors.iter().filter(|error| !is_told(error)).map(describe).collect();
+        problems.retain(|problem| !problem.is_unknown_parameter || unknown.is_empty());
+        let problems: Vec<_> = problems.into_iter().map(|problem| problem.sentence).collect();
         let message =
             format!("invalid arguments for '{tool}': {}", [problems, unknown].concat().join("; "));
         Err(ToolError::new(ErrorKind::Usage, message)
@@ -41,19 +52,32 @@ impl Schema {
     /// How `value` departs from the schema, in up to five sentences. A schema that is itself invalid
     /// finds nothing.
     pub fn violations(&self, value: &Value) -> Vec<String> {
-        if plain::allows(&self.root, value) {
-            return Vec::new();
-        }
-        self.errors(value).iter().map(describe).collect()
+        self.violations_in(JsonText::from(value).as_slice())
     }
 
-    fn errors<'a>(&'a self, value: &'a Value) -> Vec<ValidationError<'a>> {
-        match self.validator.get_or_init(|| compile(&self.root)) {
-            Some(validator) if !validator.is_valid(value) => {
-                validator.iter_errors(value).take(MAX_PROBLEMS).collect()
-            }
-            _ => Vec::new(),
+    /// What [`violations`](Self::violations) gives, for a value that is kept as text.
+    pub fn violations_in(&self, value: JsonSlice<'_>) -> Vec<String> {
+        if value.as_str().len() <= LONGEST_PLAIN && plain::allows(&self.root, &value.to_value()) {
+            return Vec::new();
         }
+        self.problems(value).into_iter().map(|problem| problem.sentence).collect()
+    }
+
+    fn problems(&self, value: JsonSlice<'_>) -> Vec<Problem> {
+        let Some(validator) = self.validator.get_or_init(|| compile(&self.root)) else {
+            return Vec::new();
+        };
+        let document = Document::new(value);
+        if validator.is_valid(document.root()) {
+            return Vec::new();
+        }
+        let errors = validator.iter_errors(document.root()).take(MAX_PROBLEMS);
+        let problems = errors.map(|error| Problem::of(&error)).collect();
+        if !document.is_spent() {
+            return problems;
+        }
+        // The first error is found before any of the allowance is used.
+        validator.validate(document.root()).err().iter().map(Problem::of).collect()
     }
 
     fn unknown_keys(&self, arguments: &Arguments) -> Vec<String> {
@@ -73,9 +97,9 @@ impl Schema {
     }
 }
 
-fn compile(schema: &Value) -> Option<Validator> {
+fn compile(schema: &Value) -> Option<Validator<Text>> {
     // The default engine backtracks, which a server's pattern could turn into a hang.
-    let options = jsonschema::options().should_validate_formats(false);
+    let options = jsonschema::options_for::<Text>().should_validate_formats(false);
     options
         .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(100_000))
         .build(schema)
@@ -88,6 +112,9 @@ fn describe(error: &ValidationError<'_>) -> String {
         ValidationErrorKind::Required { property } => {
             let separator = if place.is_empty() { "" } else { "." };
             format!("'{place}{separator}{}' is missing", property.as_str().unwrap_or_default())
+        }
+        ValidationErrorKind::AdditionalItems { limit } => {
+            format!("'{place}' has more than {limit} items")
         }
         _ if place.is_empty() => error.masked_with("the value").to_string(),
         _ => error.masked_with(format!("'{place}'")).to_string(),

@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use super::Schema;
-use super::dialect::anthropic_names;
+use super::dialect::anthropic_stand_in;
 use super::shape::{Shape, type_of};
+use super::{Schema, gemini};
 use crate::Arguments;
 
 /// A schema can describe endlessly nested arrays, into which a lone value would be wrapped forever.
@@ -35,18 +35,23 @@ impl Schema {
     /// Repairs what models get wrong, where the schema leaves no doubt: a number or boolean as text
     /// and the reverse, JSON in a string, a lone value for a list, null for a parameter left out,
     /// and a name that a [`Dialect`](crate::Dialect) had to change. Valid values are not touched.
-    pub fn coerce(&self, mut arguments: Arguments) -> Arguments {
-        let shape = self.shape();
-        if arguments.keys().any(|key| !shape.names(key)) {
-            for (original, renamed) in
-                anthropic_names(shape.properties().into_iter().map(|(name, _)| name))
+    pub fn coerce(&self, arguments: Arguments) -> Arguments {
+        coerce_fields(&self.shape(), arguments, 0)
+    }
+}
+
+fn restore_names(shape: &Shape<'_>, fields: &mut Map<String, Value>) {
+    if fields.keys().all(|key| shape.names(key)) {
+        return;
+    }
+    for (name, _) in shape.properties() {
+        for stand_in in [anthropic_stand_in(name), gemini::stand_in(name)].into_iter().flatten() {
+            if !fields.contains_key(name)
+                && let Some(value) = fields.remove(&stand_in)
             {
-                if !arguments.contains_key(&original) {
-                    arguments.remove(&renamed).map(|value| arguments.insert(original, value));
-                }
+                fields.insert(name.to_owned(), value);
             }
         }
-        coerce_fields(&shape, arguments, 0)
     }
 }
 
@@ -72,9 +77,10 @@ fn allows(types: &[&str], value: &Value) -> bool {
 
 fn coerce_fields(
     shape: &Shape<'_>,
-    fields: Map<String, Value>,
+    mut fields: Map<String, Value>,
     depth: usize,
 ) -> Map<String, Value> {
+    restore_names(shape, &mut fields);
     let coerce_field = |(key, value): (String, Value)| {
         let property = shape.property(&key);
         let types = property.types();

@@ -45,6 +45,17 @@ pub enum Dialect {
     Mcp,
 }
 
+impl Dialect {
+    /// The most tools that the vendor takes in one request, if it has such a limit.
+    pub fn max_tools(self) -> Option<usize> {
+        match self {
+            Self::OpenAi => Some(128),
+            Self::Gemini => Some(512),
+            Self::Anthropic | Self::Mcp => None,
+        }
+    }
+}
+
 impl Schema {
     /// The schema as `dialect` accepts it, with the same parameters. A rule that the vendor cannot
     /// express is left out, so the result may allow more than the original.
@@ -282,18 +293,18 @@ fn flatten_root(mut schema: Value) -> Value {
     schema
 }
 
-/// Each parameter name that Anthropic refuses, with the name that stands in for it.
-pub(super) fn anthropic_names<'a>(names: impl Iterator<Item = &'a str>) -> Vec<(String, String)> {
+/// The name that stands in for a parameter that Anthropic refuses.
+pub(super) fn anthropic_stand_in(name: &str) -> Option<String> {
     let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
-    (names.filter(|name| !((1..=64).contains(&name.len()) && name.chars().all(is_allowed))))
-        .map(|name| (name.to_owned(), hashed_name(name, name)))
-        .collect()
+    let fits = (1..=64).contains(&name.len()) && name.chars().all(is_allowed);
+    (!fits).then(|| hashed_name(name, name))
 }
 
 fn rename_for_anthropic(schema: &mut Value) {
-    let names =
-        schema["properties"].as_object().into_iter().flat_map(Map::keys).map(String::as_str);
-    for (original, renamed) in anthropic_names(names) {
+    let names = schema["properties"].as_object().into_iter().flat_map(Map::keys);
+    let changes: Vec<_> =
+        names.filter_map(|name| Some((name.clone(), anthropic_stand_in(name)?))).collect();
+    for (original, renamed) in changes {
         schema["properties"][&renamed] = take(&mut schema["properties"], &original);
         let required =
             schema.get_mut("required").and_then(Value::as_array_mut).into_iter().flatten();

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::shape::{UNIONS, each, type_of};
+use crate::{hashed_name, portable_name};
 
 const ANNOTATIONS: [&str; 3] = ["title", "description", "default"];
 
@@ -12,16 +13,28 @@ pub(super) fn convert(schema: &Value) -> Value {
     let count = alternatives.len();
     alternatives.retain(|alternative| alternative["type"] != "null");
     let is_nullable = alternatives.len() < count;
-    let mut converted = match alternatives.len() {
-        // Every node needs a type, and arguments given as text are coerced back.
-        0 => json!({"type": "string"}),
-        1 => alternatives.remove(0),
-        _ => json!({"anyOf": alternatives}),
-    };
+    // Every node needs a type, and arguments given as text are coerced back.
+    if alternatives.is_empty() {
+        alternatives.push(json!({"type": "string"}));
+    }
+    let is_union = alternatives.len() > 1;
+    for alternative in &mut alternatives {
+        let own = alternative["description"].as_str().filter(|_| is_union).map(str::to_owned);
+        annotate(schema, alternative, is_nullable);
+        if let Some(own) = own.filter(|own| alternative["description"] != **own) {
+            let outer = alternative["description"].as_str().unwrap_or_default();
+            alternative["description"] = format!("{outer} {own}").into();
+        }
+    }
+    // Vertex AI takes no other keyword beside `anyOf`, so each branch carries them.
+    if is_union { json!({"anyOf": alternatives}) } else { alternatives.remove(0) }
+}
+
+fn annotate(schema: &Value, converted: &mut Value, is_nullable: bool) {
     if is_nullable {
         converted["nullable"] = true.into();
     }
-    copy(schema, &mut converted, &ANNOTATIONS);
+    copy(schema, converted, &ANNOTATIONS);
     // Only text can be an enum, so other choices are told in words.
     let choices = choices(schema);
     if !choices.iter().all(|choice| choice.is_string() || choice.is_null()) {
@@ -29,7 +42,15 @@ pub(super) fn convert(schema: &Value) -> Value {
         let description = schema["description"].as_str().unwrap_or_default();
         converted["description"] = format!("{description} One of: {list}.").trim_start().into();
     }
-    converted
+}
+
+/// The name that stands in for a parameter that Vertex AI refuses, such as `$filter`.
+pub(super) fn stand_in(name: &str) -> Option<String> {
+    let is_allowed = (1..=64).contains(&name.len()) && portable_name(name) == name;
+    match name.starts_with(|first: char| first.is_ascii_digit()) {
+        true => Some(hashed_name(&format!("_{name}"), name)),
+        false => (!is_allowed).then(|| hashed_name(name, name)),
+    }
 }
 
 fn choices(schema: &Value) -> Vec<&Value> {
@@ -85,11 +106,11 @@ fn typed(schema: &Value, branches: &[&Value], kind: &str) -> Value {
                 .copied()
                 .chain([schema])
                 .filter_map(|node| node["properties"].as_object());
+            let renamed = |name: &str| stand_in(name).unwrap_or_else(|| name.to_owned());
             let properties: Map<_, _> =
-                holders.flatten().map(|(name, item)| (name.clone(), convert(item))).collect();
-            let exists =
-                |name: &&Value| name.as_str().is_some_and(|name| properties.contains_key(name));
-            let required: Vec<_> = each(&schema["required"]).iter().filter(exists).collect();
+                holders.flatten().map(|(name, item)| (renamed(name), convert(item))).collect();
+            let required = each(&schema["required"]).iter().filter_map(Value::as_str).map(renamed);
+            let required: Vec<_> = required.filter(|name| properties.contains_key(name)).collect();
             if !required.is_empty() {
                 converted["required"] = json!(required);
             }

@@ -3,8 +3,11 @@
 #[cfg(feature = "check")]
 mod check;
 mod coerce;
+mod defaults;
 mod dialect;
 mod gemini;
+#[cfg(feature = "check")]
+mod instance;
 #[cfg(feature = "check")]
 mod plain;
 mod shape;
@@ -23,7 +26,7 @@ use shape::Shape;
 pub struct Schema {
     root: Arc<Value>,
     #[cfg(feature = "check")]
-    validator: Arc<std::sync::OnceLock<Option<jsonschema::Validator>>>,
+    validator: Arc<std::sync::OnceLock<Option<jsonschema::Validator<instance::Text>>>>,
 }
 
 impl Schema {

@@ -103,6 +103,12 @@ impl<'a> Shape<'a> {
             .collect()
     }
 
+    /// The default, unless it is a null that the schema itself forbids.
+    pub(super) fn default(&self) -> Option<&'a Value> {
+        let default = self.nodes.iter().find_map(|node| node.get("default"))?;
+        (!default.is_null() || self.types().contains(&"null")).then_some(default)
+    }
+
     pub(super) fn names(&self, key: &str) -> bool {
         self.nodes.iter().any(|node| node["properties"].get(key).is_some())
     }

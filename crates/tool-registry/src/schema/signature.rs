@@ -10,8 +10,9 @@ impl Schema {
     pub fn signature(&self, tool: &str) -> String {
         let shape = self.shape();
         let parameter = |(name, _)| {
-            let mark = if shape.requires(name) { "" } else { "?" };
-            format!("{name}{mark}: {}", describe(&shape.property(name), 0))
+            let property = shape.property(name);
+            let mark = if shape.requires(name) && property.default().is_none() { "" } else { "?" };
+            format!("{name}{mark}: {}", describe(&property, 0))
         };
         format!(
             "{tool}({})",

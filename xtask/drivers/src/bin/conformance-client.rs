@@ -24,18 +24,39 @@ async fn main() -> Result<()> {
         .unwrap_or_default();
     let folder = tempfile::tempdir()?;
     let remote = Remote::new(url);
-    let oauth = OAuth::new(remote.clone(), sign_in_settings(&scenario, folder.path())?)?;
+    let mut settings = sign_in_settings(&scenario, folder.path())?;
+    let outcome = connect_and_exercise(&remote, &settings, &scenario).await;
+    // As a user would: a client's secret goes to an issuer once that is pinned, as the hint says.
+    let hint = outcome.as_ref().err().and_then(|error| error.downcast_ref::<ToolError>()?.hint());
+    let issuer = hint.and_then(|hint| hint.split_once("`issuer: ")?.1.strip_suffix('`'));
+    match issuer.filter(|_| settings.client_credentials) {
+        Some(issuer) => {
+            settings.issuer = Some(issuer.to_owned());
+            connect_and_exercise(&remote, &settings, &scenario).await
+        }
+        None => outcome,
+    }
+}
+
+async fn connect_and_exercise(
+    remote: &Remote,
+    settings: &Settings,
+    scenario: &Value,
+) -> Result<()> {
+    let oauth = OAuth::new(remote.clone(), settings.clone())?;
     let server = Server::remote("conformance", remote.clone())
         .with_roots(vec!["file:///tmp".into()])
         .with_authorizer(Arc::new(oauth.clone()));
     let client = Client::new(server);
-    let mut outcome = exercise(&client, &scenario).await;
+    let mut outcome = exercise(&client, scenario).await;
     // As a user would: run the login that a failure names, and try again.
     for _ in 0..MAX_LOGINS {
         let error = outcome.as_ref().err().and_then(|error| error.downcast_ref::<ToolError>());
-        if error.is_some_and(|error| error.kind() == ErrorKind::Auth) {
-            oauth.login(async |address| browse(&remote, address).await).await?;
-            outcome = exercise(&client, &scenario).await;
+        if !settings.client_credentials
+            && error.is_some_and(|error| error.kind() == ErrorKind::Auth)
+        {
+            oauth.login(async |address| browse(remote, address).await).await?;
+            outcome = exercise(&client, scenario).await;
         }
     }
     client.shutdown().await;

@@ -1,0 +1,70 @@
+//! The bound on requests in flight, shared out so that a server that hangs holds up no other.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use crate::Server;
+use crate::client::lock;
+use crate::methods::Request;
+
+/// A lane may hold no more than stay free: half of these for the first that fills up, a quarter for
+/// the second, and so on. Some are thus always left for the others.
+pub(crate) const MAX_RUNNING: usize = 512;
+
+/// What a request may have to wait for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Lane {
+    Toolset(String),
+    /// A tool that is not registered, as when its server is still starting.
+    UnknownTool,
+    /// A stream of notifications, which has no end.
+    Stream,
+    /// What we answer ourselves.
+    Own,
+}
+
+impl Server {
+    pub(crate) fn lane_of(&self, request: &Request) -> Lane {
+        let params = &request.params;
+        let name = match request.method.as_str() {
+            "subscriptions/listen" => return Lane::Stream,
+            "tools/call" if !self.is_lazy => &params["name"],
+            "tools/call" if params["name"] != "tool_search" => &params["arguments"]["name"],
+            _ => return Lane::Own,
+        };
+        let entry = name.as_str().and_then(|name| self.offer.registry.get(name).ok());
+        entry.map_or(Lane::UnknownTool, |entry| Lane::Toolset(entry.toolset().to_owned()))
+    }
+}
+
+/// How many requests each lane holds.
+#[derive(Clone, Default)]
+pub(crate) struct Lanes(Arc<Mutex<HashMap<Lane, usize>>>);
+
+impl Lanes {
+    /// `None` if `lane` has had its share.
+    pub(crate) fn enter(&self, lane: Lane) -> Option<Permit> {
+        let mut counts = lock(&self.0);
+        let free = MAX_RUNNING - counts.values().sum::<usize>();
+        let held = counts.entry(lane.clone()).or_default();
+        if *held >= free {
+            return None;
+        }
+        *held += 1;
+        Some(Permit { lanes: self.clone(), lane })
+    }
+}
+
+/// A place in a lane, until it is dropped.
+pub(crate) struct Permit {
+    lanes: Lanes,
+    lane: Lane,
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        if let Some(held) = lock(&self.lanes.0).get_mut(&self.lane) {
+            *held -= 1;
+        }
+    }
+}
