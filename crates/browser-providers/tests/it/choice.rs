@@ -23,9 +23,13 @@ fn the_order_of_choice() {
     assert_eq!(chosen(&with(&all).with_gateway_only(true)), "nous-gateway");
     assert_eq!(chosen(&Backends::from_vars([("BROWSERBASE_API_KEY", " ")])), "local");
 
-    for (named, expected) in
-        [("BrowserBase", "browserbase"), ("Browser_Use", "browser-use"), (" LOCAL ", "local"), ("nous", "nous-gateway"), ("camofox", "local")]
-    {
+    for (named, expected) in [
+        ("BrowserBase", "browserbase"),
+        ("Browser_Use", "browser-use"),
+        (" LOCAL ", "local"),
+        ("nous", "nous-gateway"),
+        ("camofox", "local"),
+    ] {
         assert_eq!(chosen(&with(&all).with_cloud_provider(named)), expected);
     }
     let configured = |backends: Backends| {
@@ -44,8 +48,8 @@ fn a_named_provider_that_cannot_be_used_is_an_error_that_says_why() {
         ("browserbase", "BROWSERBASE_API_KEY"),
         ("browser-use", "BROWSER_USE_API_KEY"),
         ("firecrawl", "only Hermes Agent"),
-("nous", "no Nous login"),
-("nimbus", "unknown"),
+        ("nous", "no Nous login"),
+        ("nimbus", "unknown"),
     ] {
         let error = with(&[]).with_cloud_provider(named).choose().unwrap_err();
         assert!(error.kind() == ErrorKind::Config && error.to_string().contains(cause), "{error}");
@@ -88,7 +92,7 @@ async fn the_nous_login_is_only_read_and_must_be_current_and_entitled() {
         let error = gateway.create_session(&request).await.unwrap_err();
         assert!(error.kind() == ErrorKind::Auth && error.hint().unwrap().contains("renews"));
         assert_eq!(std::fs::read_to_string(&file).unwrap(), written);
- assert_eq!(chosen(&backends), "local");
+        assert_eq!(chosen(&backends), "local");
     }
     log_in(&Vendor::Gateway.key(), "2999-01-01T00:00:00+00:00");
     gateway.create_session(&request).await.unwrap();

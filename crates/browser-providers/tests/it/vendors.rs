@@ -65,13 +65,13 @@ async fn settings_are_sent_as_each_vendor_wants_them() {
         .await
         .unwrap();
     rent(&cloud, &[("BROWSER_USE_PROXY_COUNTRY", "none")]).await.unwrap();
-rent(&cloud, &[("BROWSER_USE_PROXY_COUNTRY", "GB")]).await.unwrap();
+    rent(&cloud, &[("BROWSER_USE_PROXY_COUNTRY", "GB")]).await.unwrap();
     assert_eq!(
         cloud.created(),
         [
             json!({"timeout": 2, "proxyCountryCode": "de"}),
             json!({"timeout": 60, "proxyCountryCode": null}),
-json!({"timeout": 60, "proxyCountryCode": "uk"})
+            json!({"timeout": 60, "proxyCountryCode": "uk"})
         ]
     );
 }

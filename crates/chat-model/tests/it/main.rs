@@ -235,3 +235,27 @@ async fn the_key_stays_with_its_endpoint() {
     assert!(model.complete(&question()).await.unwrap_err().to_string().contains("redirect"));
     assert!(elsewhere.requests().is_empty());
 }
+
+#[tokio::test]
+async fn reasoning_comes_back_in_a_tool_round() {
+    let call =
+        json!({"id": "c1", "type": "function", "function": {"name": "add", "arguments": "{}"}});
+    let turn = json!({"role": "assistant", "content": null, "tool_calls": [call], "reasoning_content": "hm", "reasoning_details": [{"data": "x"}]});
+    let (server, model) = endpoint(&[says(turn.clone(), "tool_calls"), hello()]);
+    let reply = model.complete(&question()).await.unwrap();
+    let round = [Message::assistant(reply.text, reply.tool_calls), Message::tool_result("c1", "1")];
+    model.complete(&Request::new(round)).await.unwrap();
+    assert_eq!(server.requests()[1].json()["messages"][0], turn);
+}
+
+#[tokio::test]
+async fn reasoning_is_switched_off_where_tools_need_that() {
+    let complaint = "Function tools with reasoning_effort are not supported for this model";
+    let (server, model) = endpoint(&[complains(400, complaint), hello()]);
+    let mut request = question();
+    request.tools = vec![Tool::new("add", "Adds", json!({"type": "object"}))];
+    model.complete(&request).await.unwrap();
+    model.complete(&question()).await.unwrap();
+    let efforts = server.requests().into_iter().map(|sent| sent.json()["reasoning_effort"].take());
+    assert_eq!(efforts.collect::<Value>(), json!([null, "none", null]));
+}

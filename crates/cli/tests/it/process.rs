@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::transcripts::home;
 
-fn each_way(server: impl Fn() -> Fixture, test: impl Fn(&Home, &Fixture)) {
+pub(crate) fn each_way(server: impl Fn() -> Fixture, test: impl Fn(&Home, &Fixture)) {
     for with_daemon in [false, true] {
         let (home, server) = (home(), server());
         home.set_servers(json!({"s": server.entry()}));
@@ -21,7 +21,7 @@ fn each_way(server: impl Fn() -> Fixture, test: impl Fn(&Home, &Fixture)) {
 }
 
 /// All that a terminal shows of a command, into which `keys` were typed.
-fn on_terminal(mut command: Command, keys: &str) -> String {
+pub(crate) fn on_terminal(mut command: Command, keys: &str) -> String {
     let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
     rustix::io::fcntl_setfd(&master, rustix::io::FdFlags::CLOEXEC)
         .and(grantpt(&master))

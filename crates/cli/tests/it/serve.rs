@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::transcripts::home;
 
-fn serve(home: &Home, args: &[&str]) -> Running {
+pub(crate) fn serve(home: &Home, args: &[&str]) -> Running {
     let mut server = home.start(&[&["serve"], args].concat());
     let params = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
     assert_eq!(ask(&mut server, "initialize", params)["result"]["protocolVersion"], "2025-06-18");
@@ -20,16 +20,16 @@ fn next(server: &mut Running, wanted: impl Fn(&Value) -> bool) -> Value {
     std::iter::repeat_with(|| server.receive()).find(wanted).unwrap()
 }
 
-fn ask(server: &mut Running, method: &str, params: Value) -> Value {
+pub(crate) fn ask(server: &mut Running, method: &str, params: Value) -> Value {
     server.send(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
     next(server, |message| message["id"] == 1)
 }
 
-fn call(server: &mut Running, name: &str, arguments: Value) -> Value {
+pub(crate) fn call(server: &mut Running, name: &str, arguments: Value) -> Value {
     ask(server, "tools/call", json!({"name": name, "arguments": arguments}))
 }
 
-fn names(server: &mut Running) -> Vec<String> {
+pub(crate) fn names(server: &mut Running) -> Vec<String> {
     let list = ask(server, "tools/list", json!({}));
     list["result"]["tools"]
         .as_array()

@@ -58,7 +58,10 @@ fn dotenv_values_are_kept_whole() {
     let config = loader.load().unwrap();
     let values = ["A", "B", "HASH", "NONE", "DOLLAR", "TWO", "RAW", "LONG", "X_KEY"]
         .map(|name| config.var(name).unwrap());
-    assert_eq!(values, ["one", "shell", "a#b", "", "pa$word", "a\n\"b", "a\\n${A}${GONE}", "a\nb", "ab\u{200b}c"]);
+    assert_eq!(
+        values,
+        ["one", "shell", "a#b", "", "pa$word", "a\n\"b", "a\\n${A}${GONE}", "a\nb", "ab\u{200b}c"]
+    );
     let warnings: Vec<_> =
         config.warnings().iter().map(|text| text.split_once(".env, ").unwrap().1).collect();
     assert_eq!(

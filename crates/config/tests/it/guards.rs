@@ -85,12 +85,27 @@ fn an_import_switches_nothing_on() {
     let entry = |entry| ("mcp.json", json!({"mcpServers": {"s": entry}}));
     for (files, expected) in [
         (vec![claude()], "on"),
-        (vec![claude(), (".claude/settings.json", json!({"disabledMcpjsonServers": ["s"]}))], "off"),
-        (vec![claude(), (".claude.json", json!({"projects": {"$HERE": {"disabledMcpServers": ["s"]}}}))], "off"),
+        (
+            vec![claude(), (".claude/settings.json", json!({"disabledMcpjsonServers": ["s"]}))],
+            "off",
+        ),
+        (
+            vec![
+                claude(),
+                (".claude.json", json!({"projects": {"$HERE": {"disabledMcpServers": ["s"]}}})),
+            ],
+            "off",
+        ),
         (vec![claude(), permissions(json!({"deny": ["mcp__s__drop", "mcp__t__a"]}))], "on -drop"),
         (vec![claude(), permissions(json!({"deny": ["mcp__s"]}))], "off"),
         (vec![claude(), permissions(json!({"ask": ["mcp__s__drop"]}))], "asks"),
-        (vec![gemini(), (".gemini/mcp-server-enablement.json", json!({"s": {"enabled": false}}))], "off"),
+        (
+            vec![
+                gemini(),
+                (".gemini/mcp-server-enablement.json", json!({"s": {"enabled": false}})),
+            ],
+            "off",
+        ),
         (vec![opencode("tools", json!({"s_drop*": false}))], "on -drop*"),
         (vec![opencode("permission", json!({"s_*": "ask"}))], "asks"),
         (vec![("settings.json", zed)], "on -drop"),

@@ -118,3 +118,25 @@ fn only_vision_takes_a_temperature() {
     assert_eq!(extras(ModelTask::Vision), json!({"temperature": 0.7}));
     assert_eq!(extras(ModelTask::Sampling), json!({}));
 }
+
+#[test]
+fn an_address_follows_the_key_and_a_model_that_needs_another_api_is_refused() {
+    let key = ["sk", "kimi", "1"].join("-");
+    let chosen = choose(&[("KIMI_API_KEY", &key)], "model: {provider: kimi-coding, default: m}");
+    assert_eq!(chosen, format!("https://api.kimi.com/coding/v1 m {key}"));
+    let refusal = choose(&[], "model: {provider: opencode-zen, default: claude-x, api_key: k}");
+    assert!(refusal.contains("does not serve 'claude-x'"), "{refusal}");
+}
+
+#[test]
+fn extra_headers_and_the_reasoning_effort_are_sent() {
+    let yaml = "model: {provider: near, default: m, extra_headers: {A: 1}, reasoning_effort: High}
+providers: {near: {base_url: 'http://a', extra_headers: {B: 2}}}";
+    let config = Loader::new([("A", "")]).parse(yaml).unwrap();
+    let mut found = config.model(ModelTask::Vision, None).unwrap().unwrap();
+    found.headers.sort();
+    assert_eq!(
+        json!([found.headers, found.extra_body]),
+        json!([[["A", "1"], ["B", "2"]], {"reasoning_effort": "high"}])
+    );
+}

@@ -155,6 +155,26 @@ async fn a_modern_task_is_followed_through_its_question() {
 }
 
 #[tokio::test]
+async fn no_task_is_asked_of_a_server_that_declares_none() {
+    let tool = json!({"name": "echo", "inputSchema": {"type": "object"}, "execution": {"taskSupport": "required"}});
+    let fixture = Fixture::legacy().on("tools/list", json!([{"result": {"tools": [tool]}}]));
+    let client = client(&fixture);
+    client.tools(&context()).await.unwrap();
+    assert_eq!(echo(&client).await.unwrap(), "hi");
+    assert!(fixture.received("tools/call")[0]["params"]["task"].is_null());
+}
+
+#[tokio::test]
+async fn an_untrusted_server_needs_an_approver() {
+    let fixture = Fixture::legacy();
+    let client = Client::new(server(&fixture).untrusted());
+    assert_fails(echo(&client).await, ErrorKind::Approval, "needs approval");
+    assert!(fixture.received("tools/call").is_empty());
+    let approving = context().with_extension(hermes_mcp_client::Approver::always());
+    assert_eq!(call_in(&client, "echo", json!({"text": "hi"}), &approving).await.unwrap(), "hi");
+}
+
+#[tokio::test]
 async fn an_abandoned_task_is_cancelled() {
     let fixture = Fixture::modern()
         .on("tools/call", task("working", json!({"resultType": "task"})))
@@ -176,7 +196,7 @@ async fn exclude_wins_over_include_which_may_be_empty() {
         (None, Vec::new(), true),
         (None, echo_only(), false),
         (Some(echo_only()), Vec::new(), true),
-(Some(echo_only()), echo_only(), false),
+        (Some(echo_only()), echo_only(), false),
         (Some(Vec::new()), Vec::new(), false),
     ] {
         let client = Client::new(server(&fixture).with_tool_filter(include, exclude));

@@ -142,3 +142,22 @@ proptest! {
         prop_assert_eq!(found.as_array().unwrap().last(), Some(&json!([1, "a"])));
     }
 }
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn the_strict_decoder_takes_json_and_nothing_else(
+        value in r#"(NaN|-|1|e|null|"a"|"\\ud800"|"\t"|\[|\]|,| ){1,4}"#,
+        chunk in 1..40_usize,
+    ) {
+        let line = format!("{{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"m\",\"params\":{{\"x\":{value}}}}}\n");
+        let (mut decoder, mut found) = (Decoder::strict(Limits::default()), Vec::new());
+        line.as_bytes().chunks(chunk).for_each(|chunk| decoder.push(chunk, &mut |it| found.push(it)));
+        match (serde_json::from_str::<Value>(&line), &found[..]) {
+            (Ok(sent), [Incoming::Message(Message::Request { params, .. })]) => prop_assert_eq!(params, &sent["params"]),
+            (Err(_), [Incoming::Unreadable { .. }]) => {}
+            other => prop_assert!(false, "{:?}", other),
+        }
+    }
+}

@@ -27,6 +27,15 @@ proptest! {
     })]
 
     #[test]
+    fn a_result_changes_only_where_a_known_secret_stands(before in soup(), after in soup()) {
+        let (redactor, key) = (Redactor::new(), random(9, 20));
+        redactor.add_named_secret("SHOP_KEY", &key);
+        redactor.add_named_secret("DB_PASSWORD", "password");
+        let text = format!("{before} {key} {after}");
+        prop_assert_eq!(redactor.hide_known(&text), format!("{before} [REDACTED:SHOP_KEY] {after}"));
+    }
+
+    #[test]
     fn redacting_twice_changes_nothing(text in soup()) {
         let redactor = Redactor::new();
         let once = redactor.redact(&text);

@@ -22,6 +22,21 @@ fn keywords_as_names_and_schemas_as_defaults_are_data() {
 }
 
 #[test]
+fn gemini_gets_lone_unions_and_plain_names_that_are_changed_back() {
+    let either = json!({"description": "An id", "type": ["string", "integer"]});
+    let query =
+        json!({"type": "object", "properties": {"$filter": either}, "required": ["$filter"]});
+    let schema = Schema::new(json!({"type": "object", "properties": {"query": query}}));
+    let query = &schema.to_dialect(Dialect::Gemini)["properties"]["query"];
+    let name = query["required"][0].as_str().unwrap();
+    assert!(name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_'), "{name}");
+    let branches = ["string", "integer"].map(|kind| json!({"type": kind, "description": "An id"}));
+    assert_eq!(query["properties"][name], json!({"anyOf": branches}));
+    let arguments = schema.coerce(serde_json::from_value(json!({"query": {name: 1}})).unwrap());
+    assert_eq!(arguments["query"], json!({"$filter": 1}));
+}
+
+#[test]
 fn a_union_at_the_root_keeps_every_parameter() {
     let branch = |kind: &str, key: &str| json!({"properties": {"kind": {"const": kind}, key: "string"}, "required": ["kind", key, "ghost"]});
     let properties = json!({"kind": {"anyOf": [{"const": "a"}, {"const": "b"}]}, "id": {"type": "string"}, "name": {"type": "string"}});

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod dialects;
+mod json;
 mod registry;
 mod results;
 
