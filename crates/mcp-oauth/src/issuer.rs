@@ -16,7 +16,8 @@ impl OAuth {
         let Some(pinned) = &self.settings.issuer else {
             return if is_own { Ok(found) } else { Err(self.other_issuer(named, stated)) };
         };
-        if !same_issuer(stated, pinned) && !(is_own && same_issuer(named, pinned)) {
+        let is_pinned = same_issuer(stated, pinned) || (is_own && same_issuer(named, pinned));
+        if !is_pinned {
             let error = refused(format!("it signs in at {}, not at {pinned}", self.quote(stated)));
             return Err(self.with_pin_hint(error, stated));
         }

@@ -168,3 +168,27 @@ fn http_checks_token_host_origin_and_size() {
     assert!(child.wait().unwrap().success());
     assert_eq!(statuses, ["200", "401", "403", "403", "403", "415", "413"]);
 }
+
+#[test]
+fn a_session_has_one_stream_for_notifications() {
+    let (port, token) = (free_port(), crate::redaction::planted("serve"));
+    let home = home().with_env("HERMES_TOOLS_TOKEN", &token);
+    let _server =
+        Background::listening(&mut home.command(&["serve", "--http", &port.to_string()]), port);
+    let send = |method: &str, header: &str, body: &str| {
+        let mut socket = TcpStream::connect(("127.0.0.1", port)).unwrap();
+        let usual = "Host: localhost\r\nContent-Type: application/json\r\nConnection: close";
+        let length = body.len();
+        write!(socket, "{method} /mcp HTTP/1.1\r\n{usual}\r\nAuthorization: Bearer {token}\r\n{header}\r\nContent-Length: {length}\r\n\r\n{body}").unwrap();
+        socket.set_read_timeout(Some(std::time::Duration::from_secs(60))).unwrap();
+        BufReader::new(socket).lines().map(Result::unwrap)
+    };
+    let hello = json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": {"protocolVersion": "2025-11-25"}});
+    let mut reply = send("POST", "Accept: */*", &hello.to_string());
+    let session = reply.find(|line| line.starts_with("mcp-session-id")).unwrap();
+    let mut older = send("GET", &session, "");
+    assert_eq!(older.next().unwrap(), "HTTP/1.1 200 OK");
+    let mut newer = send("GET", &session, "");
+    assert_eq!(newer.next().unwrap(), "HTTP/1.1 200 OK");
+    assert!(older.any(|line| line == "0"), "the older stream ends with its last chunk");
+}
