@@ -15,8 +15,8 @@ use crate::server::Address;
 use crate::shared::{Shared, lock};
 use crate::supervisor::{self, Request};
 use crate::{
-    Arguments, CallContext, CallResult, ErrorKind, Server, ServerInfo, Status, ToolDefinition,
-    ToolError,
+    Arguments, CallContext, CallResult, ErrorKind, JsonText, Server, ServerInfo, Status,
+    ToolDefinition, ToolError,
 };
 
 /// How often a request that provably did not run is offered to a new connection.
@@ -205,6 +205,15 @@ impl Client {
         uri: &str,
         context: &CallContext,
     ) -> Result<Value, ToolError> {
+        Ok(self.read_resource_unparsed(uri, context).await?.to_value())
+    }
+
+    /// What [`read_resource`](Self::read_resource) gives, as text.
+    pub async fn read_resource_unparsed(
+        &self,
+        uri: &str,
+        context: &CallContext,
+    ) -> Result<JsonText, ToolError> {
         self.fetch(
             "resources",
             "resources/read",
@@ -219,9 +228,19 @@ impl Client {
     pub async fn get_prompt(
         &self,
         name: &str,
-        mut arguments: Arguments,
+        arguments: Arguments,
         context: &CallContext,
     ) -> Result<Value, ToolError> {
+        Ok(self.get_prompt_unparsed(name, arguments, context).await?.to_value())
+    }
+
+    /// What [`get_prompt`](Self::get_prompt) gives, as text.
+    pub async fn get_prompt_unparsed(
+        &self,
+        name: &str,
+        mut arguments: Arguments,
+        context: &CallContext,
+    ) -> Result<JsonText, ToolError> {
         arguments
             .values_mut()
             .filter(|value| !value.is_string())
@@ -285,13 +304,13 @@ impl Client {
         mut params: Value,
         subject: String,
         context: &CallContext,
-    ) -> Result<Value, ToolError> {
+    ) -> Result<JsonText, ToolError> {
         operate!(self, context, || subject.clone(), |call| {
             if !call.connection.info.may_have(capability) {
                 let message = format!("MCP server '{}' has no {capability}", self.name());
                 return Err(Failure::Other(self.0.shared.error(ErrorKind::NotFound, &message)));
             }
-            call.complete(method, &mut params, None).await.map(|result| result.to_value())
+            call.complete(method, &mut params, None).await
         })
     }
 

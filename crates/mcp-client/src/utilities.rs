@@ -1,6 +1,6 @@
 //! The four tools that give a model a server's resources and prompts.
 
-use hermes_tool_registry::{Content, Tool, ToolSpec, async_trait};
+use hermes_tool_registry::{Content, JsonSlice, JsonText, Tool, ToolSpec, async_trait};
 use serde_json::{Value, json};
 
 use crate::secrets::Secrets;
@@ -95,15 +95,13 @@ impl Tool for UtilityTool {
                     Ok(templates) => fields["resourceTemplates"] = templates.into(),
                     Err(error) => context.warn(error.to_string()),
                 }
-                fields
+                fields.into()
             }
-            Utility::ListPrompts => json!({"prompts": self.client.prompts(context).await?}),
+            Utility::ListPrompts => json!({"prompts": self.client.prompts(context).await?}).into(),
             Utility::ReadResource => {
-                let result = self.client.read_resource(text("uri")?, context).await?;
-                let parts = result["contents"].as_array().into_iter().flatten();
-                let blocks = parts
-                    .map(|part| Content::from_json(json!({"type": "resource", "resource": part})));
-                let output = blocks.fold(ToolOutput::default(), ToolOutput::with_content);
+                let result = self.client.read_resource_unparsed(text("uri")?, context).await?;
+                let output = ToolOutput::from_resource(result.as_slice());
+                drop(result);
                 return Ok(self.secrets.hide_in_output(output));
             }
             Utility::GetPrompt => {
@@ -112,10 +110,11 @@ impl Tool for UtilityTool {
                     .and_then(Value::as_object)
                     .cloned()
                     .unwrap_or_default();
-                flatten_prompt(self.client.get_prompt(text("name")?, given, context).await?)
+                let result = self.client.get_prompt_unparsed(text("name")?, given, context).await?;
+                flatten_prompt(result.as_slice())
             }
         };
-        Ok(self.secrets.hide_in_output(ToolOutput::report(fields.to_string(), fields)))
+        Ok(self.secrets.hide_in_output(ToolOutput::from_fields(fields)))
     }
 
     fn availability(&self) -> Result<(), ToolError> {
@@ -124,14 +123,16 @@ impl Tool for UtilityTool {
 }
 
 /// Hermes Agent's shape, in which each message's content is a string.
-fn flatten_prompt(result: Value) -> Value {
-    let flatten = |message: &Value| {
-        let block = Content::from_json(message["content"].clone());
-        json!({"role": message["role"], "content": block.as_text().map_or_else(|| block.as_json().to_string(), str::to_owned)})
+fn flatten_prompt(result: JsonSlice<'_>) -> JsonText {
+    let flatten = |message: JsonSlice<'_>| {
+        let [role, content] = message.pick(["role", "content"]);
+        let block = content.is_object().then(|| Content::from_json(content.to_value()));
+        let text = block.as_ref().and_then(Content::as_text).map(Into::into).or(content.text());
+        let text = JsonText::string(text.as_deref().unwrap_or(content.as_str()));
+        JsonText::object([("role", role), ("content", text.as_slice())])
     };
-    let mut fields = json!({"messages": result["messages"].as_array().into_iter().flatten().map(flatten).collect::<Vec<_>>()});
-    if result["description"].is_string() {
-        fields["description"] = result["description"].clone();
-    }
-    fields
+    let [messages, description] = result.pick(["messages", "description"]);
+    let messages = JsonText::array(messages.items().map(flatten));
+    let description = description.text().map(|_| ("description", description));
+    JsonText::object([("messages", messages.as_slice())].into_iter().chain(description))
 }

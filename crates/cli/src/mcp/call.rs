@@ -42,13 +42,9 @@ pub(super) async fn call(
         arguments = schema.fill_defaults(arguments);
         schema.check(tool, &arguments)?.iter().for_each(|warning| app.console.warn(warning));
     }
-    let mut result = client.call_tool_unparsed(tool, arguments, &context).await?;
-    if app.flags.redact {
-        result.json.edit_in_pieces(|piece| app.config.redactor().redact_json(piece));
-    }
-    match app.flags.json {
-        true => app.console.print_json_text(&result.json),
-        false => app.console.print(&ToolOutput::from_mcp(result.json).to_text(&app.attachments)),
-    }
+    let result = client.call_tool_unparsed(tool, arguments, &context).await?;
+    super::print_result(app, result.json, |json| {
+        ToolOutput::from_mcp(json).to_text(&app.attachments)
+    });
     Ok(Done::failed_if(result.is_error))
 }

@@ -1,13 +1,13 @@
 //! `mcp resources`, `read`, `prompts` and `prompt`
 
 use hermes_mcp_client::Client;
-use hermes_tool_registry::{Content, ErrorKind, Schema, ToolError};
+use hermes_tool_registry::{Content, ErrorKind, JsonSlice, Schema, ToolError, ToolOutput};
 use serde_json::{Map, Value, json};
 
-use super::as_data;
+use super::{as_data, print_result};
 use crate::app::App;
 use crate::arguments::ArgumentWords;
-use crate::output::{Outcome, summary, table, text_of};
+use crate::output::{Done, Outcome, summary, table, text_of};
 use crate::questions::AnswerFlags;
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -34,15 +34,11 @@ pub(super) async fn resources(app: &App, client: &Client) -> Outcome {
 }
 
 pub(super) async fn read(app: &App, client: &Client, uri: &str, answers: &AnswerFlags) -> Outcome {
-    let result = client.read_resource(uri, &answers.context(app)).await?;
-    let render = |part: &Value| {
-        Content::from_json(json!({"type": "resource", "resource": part}))
-            .render(&app.attachments)
-            .into_owned()
-    };
-    app.print(as_data(app, result), |result| {
-        items(&result["contents"]).map(render).collect::<Vec<_>>().join("\n")
-    })
+    let result = client.read_resource_unparsed(uri, &answers.context(app)).await?;
+    print_result(app, result, |result| {
+        ToolOutput::from_resource(result.as_slice()).to_text(&app.attachments)
+    });
+    Ok(Done::Well)
 }
 
 pub(super) async fn prompts(app: &App, client: &Client) -> Outcome {
@@ -76,19 +72,19 @@ pub(super) async fn prompt(
         let names = arguments.keys().map(|key| (key.clone(), Value::from(""))).collect();
         schema_of(prompt).check(name, &names)?.iter().for_each(|warning| app.console.warn(warning));
     }
-    let result = client.get_prompt(name, arguments, &context).await?;
-    let render = |message: &Value| {
-        let blocks = message["content"]
-            .as_array()
-            .map_or(std::slice::from_ref(&message["content"]), Vec::as_slice);
-        let texts = blocks
-            .iter()
-            .map(|block| Content::from_json(block.clone()).render(&app.attachments).into_owned());
-        format!("{}: {}", text_of(&message["role"]), texts.collect::<Vec<_>>().join("\n"))
+    let result = client.get_prompt_unparsed(name, arguments, &context).await?;
+    let render = |message: JsonSlice<'_>| {
+        let [role, content] = message.pick(["role", "content"]);
+        let blocks = content.items().chain((!content.is_array()).then_some(content));
+        let texts = blocks.map(|block| {
+            Content::from_json(block.to_value()).render(&app.attachments).into_owned()
+        });
+        format!("{}: {}", text_of(&role.to_value()), texts.collect::<Vec<_>>().join("\n"))
     };
-    app.print(as_data(app, result), |result| {
-        items(&result["messages"]).map(render).collect::<Vec<_>>().join("\n")
-    })
+    print_result(app, result, |result| {
+        result.as_slice().get("messages").items().map(render).collect::<Vec<_>>().join("\n")
+    });
+    Ok(Done::Well)
 }
 
 /// A prompt's list of arguments as a schema, to be shown and checked like a tool's.

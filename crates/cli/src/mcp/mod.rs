@@ -6,6 +6,8 @@ mod list;
 
 use std::sync::Arc;
 
+use hermes_tool_registry::JsonText;
+
 use crate::app::App;
 use crate::arguments::ArgumentWords;
 use crate::output::Outcome;
@@ -98,6 +100,17 @@ pub(crate) fn as_data(app: &App, mut result: serde_json::Value) -> serde_json::V
         app.config.redactor().redact_json(&mut result);
     }
     result
+}
+
+/// Prints a result that may be large: as it is with `--json`, and else as `render` gives it.
+fn print_result(app: &App, mut result: JsonText, render: impl FnOnce(JsonText) -> String) {
+    if app.flags.redact {
+        result.edit_in_pieces(|piece| app.config.redactor().redact_json(piece));
+    }
+    match app.flags.json {
+        true => app.console.print_json_text(&result),
+        false => app.console.print(&render(result)),
+    }
 }
 
 /// Applies `--redact` to a tool's output.

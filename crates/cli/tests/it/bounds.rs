@@ -75,6 +75,10 @@ fn a_result_of_many_small_records_takes_at_most_ten_times_its_size() {
             json!({"type": "object", "properties": {"rows": {"items": {"required": ["a"]}}}});
         let result = match request.json()["method"].as_str() {
             Some("tools/call") => format!(r#"{{"content":[],"structuredContent":{{"rows":[{rows}]}}}}"#),
+            Some("resources/read") => {
+                let parts = r#"{"uri":"a","text":"b"},"#.repeat(15_000_000 / 23);
+                format!(r#"{{"contents":[{parts}{{"uri":"a","text":"last"}}]}}"#)
+            }
             Some("tools/list") => json!({"tools": [{"name": "rows", "inputSchema": {"type": "object"}, "outputSchema": schema}]}).to_string(),
             _ => return request.usual(Usual::default()),
         };
@@ -84,7 +88,11 @@ fn a_result_of_many_small_records_takes_at_most_ten_times_its_size() {
     });
     let home = home();
     home.set_servers(json!({"s": {"url": server.url("/mcp")}}));
-    for args in [&["mcp", "call", "s", "rows"][..], &["tools", "call", "mcp_s_rows"]] {
+    for args in [
+        &["mcp", "call", "s", "rows"][..],
+        &["tools", "call", "mcp_s_rows"],
+        &["mcp", "read", "s", "a"],
+    ] {
         let output = capped(&home, args).output().unwrap();
         assert!(output.status.success(), "{args:?}: {}", String::from_utf8_lossy(&output.stderr));
         assert!(String::from_utf8(output.stdout).unwrap().contains("last"), "{args:?}");

@@ -39,6 +39,13 @@ impl JsonText {
         Self(text)
     }
 
+    /// An array of these items.
+    pub fn array(items: impl IntoIterator<Item = Self>) -> Self {
+        let mut array = Self::empty_array();
+        items.into_iter().for_each(|item| array.push(item.as_slice()));
+        array
+    }
+
     /// A string.
     pub fn string(text: &str) -> Self {
         Self(quoted(text))

@@ -66,12 +66,28 @@ impl ToolOutput {
         Self { structured: Some(fields.into()), is_report: true, ..Self::text(text) }
     }
 
+    /// A [report](Self::report) whose text is the JSON of its fields.
+    pub fn from_fields(fields: JsonText) -> Self {
+        let text = Self::text(fields.as_str());
+        Self { structured: Some(fields), is_report: true, ..text }
+    }
+
+    /// Reads an MCP `ReadResourceResult`, with one block for each of its contents.
+    pub fn from_resource(result: JsonSlice<'_>) -> Self {
+        let kind = JsonText::string("resource");
+        let block = |part| JsonText::object([("type", kind.as_slice()), ("resource", part)]);
+        Self {
+            content: JsonText::array(result.get("contents").items().map(block)),
+            ..Self::default()
+        }
+    }
+
     /// Reads an MCP `CallToolResult`, as a [`Value`] or a [`JsonText`]. Nothing is dropped, however
     /// loosely it is written.
     pub fn from_mcp(result: impl Into<JsonText>) -> Self {
         let result = result.into();
         match result.as_slice() {
-            whole if whole.is_object() => Self::from_fields(whole),
+            whole if whole.is_object() => Self::from_object(whole),
             whole if whole.is_null() => Self::default(),
             whole => match whole.text() {
                 Some(text) => Self::text(text),
@@ -80,7 +96,7 @@ impl ToolOutput {
         }
     }
 
-    fn from_fields(result: JsonSlice<'_>) -> Self {
+    fn from_object(result: JsonSlice<'_>) -> Self {
         let mut output = Self::default();
         let mut blocks = JsonSlice::NULL;
         let others = JsonText::object(result.members().filter(|(key, value)| {
