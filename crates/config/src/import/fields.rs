@@ -40,6 +40,12 @@ impl<'a> Fields<'a> {
         self.take_as(keys, Some)
     }
 
+    /// Takes each key that `is_wanted`.
+    pub(super) fn take_keys(&mut self, is_wanted: impl Fn(&str) -> bool) -> Vec<&'a str> {
+        let taken = self.left.extract_if(.., |(name, _)| is_wanted(name));
+        taken.map(|(name, _)| name.as_str()).collect()
+    }
+
     pub(super) fn verbatim(&mut self, keys: &'static str) -> Settings {
         keys.split_whitespace().filter_map(|key| Some((key, self.take(&[key])?.clone()))).collect()
     }

@@ -161,7 +161,7 @@ impl<'a> Source<'a> {
                     }
                     Ok(Draft { name: name.clone(), entry, notes: Vec::new() })
                 }
-                None => translate::server(self, name, entry, switches.of(name)),
+                None => translate::server(self, name, entry, switches.of(name, entry)),
             };
             match draft {
                 Ok(draft) => import.servers.push(draft),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Config;
 use crate::node::Node;
+use crate::vars::Vars;
 
 /// Another program that has MCP servers configured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +71,10 @@ impl Program {
 
     /// Those of the user's own files for this program that exist. A project's are not among them.
     pub fn files(self, config: &Config) -> Vec<PathBuf> {
-        let vars = &config.context.vars;
+        self.user_files(&config.context.vars)
+    }
+
+    pub(super) fn user_files(self, vars: &Vars) -> Vec<PathBuf> {
         let Some(home) = vars.user_home().map(Path::new) else { return Vec::new() };
         let folder = |variable, usual| home.join(vars.filled(variable).unwrap_or(usual));
         let settings = [

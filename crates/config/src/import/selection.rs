@@ -5,22 +5,7 @@ use super::switches::Restrictions;
 use super::translate::Settings;
 use crate::node::{Node, same_key};
 use crate::section::parse_flag;
-use crate::server::asks_for_approval;
-
-/// If one of these is left when all that is understood has been taken, the server is switched off.
-const RESTRICTING: [&str; 11] = [
-    "tools",
-    "includeTools",
-    "enabledTools",
-    "excludeTools",
-    "disabledTools",
-    "disabled",
-    "enabled",
-    "trust",
-    "default_tools_approval_mode",
-    "sandboxEnabled",
-    "sandbox",
-];
+use crate::server::{asks_for_approval, is_restricting};
 
 pub(super) fn translate(fields: &mut Fields<'_>, outside: Restrictions) -> Settings {
     let mut all = outside;
@@ -41,7 +26,8 @@ pub(super) fn translate(fields: &mut Fields<'_>, outside: Restrictions) -> Setti
         fields.take(&["sandbox"]);
     }
     let tools = filter(fields, &mut all);
-    if let Some(key) = RESTRICTING.into_iter().find(|key| fields.take(&[key]).is_some()) {
+    // All that is understood has been taken by now.
+    for key in fields.take_keys(is_restricting) {
         fields.notes.push(format!("{key} cannot be honoured here, so it is disabled"));
         all.is_off = true;
     }
@@ -53,7 +39,7 @@ pub(super) fn translate(fields: &mut Fields<'_>, outside: Restrictions) -> Setti
 
 /// Our `tools` section.
 fn filter(fields: &mut Fields<'_>, all: &mut Restrictions) -> Node {
-    let (mut allowed, mut helpers) = (Vec::new(), Vec::new());
+    let (mut allowed, mut helpers) = (std::mem::take(&mut all.include), Vec::new());
     if let Some(section) =
         fields.take_as(&["tools"], |tools| matches!(tools, Node::Map(_)).then_some(tools))
     {

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use glob::Pattern;
+
 use super::{Format, Program, Source};
 use crate::node::Node;
 use crate::section::parse_flag;
@@ -14,6 +16,8 @@ pub(super) struct Restrictions {
     pub(super) needs_approval: bool,
     /// Names and globs of tools.
     pub(super) exclude: Vec<String>,
+    /// Lists of tools, of which each leaves out all that it does not name.
+    pub(super) include: Vec<Vec<String>>,
 }
 
 /// The documents that may hold such switches.
@@ -48,6 +52,14 @@ impl Switches {
                     path.parent().map(Path::to_owned).into_iter().chain(in_home(".gemini"));
                 enablement.extend(folders.map(|folder| folder.join("mcp-server-enablement.json")));
             }
+            Some(Program::Copilot) => {
+                let beside = |name| path.with_file_name(name);
+                files.extend(["settings.json", "config.json"].map(beside));
+            }
+            // The user's own rules hold in a project too.
+            Some(program @ (Program::Opencode | Program::Zed)) => {
+                files.extend(program.user_files(vars));
+            }
             _ => {}
         }
         files.retain(|file| file != path);
@@ -61,15 +73,18 @@ impl Switches {
         Ok(Self { program: source.program, settings, enablement: read_all(&enablement)? })
     }
 
-    pub(super) fn of(&self, server: &str) -> Restrictions {
+    pub(super) fn of(&self, server: &str, entry: &Node) -> Restrictions {
         let mut found = Restrictions::default();
         for root in &self.settings {
-            found.is_off |= is_listed_off(root, server);
+            found.is_off |= is_listed_off(root, server, entry);
             match self.program {
                 Some(Program::ClaudeCode) => claude_permissions(root, server, &mut found),
                 Some(Program::Opencode) => opencode_rules(root, server, &mut found),
                 Some(Program::Gemini) => gemini_exclusions(root, server, &mut found),
-                Some(Program::Zed) => zed_profile(root, server, &mut found),
+                Some(Program::Zed) => {
+                    zed_profile(root, server, &mut found);
+                    zed_permissions(root, server, &mut found);
+                }
                 _ => {}
             }
         }
@@ -95,8 +110,7 @@ fn at<'a>(root: &'a Node, keys: &[&str]) -> Option<&'a Node> {
 
 fn texts<'a>(root: &'a Node, keys: &[&str]) -> Option<Vec<&'a str>> {
     let Node::List(items) = at(root, keys)? else { return None };
-    // Claude Code's administrators write `{serverName: …}`.
-    Some(items.iter().filter_map(|item| item.get("serverName").unwrap_or(item).as_text()).collect())
+    Some(items.iter().filter_map(Node::as_text).collect())
 }
 
 fn is_false(node: Option<&Node>) -> bool {
@@ -107,7 +121,31 @@ fn is_same_server(a: &str, b: &str) -> bool {
     a.trim().eq_ignore_ascii_case(b.trim())
 }
 
-fn is_listed_off(root: &Node, server: &str) -> bool {
+/// Whether an item of a list of servers means this one. Claude Code's also go by URL or command.
+fn names_server(item: &Node, server: &str, entry: &Node) -> bool {
+    if let Some(glob) = item.get("serverUrl").and_then(Node::as_text) {
+        let url = entry.get("url").and_then(Node::as_text);
+        return url.is_some_and(|url| star_matches(&glob.to_lowercase(), &url.to_lowercase()));
+    }
+    if let Some(words) = texts(item, &["serverCommand"]) {
+        let command = entry.get("command").and_then(Node::as_text);
+        return command.into_iter().chain(texts(entry, &["args"]).unwrap_or_default()).eq(words);
+    }
+    let name = item.get("serverName").unwrap_or(item).as_text();
+    name.is_some_and(|name| is_same_server(name, server))
+}
+
+/// Whether `text` fits `glob`, in which only `*` has a meaning.
+fn star_matches(glob: &str, text: &str) -> bool {
+    let mut pattern = Pattern::escape(glob).replace("[*]", "*");
+    // To this library `**` means folders.
+    while pattern.contains("**") {
+        pattern = pattern.replace("**", "*");
+    }
+    Pattern::new(&pattern).is_ok_and(|pattern| pattern.matches(text))
+}
+
+fn is_listed_off(root: &Node, server: &str, entry: &Node) -> bool {
     const DENIED: [&[&str]; 5] = [
         &["mcp", "excluded"],
         &["excludeMCPServers"],
@@ -115,21 +153,26 @@ fn is_listed_off(root: &Node, server: &str) -> bool {
         &["disabledMcpjsonServers"],
         &["deniedMcpServers"],
     ];
-    const ALLOWED: [&[&str]; 2] = [&["mcp", "allowed"], &["allowMCPServers"]];
-    let lists =
-        |keys| texts(root, keys).map(|names| names.iter().any(|name| is_same_server(name, server)));
+    const ALLOWED: [&[&str]; 3] =
+        [&["mcp", "allowed"], &["allowMCPServers"], &["allowedMcpServers"]];
+    let lists = |keys| match at(root, keys)? {
+        Node::List(items) => Some(items.iter().any(|item| names_server(item, server, entry))),
+        _ => None,
+    };
     DENIED.into_iter().any(|keys| lists(keys) == Some(true))
         || ALLOWED.into_iter().any(|keys| lists(keys) == Some(false))
 }
 
-/// A rule is `mcp__SERVER`, or that and `__TOOL`.
+/// A rule is `mcp__SERVER`, or that and `__TOOL`. Either name may be a glob.
 fn claude_permissions(root: &Node, server: &str, found: &mut Restrictions) {
     let spelt = server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_");
     let tools = |list| {
         let rules = texts(root, &["permissions", list]).unwrap_or_default();
-        rules.into_iter().filter_map(|rule| match rule.strip_prefix("mcp__")? {
-            name if name == "*" || name == spelt => Some("*"),
-            name => name.strip_prefix(&spelt)?.strip_prefix("__"),
+        rules.into_iter().filter_map(|rule| {
+            let rule = rule.strip_prefix("mcp__")?;
+            let own = rule.strip_prefix(&spelt).and_then(|rest| rest.strip_prefix("__"));
+            let (servers, tool) = rule.split_once("__").unwrap_or((rule, "*"));
+            own.or((rule == spelt).then_some("*")).or(star_matches(servers, &spelt).then_some(tool))
         })
     };
     found.exclude.extend(tools("deny").map(String::from));
@@ -162,21 +205,44 @@ fn opencode_rules(root: &Node, server: &str, found: &mut Restrictions) {
     }
 }
 
-/// The list also holds Gemini's own tools, so only a name with the server's in it is carried over.
+/// A name without a server's in front excludes that tool of every server.
 fn gemini_exclusions(root: &Node, server: &str, found: &mut Restrictions) {
     let names = [texts(root, &["tools", "exclude"]), texts(root, &["excludeTools"])];
+    let prefixes = [format!("{server}__"), format!("mcp_{server}_")];
     for name in names.into_iter().flatten().flatten() {
-        let prefixes = [format!("{server}__"), format!("mcp_{server}_")];
-        found
-            .exclude
-            .extend(prefixes.iter().find_map(|prefix| name.strip_prefix(prefix)).map(String::from));
+        let own = prefixes.iter().find_map(|prefix| name.strip_prefix(prefix));
+        // Parentheses hold a command for Gemini's own shell.
+        let is_bare = !name.starts_with("mcp_") && !name.contains("__") && !name.contains('(');
+        let for_all = if name == "mcp_*" { Some("*") } else { is_bare.then_some(name) };
+        found.exclude.extend(own.or(for_all).map(String::from));
     }
 }
 
 fn zed_profile(root: &Node, server: &str, found: &mut Restrictions) {
-    let profile =
-        at(root, &["agent", "default_profile"]).and_then(Node::as_text).unwrap_or("write");
-    let tools = at(root, &["agent", "profiles", profile, "context_servers", server, "tools"]);
-    let off = tools.into_iter().flat_map(Node::entries).filter(|(_, state)| is_false(Some(state)));
-    found.exclude.extend(off.map(|(name, _)| name.clone()));
+    let name = at(root, &["agent", "default_profile"]).and_then(Node::as_text).unwrap_or("write");
+    let setting = |keys: &[&str]| at(at(root, &["agent", "profiles", name])?, keys);
+    let tools = setting(&["context_servers", server, "tools"]).map_or(&[][..], Node::entries);
+    let (off, on): (Vec<_>, Vec<_>) = tools.iter().partition(|(_, state)| is_false(Some(state)));
+    found.exclude.extend(off.into_iter().map(|(name, _)| name.clone()));
+    // Only the profile `write` starts with the tools of all servers.
+    let has_all = setting(&["enable_all_context_servers"])
+        .map_or(name == "write", |flag| !is_false(Some(flag)));
+    if !has_all {
+        found.include.push(on.into_iter().map(|(name, _)| name.clone()).collect());
+    }
+}
+
+/// A rule is under `mcp:SERVER:TOOL`.
+fn zed_permissions(root: &Node, server: &str, found: &mut Restrictions) {
+    let Some(permissions) = at(root, &["agent", "tool_permissions"]) else { return };
+    let prefix = format!("mcp:{server}:");
+    let named = permissions.get("tools").into_iter().flat_map(Node::entries);
+    let named = named.filter_map(|(name, rule)| Some((name.strip_prefix(&prefix)?, rule)));
+    for (tool, rule) in named.chain([("*", permissions)]) {
+        match rule.get("default").and_then(Node::as_text) {
+            Some("deny") => found.exclude.push(tool.to_owned()),
+            None | Some("allow") => {}
+            Some(_) => found.needs_approval = true,
+        }
+    }
 }

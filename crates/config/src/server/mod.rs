@@ -13,7 +13,7 @@ pub use endpoint::{
 };
 pub use options::{ElicitationConfig, Limits, Protocol, SamplingConfig, ToolFilter};
 pub(crate) use read::{container, read_all, read_entry};
-pub(crate) use read_guards::asks_for_approval;
+pub(crate) use read_guards::{asks_for_approval, is_restricting};
 
 use crate::Error;
 

@@ -75,6 +75,7 @@ pub(crate) fn read_all(root: &Section<'_>, warnings: &mut Vec<String>) -> Vec<Se
 
 pub(crate) fn read_entry(name: &str, entry: &Section<'_>) -> ServerEntry {
     let mut warnings = entry.unknown_keys(SERVER_KEYS);
+    read_guards::refuse_unknown(entry, SERVER_KEYS);
     let switch = [("enabled", false), ("disabled", true)]
         .into_iter()
         .find(|(key, off)| entry.flag(key) == Some(*off));

@@ -6,6 +6,29 @@ use crate::node::{Node, same_key};
 use crate::section::parse_flag;
 
 const TOOLS_KEYS: [&str; 4] = ["include", "exclude", "resources", "prompts"];
+/// Keys that restrict a server, here or in another program, in lower case and without separators.
+const RESTRICTING: &str = "tools include exclude trust trusted untrusted enabled disabled
+    includetools excludetools enabledtools disabledtools allowedtools blockedtools deniedtools
+    disallowedtools defaulttoolsapprovalmode sandbox sandboxenabled";
+
+/// Whether `key` is one that restricts a server, or is one slip away from such a key.
+pub(crate) fn is_restricting(key: &str) -> bool {
+    let letters = key.replace(['_', '-', ' '], "").to_lowercase();
+    RESTRICTING.split_whitespace().any(|name| strsim::osa_distance(name, &letters) <= 1)
+}
+
+/// A guard that is misspelt, or indented wrongly, must not leave the server unguarded.
+pub(super) fn refuse_unknown(entry: &Section<'_>, known: &str) {
+    for (key, _) in entry.node.entries().iter().filter(|(_, value)| !value.is_null()) {
+        if is_restricting(key) && !known.split_whitespace().any(|name| same_key(name, key)) {
+            entry.invalid(
+                key,
+                "is not a known setting, and seems meant to restrict the server",
+                "write enabled or trust, or put include and exclude under tools",
+            );
+        }
+    }
+}
 
 pub(super) fn read(entry: &Section<'_>, server: &mut ServerConfig, warnings: &mut Vec<String>) {
     server.trusted = is_trusted(entry, warnings);

@@ -32,6 +32,12 @@ fn a_restriction_in_an_entry_holds_or_stops_the_server() {
         ("tools: {include: [a], exclude: [a]}, disabledTools: [b]", "on +a -a -b"),
         ("tools: {exlcude: [drop]}", "off"),
         ("tools: {exclude: {drop: 1}}", "off"),
+        ("tools: null, exclude: [drop]", "off"),
+        ("tool: {exclude: [drop]}", "off"),
+        ("trsut: untrusted", "off"),
+        ("enabeld: false", "off"),
+        ("blockedTools: [drop]", "off"),
+        ("colour: red, timout: 5", "on"),
         ("sandboxEnabled: true", "off"),
         ("sandboxEnabled: false", "on"),
         ("enabled: nope", "off"),
@@ -80,8 +86,12 @@ fn an_import_switches_nothing_on() {
     let opencode = |key: &str, rules| {
         ("opencode.json", json!({"mcp": {"s": {"type": "local", "command": ["x"]}}, key: rules}))
     };
-    let profile = json!({"write": {"context_servers": {"s": {"tools": {"drop": false}}}}});
-    let zed = json!({"context_servers": servers(), "agent": {"profiles": profile}});
+    let zed = |agent| (".zed/settings.json", json!({"context_servers": servers(), "agent": agent}));
+    let tools = json!({"context_servers": {"s": {"tools": {"drop": false, "read": true}}}});
+    let zed_rule = |mode| json!({"tool_permissions": {"tools": {"mcp:s:drop": {"default": mode}}}});
+    let policy = |key: &str, item| (".claude/settings.json", json!({key: [item]}));
+    let remote = || (".mcp.json", json!({"mcpServers": {"s": {"url": "https://a.example/mcp"}}}));
+    let excluded = json!({"exclude": ["drop", "s__wipe", "t__read", "run_shell_command(rm)"]});
     let entry = |entry| ("mcp.json", json!({"mcpServers": {"s": entry}}));
     for (files, expected) in [
         (vec![claude()], "on"),
@@ -108,7 +118,36 @@ fn an_import_switches_nothing_on() {
         ),
         (vec![opencode("tools", json!({"s_drop*": false}))], "on -drop*"),
         (vec![opencode("permission", json!({"s_*": "ask"}))], "asks"),
-        (vec![("settings.json", zed)], "on -drop"),
+        (
+            vec![
+                opencode("tools", json!({})),
+                (".config/opencode/opencode.json", json!({"tools": {"s_drop": false}})),
+            ],
+            "on -drop",
+        ),
+        (vec![zed(json!({"profiles": {"write": tools}}))], "on -drop"),
+        (vec![zed(json!({"default_profile": "own", "profiles": {"own": tools}}))], "on +read"),
+        (vec![zed(json!({"default_profile": "minimal"}))], "off"),
+        (vec![zed(zed_rule("deny"))], "on -drop"),
+        (vec![zed(zed_rule("confirm"))], "asks"),
+        (vec![claude(), permissions(json!({"deny": ["mcp__*__drop*", "mcp__t*"]}))], "on -drop*"),
+        (vec![claude(), policy("allowedMcpServers", json!({"serverName": "t"}))], "off"),
+        (vec![claude(), policy("allowedMcpServers", json!({"serverCommand": ["x"]}))], "on"),
+        (vec![claude(), policy("deniedMcpServers", json!({"serverCommand": ["x"]}))], "off"),
+        (vec![remote(), policy("deniedMcpServers", json!({"serverUrl": "https://*/**"}))], "off"),
+        (vec![remote(), policy("deniedMcpServers", json!({"serverUrl": "https://b.*"}))], "on"),
+        (
+            vec![(".gemini/settings.json", json!({"mcpServers": servers(), "tools": excluded}))],
+            "on -drop -wipe",
+        ),
+        (
+            vec![
+                (".copilot/mcp-config.json", json!({"mcpServers": servers()})),
+                (".copilot/settings.json", json!({"disabledMcpServers": ["s"]})),
+            ],
+            "off",
+        ),
+        (vec![entry(json!({"command": "x", "blockedTools": ["drop"]}))], "off"),
         (vec![entry(json!({"command": "x", "tools": ["read"]}))], "on +read"),
         (vec![entry(json!({"command": "x", "tools": []}))], "off"),
         (vec![entry(json!({"command": "x", "disabled": "perhaps"}))], "off"),
