@@ -102,6 +102,27 @@ fn a_result_of_many_small_records_takes_at_most_ten_times_its_size() {
 }
 
 #[test]
+fn an_error_or_a_log_of_many_small_records_is_cut_down() {
+    let data = format!("[{}0]", r#"{"a":1},"#.repeat(10_000_000 / 8));
+    let server = HttpServer::start(move |request| {
+        if request.json()["method"] != "tools/call" {
+            return request.usual(Usual::default());
+        }
+        let log = format!(r#""method":"notifications/message","params":{{"data":{data}}}"#);
+        let error = format!(r#"{{"code":-1,"message":"too many rows","data":{data}}}"#);
+        let reply = format!(r#""id":{},"error":{error}"#, request.json()["id"]);
+        let events = [log, reply].map(|it| format!("data: {{\"jsonrpc\":\"2.0\",{it}}}\n\n"));
+        Reply::new(200, "text/event-stream", events.concat())
+    });
+    let home = home();
+    home.set_servers(json!({"s": {"url": server.url("/mcp")}}));
+    let output = capped(&home, &["mcp", "call", "s", "pid", "--json"]).output().unwrap();
+    let shown = String::from_utf8(output.stdout).unwrap();
+    assert_eq!(output.status.code(), Some(1), "{shown}");
+    assert!(shown.contains("too many rows") && shown.contains("bytes left out"), "{shown}");
+}
+
+#[test]
 fn a_server_that_asks_without_reading_fills_no_queue() {
     // All with one id, and more than the cap would hold.
     let script = r#"read -r line; id=${line#*\"id\":}; id=${id%%[,\}]*}
