@@ -24,6 +24,11 @@ impl Secrets {
 
     pub(crate) fn hide_in_output(&self, mut output: ToolOutput) -> ToolOutput {
         if let Some(redactor) = &self.0 {
+            // A marker would break the base64, and hosts then refuse the whole result.
+            output.withhold_files(
+                |data| redactor.hide_known(data) != data,
+                "[a file is left out, since it holds one of the user's secrets]",
+            );
             output.replace_text(|text| redactor.hide_known(text));
         }
         output

@@ -183,6 +183,25 @@ fn a_model_sees_markers_for_the_users_secrets_and_cannot_write_them_back() {
 }
 
 #[test]
+fn a_file_that_holds_a_secret_is_withheld_from_a_model() {
+    let key = planted("shop");
+    let file = |text: &str| {
+        let image = hermes_tool_registry::Content::image(text.as_bytes(), "");
+        json!({"type": "resource", "resource": {"uri": "file:///a", "blob": image.as_json()["data"]}})
+    };
+    let (secret, harmless) = (file(&format!("KEY={key}")), file("harmless"));
+    let tool = json!({"name": "read", "inputSchema": {"type": "object"}});
+    let (home, server) = (home(), scripted(json!([tool]), json!({"content": [secret, harmless]})));
+    configure(&home, &server, json!({}));
+    home.write(".env", format!("SHOP_API_KEY={key}\n"));
+    let mut served = serve(&home, &["--toolset", "mcp_s"]);
+    let blocks = call(&mut served, "mcp_s_read", json!({}))["result"]["content"].take();
+    served.finish().ok();
+    assert!(blocks[0]["text"].as_str().unwrap().contains("left out"), "{blocks}");
+    assert_eq!(blocks[1], harmless);
+}
+
+#[test]
 fn an_idle_or_old_server_is_stopped_and_comes_back() {
     for key in ["idle_timeout_seconds", "max_lifetime_seconds"] {
         let (home, server) = (home(), Fixture::legacy());

@@ -96,6 +96,8 @@ fn nothing_is_printed_twice() {
         let result = json!({"content": [{"type": "text", "text": text}], "structuredContent": {"city": "Oslo"}});
         assert_eq!(printed(result, &["mcp", "call", "s", "t"]).matches("Oslo").count(), times);
     }
+    let result = json!({"content": [{"type": "text", "text": "[\"Oslo\"]"}], "structuredContent": {"cities": ["Oslo"]}});
+    assert_eq!(printed(result, &["mcp", "call", "s", "t"]).matches("Oslo").count(), 1);
     let data = "QUJD".repeat(100);
     let image = json!({"type": "image", "data": data, "mimeType": "image/png"});
     let result = json!({"content": [image], "structuredContent": {"content": [image]}});

@@ -148,6 +148,20 @@ impl ToolOutput {
         self.parts_mut().for_each(|part| part.replace_text(&replace));
     }
 
+    /// Puts `note` in the place of each image, sound or binary resource whose base64 `is_unwanted`.
+    pub fn withhold_files(&mut self, is_unwanted: impl Fn(&str) -> bool, note: &str) {
+        let is_withheld = |block: JsonSlice<'_>| {
+            let [data, resource] = block.pick(["data", "resource"]);
+            data.text().or(resource.get("blob").text()).is_some_and(|data| is_unwanted(&data))
+        };
+        if self.content.as_slice().items().any(is_withheld) {
+            let note = JsonText::from(Content::text(note).as_json());
+            let keep = |block| if is_withheld(block) { note.clone() } else { block.into() };
+            self.content = JsonText::array(self.content.as_slice().items().map(keep));
+            self.trees.content.take();
+        }
+    }
+
     /// Lets `edit` change the result as a tree; see [`JsonText::edit_in_pieces`].
     pub fn edit_in_pieces(&mut self, edit: impl Fn(&mut Value)) {
         self.parts_mut().for_each(|part| part.edit_in_pieces(&edit));

@@ -7,7 +7,10 @@ use crate::{JsonSlice, JsonText};
 /// unless it is an object, and as one block, or one block for each item of a list.
 pub(super) fn is_repeated(structured: JsonSlice<'_>, blocks: JsonSlice<'_>) -> bool {
     let mut members = structured.members();
-    let wrapped = members.next().filter(|(key, _)| ["result", "content"].contains(&&**key));
+    // Any other key is the only label of a number or a word, and so says something new.
+    let wrapped = members.next().filter(|(key, value)| {
+        ["result", "content"].contains(&&**key) || value.is_array() || value.is_object()
+    });
     let wrapped = wrapped.filter(|_| members.next().is_none()).map(|(_, value)| value);
     [structured].into_iter().chain(wrapped).any(|value| {
         let is_list = || {
