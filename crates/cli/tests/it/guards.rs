@@ -183,6 +183,27 @@ fn a_model_sees_markers_for_the_users_secrets_and_cannot_write_them_back() {
 }
 
 #[test]
+fn a_marker_is_never_named_after_another_secret() {
+    let [joined, password, glued, last] = ["a", "b", "c", "d"].map(planted);
+    let (home, server) = (home(), Fixture::legacy());
+    let args = json!([
+        format!("--token={joined}"),
+        format!("postgres://me:{password}@localhost/db"),
+        format!("--secret={joined}"),
+        "Reports-2024",
+        format!("-token.{glued}"),
+        format!("postgres://me:{last}@localhost/db"),
+    ]);
+    let other = json!({"command": "x", "args": args, "env": {"A_TOKEN": glued}});
+    home.set_servers(json!({"s": server.entry(), "other": other}));
+    let text = format!("text={joined} {password} {last} Reports-2024");
+    assert_eq!(
+        home.run(&["tools", "call", "mcp_s_echo", &text]).ok().trim(),
+        r#"{"result":"[REDACTED:token] [REDACTED:SECRET] [REDACTED:SECRET] Reports-2024"}"#
+    );
+}
+
+#[test]
 fn a_file_that_holds_a_secret_is_withheld_from_a_model() {
     let key = planted("shop");
     let file = |text: &str| {

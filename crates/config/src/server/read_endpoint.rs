@@ -76,7 +76,11 @@ fn read_stdio(entry: &Section<'_>, warnings: &mut Vec<String>) -> Option<StdioSe
     let redactor = &entry.context.redactor;
     server.env.iter().for_each(|(name, value)| redactor.add_setting(name, value));
     for pair in words.windows(2) {
-        redactor.add_setting(if pair[0].starts_with('-') { &pair[0] } else { "" }, &pair[1]);
+        // `--name=value` says nothing about the word after it.
+        let is_flag = pair[0].starts_with('-') && !pair[0].contains('=');
+        let joined = pair[1].split_once('=').filter(|_| pair[1].starts_with('-'));
+        let (name, value) = joined.unwrap_or((if is_flag { &pair[0] } else { "" }, &pair[1]));
+        redactor.add_setting(name, value);
     }
     Some(server)
 }

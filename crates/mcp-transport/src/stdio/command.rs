@@ -136,7 +136,7 @@ impl Command {
     fn tell_secrets(&self, redactor: &Redactor) {
         self.env.iter().for_each(|(name, value)| redactor.add_setting(name, value));
         for (before, word) in std::iter::once(&self.program).chain(&self.args).zip(&self.args) {
-            let flag = if before.starts_with('-') { before } else { "" };
+            let flag = if before.starts_with('-') && !before.contains('=') { before } else { "" };
             let joined = word.split_once('=').filter(|_| word.starts_with('-'));
             let (name, value) = joined.unwrap_or((flag, word));
             redactor.add_setting(name, value);

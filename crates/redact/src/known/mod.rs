@@ -36,6 +36,7 @@ enum Edges {
 
 /// What a marker calls a secret that came without a name.
 const UNNAMED: &str = "SECRET";
+const LONGEST_NAME: usize = 64;
 /// Up to this many lower-case letters may be an ordinary word, such as `postgres`.
 const LONGEST_WORD: usize = 10;
 
@@ -59,12 +60,14 @@ impl Known {
     /// The first name that a value is given stays.
     pub(crate) fn add(&mut self, name: &str, secret: &str) {
         let secret = secret.trim();
-        let is_in_marker = |c: &char| c.is_ascii_alphanumeric() || "_-.".contains(*c);
-        let name: String =
-            name.trim_start_matches('-').chars().filter(is_in_marker).take(64).collect();
+        // The name is shown, so what is more than a name is dropped whole.
+        let is_in_marker = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
+        let name = Some(name.trim_start_matches('-'))
+            .filter(|name| name.len() <= LONGEST_NAME && name.chars().all(is_in_marker))
+            .unwrap_or_default();
         let is_news = self.secrets.get(secret).is_none_or(|old| old.is_empty() && !name.is_empty());
         if secret.len() >= MIN_LENGTH && !REDACTED.contains(secret) && is_news {
-            self.secrets.insert(secret.to_owned(), name);
+            self.secrets.insert(secret.to_owned(), name.to_owned());
             self.forms.take();
             self.search.take();
         }
@@ -97,10 +100,10 @@ impl Known {
 
     fn forms(&self) -> &[Form] {
         let forms_of = |(secret, name): (&String, &String)| {
-            let is_word = secret.len() <= LONGEST_WORD
-                && secret.bytes().all(|byte| byte.is_ascii_lowercase());
+            let gives_away = |other: &String| !is_word(other) && name.contains(other.as_str());
+            let is_shown = !name.is_empty() && !self.secrets.keys().any(gives_away);
             let name =
-                (!is_word).then(|| if name.is_empty() { UNNAMED.into() } else { name.clone() });
+                (!is_word(secret)).then(|| if is_shown { name.clone() } else { UNNAMED.into() });
             forms(secret).into_iter().map(move |(text, edges)| Form {
                 text,
                 edges,
@@ -139,6 +142,10 @@ impl Known {
             }
         }
     }
+}
+
+fn is_word(secret: &str) -> bool {
+    secret.len() <= LONGEST_WORD && secret.bytes().all(|byte| byte.is_ascii_lowercase())
 }
 
 /// What to hide for `form` at `start`, unless it is only a part of another word there.
