@@ -15,7 +15,8 @@ use crate::server::Address;
 use crate::shared::{Shared, lock};
 use crate::supervisor::{self, Request};
 use crate::{
-    Arguments, CallContext, ErrorKind, Server, ServerInfo, Status, ToolDefinition, ToolError,
+    Arguments, CallContext, CallResult, ErrorKind, JsonText, Server, ServerInfo, Status,
+    ToolDefinition, ToolError,
 };
 
 /// How often a request that provably did not run is offered to a new connection.
@@ -150,24 +151,36 @@ impl Client {
     }
 
     /// Calls a tool with `arguments` as they are, and gives the server's `CallToolResult`. A result
-    /// with `isError` is not an `Err`, but it is redacted.
+    /// with `isError` is not an `Err`, but it is redacted. One that breaks the tool's `outputSchema`
+    /// draws a warning.
     pub async fn call_tool(
         &self,
         name: &str,
         arguments: Arguments,
         context: &CallContext,
     ) -> Result<Value, ToolError> {
+        Ok(self.call_tool_unparsed(name, arguments, context).await?.json.to_value())
+    }
+
+    /// Like [`call_tool`](Self::call_tool), but the result stays text, which takes far less memory.
+    pub async fn call_tool_unparsed(
+        &self,
+        name: &str,
+        arguments: Arguments,
+        context: &CallContext,
+    ) -> Result<CallResult, ToolError> {
         self.check_offered(name)?;
+        if !self.0.shared.settings().is_trusted {
+            Box::pin(self.check_approved(name, &arguments, context)).await?;
+        }
         lock(&self.0.shared.status).calls += 1;
         let mut params = json!({"name": name});
         params["arguments"] = Value::Object(arguments);
-        let mut result = operate!(self, context, || format!("the call to '{name}'"), |call| call
+        let json = operate!(self, context, || format!("the call to '{name}'"), |call| call
             .tool(&mut params)
             .await)?;
-        if result["isError"] == true || result["isError"] == "true" {
-            result["isError"] = true.into();
-            self.0.shared.server.redactor.redact_json(&mut result);
-        }
+        let result = CallResult::new(name, json, &self.0.shared);
+        result.warnings.iter().for_each(|warning| context.warn(warning));
         Ok(result)
     }
 
@@ -192,6 +205,15 @@ impl Client {
         uri: &str,
         context: &CallContext,
     ) -> Result<Value, ToolError> {
+        Ok(self.read_resource_unparsed(uri, context).await?.to_value())
+    }
+
+    /// What [`read_resource`](Self::read_resource) gives, as text.
+    pub async fn read_resource_unparsed(
+        &self,
+        uri: &str,
+        context: &CallContext,
+    ) -> Result<JsonText, ToolError> {
         self.fetch(
             "resources",
             "resources/read",
@@ -206,9 +228,19 @@ impl Client {
     pub async fn get_prompt(
         &self,
         name: &str,
-        mut arguments: Arguments,
+        arguments: Arguments,
         context: &CallContext,
     ) -> Result<Value, ToolError> {
+        Ok(self.get_prompt_unparsed(name, arguments, context).await?.to_value())
+    }
+
+    /// What [`get_prompt`](Self::get_prompt) gives, as text.
+    pub async fn get_prompt_unparsed(
+        &self,
+        name: &str,
+        mut arguments: Arguments,
+        context: &CallContext,
+    ) -> Result<JsonText, ToolError> {
         arguments
             .values_mut()
             .filter(|value| !value.is_string())
@@ -272,7 +304,7 @@ impl Client {
         mut params: Value,
         subject: String,
         context: &CallContext,
-    ) -> Result<Value, ToolError> {
+    ) -> Result<JsonText, ToolError> {
         operate!(self, context, || subject.clone(), |call| {
             if !call.connection.info.may_have(capability) {
                 let message = format!("MCP server '{}' has no {capability}", self.name());
@@ -315,7 +347,7 @@ impl Client {
             .map_or_else(|| Instant::now() + self.0.shared.settings().timeout, Instant::from_std)
     }
 
-    async fn within<T>(
+    pub(crate) async fn within<T>(
         &self,
         deadline: Option<Instant>,
         context: &CallContext,
@@ -349,7 +381,7 @@ impl Client {
     }
 
     fn check_offered(&self, name: &str) -> Result<(), ToolError> {
-        match self.0.shared.settings().offers(name) {
+        match self.0.shared.settings().filter.offers(name) {
             true => Ok(()),
             false => Err(self
                 .no_such_tool(name)
