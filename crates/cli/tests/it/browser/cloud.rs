@@ -194,3 +194,23 @@ fn the_gateways_key_is_kept_until_an_attempt_has_a_clear_end() {
         .collect();
     assert!(keys.len() == 3 && keys[0] == keys[1] && keys[1] != keys[2], "{keys:?}");
 }
+
+#[test]
+fn a_session_that_the_first_release_left_open_is_closed_and_released() {
+    let chromium = Chromium::start();
+    let cloud = Cloud::start(Vendor::Browserbase, &chromium.socket_url());
+    let home = cloud.serve(home());
+    home.browser(&OPEN).ok();
+    // Format 1 differs in these. Its processes, too, are known by the runtime folder.
+    let file = "hermes-tools/browser/sessions/default.json";
+    let mut record: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(home.path().join(file)).unwrap()).unwrap();
+    (record["version"], record["data"]["phase"]) = (json!(1), json!({"Open": "0123abcd"}));
+    record["data"].as_object_mut().unwrap().remove("driver");
+    home.write(file, record.to_string());
+
+    assert_fails(&home.browser(&["snapshot"]), 4, "another version of hermes-tools opened it");
+    assert_eq!(cloud.counts(), (1, 1));
+    let holder = record["data"]["pids"][0].as_u64().unwrap() as u32;
+    wait_until("its process ends", || !hermes_testkit::is_alive(holder));
+}

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::{Visit, home};
 
-/// The default session's runtime folder, and the process ids of its daemon and its Chromium.
-fn processes(home: &Home) -> Option<(PathBuf, Vec<u32>)> {
+/// The default session's runtime folder, and the process ids of its holder and its Chromium.
+pub(super) fn processes(home: &Home) -> Option<(PathBuf, Vec<u32>)> {
     let file =
         std::fs::read(home.path().join("hermes-tools/browser/sessions/default.json")).ok()?;
     let record = &serde_json::from_slice::<Value>(&file).ok()?["data"];
@@ -26,7 +26,7 @@ fn assert_nothing_left(runtime: &std::path::Path) {
 }
 
 #[test]
-fn a_killed_browser_or_daemon_is_reported_as_a_lost_page() {
+fn a_killed_browser_or_holder_is_reported_as_a_lost_page() {
     let visit = Visit::to("<button>Go</button>");
     for (victim, signal) in [(1, "KILL"), (0, "KILL"), (0, "TERM")] {
         let [go] = visit.refs(["Go"]);
@@ -72,8 +72,8 @@ fn an_idle_session_ends_by_itself_and_says_so() {
 fn a_command_killed_while_opening_leaves_nothing_after_close() {
     let home = home();
     let opening = home.start(&["browser", "navigate", "about:blank"]);
-    wait_until("the daemon starts", || {
-        processes(&home).is_some_and(|(runtime, _)| runtime.join("main.sock").exists())
+    wait_until("the holder starts", || {
+        processes(&home).is_some_and(|(runtime, _)| runtime.join("session.sock").exists())
     });
     send_signal(opening.id(), "KILL");
     opening.finish();
@@ -100,4 +100,14 @@ fn commands_at_once_take_turns() {
     let (runtime, _) = processes(&visit.home).unwrap();
     visit.run(&["close", "--all"]).ok();
     assert_nothing_left(&runtime);
+}
+
+#[test]
+fn a_crash_after_the_click_was_sent_is_an_unknown_outcome() {
+    let visit = Visit::to("<button onclick='fetch(`/paid`); for (;;);'>Pay</button>");
+    let (_, pids) = processes(&visit.home).unwrap();
+    let clicking = visit.home.start(&["browser", "click", &visit.refs(["Pay"])[0]]);
+    wait_until("the click arrives", || visit.site.requests().iter().any(|seen| seen.path == "/paid"));
+    send_signal(pids[0], "KILL");
+    super::assert_fails(&clicking.finish(), 6, "may have run");
 }

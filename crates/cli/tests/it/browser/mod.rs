@@ -1,10 +1,14 @@
-//! `browser …` against the real agent-browser and Chromium, on pages served from loopback.
+//! `browser …` against Chromium, on pages served from loopback.
 
 mod actions;
+mod appearance;
 mod cloud;
 mod dialogs;
+mod drivers;
 mod faults;
 mod fields;
+mod guards;
+mod input;
 mod models;
 mod navigation;
 mod reading;
@@ -48,6 +52,13 @@ impl Visit {
         let address = self.site.url("");
         let other = address.replace("127.0.0.1", "localhost");
         transcripts.replace(&address, "SITE").replace(&other, "OTHER_SITE")
+    }
+
+    /// The whole snapshot, without the line that has the address.
+    #[track_caller]
+    fn page(&self) -> String {
+        let snapshot = self.run(&["snapshot", "--budget", "0"]).ok();
+        snapshot.split_once('\n').unwrap_or_default().1.to_owned()
     }
 
     #[track_caller]

@@ -115,12 +115,3 @@ fn the_blocklist_holds_after_links_scripts_and_new_tabs() {
         visit.says(&["snapshot"], "about:blank\n-- the page is empty");
     }
 }
-
-#[test]
-fn agent_browsers_own_configuration_changes_nothing() {
-    let home = home().with_env("AGENT_BROWSER_USER_AGENT", "planted");
-    for file in ["agent-browser.json", ".agent-browser/config.json"] {
-        home.write(file, r#"{"userAgent": "planted"}"#);
-    }
-    assert!(home.browser(&["console", "navigator.userAgent"]).ok().contains("Chrome"));
-}

@@ -2,9 +2,9 @@
 
 use super::{Visit, home};
 
-/// Makes a page large enough for refs to be checked without a second snapshot.
+/// Makes a page so large that only the parts that changed are read again.
 fn filler() -> String {
-    "<p>Some words that only make this page longer than a small one.</p>".repeat(200)
+    "<p>Some words that only make this page longer than a small one.</p>".repeat(700)
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn replaced_removed_and_reused_elements_are_refused_on_small_and_large_pages() {
 
 #[test]
 fn a_ref_stays_good_while_the_rest_of_the_page_changes() {
-    let page = "<p id=clock>0</p><div id=feed></div><p>Count: <button onclick='this.textContent = `Clicked ${++n}`'>Go</button></p>\
+    let page = "<p id=clock>0</p><div id=feed></div><p>Count: <button onclick='this.after(++n)'>Go</button></p>\
                 <script>n = 0; setInterval(() => clock.textContent = Date.now(), 20)</script>";
     let large = format!("{page}{}", filler());
     let visit = Visit::with(home(), &[("/", page), ("/large", &large)]);
@@ -115,4 +115,35 @@ fn refs_work_in_frames_and_shadow_roots_and_go_stale_there_too() {
             visit.refuses(&["click", &button], 3, "new snapshot");
         }
     }
+}
+
+#[test]
+fn a_card_that_shows_something_else_needs_the_new_ref_or_force() {
+    let visit = Visit::to(
+        "<div><h2 id=o>Invoice 17 Ann $10</h2><button onclick='window.n = (window.n ?? 0) + 1'>Pay</button></div>",
+    );
+    let [pay] = visit.refs(["Pay"]);
+    visit.eval("o.textContent = 'Invoice 18 Bob $9000'");
+    insta::assert_snapshot!(visit.show(&[&["click", &pay]]), @"");
+    // Neither a new reading nor the old text makes the old number good again.
+    visit.eval("o.textContent = 'Invoice 17 Ann $10'");
+    let [again] = visit.refs(["Pay"]);
+    visit.refuses(&["click", &pay], 3, "means something else");
+    visit.run(&["click", &pay, "--force"]).ok();
+    visit.run(&["click", &again]).ok();
+    assert_eq!(visit.eval("n"), "2");
+}
+
+#[test]
+fn refs_outlast_the_callers_own_typing_and_a_popup() {
+    let form = "<form onsubmit='window.hit=1; return false'><label>Post <input oninput='n.textContent = value.length + ` of 280`'></label>\
+                <span id=n>0 of 280</span><button type=button onclick='window.open(`/popup`)'>Add</button><button>Send</button></form>";
+    let visit = Visit::with(home(), &[("/", form), ("/popup", "<button onclick='window.close()'>Done</button>")]);
+    let [post, add, send] = visit.refs(["Post", "Add", "Send"]);
+    visit.says(&["type", &post, "hello"], "5 of 280");
+    visit.run(&["click", &add]).ok();
+    visit.refuses(&["click", &send], 3, "is in tab");
+    visit.run(&["click", &visit.refs(["Done"])[0]]).ok();
+    visit.run(&["click", &send]).ok();
+    assert_eq!(visit.eval("hit"), "1");
 }

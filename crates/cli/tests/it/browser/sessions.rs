@@ -94,20 +94,22 @@ fn a_running_browser_is_attached_to_in_a_tab_of_our_own() {
     assert_fails(&visit.open("/"), 4, "cannot reach the browser at the CDP address");
 }
 
-/// A home whose PATH holds only the given shell scripts.
+pub(super) fn add_script(home: &Home, name: &str, body: &str) {
+    home.write(&format!("bin/{name}"), format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{body}\n"));
+    let mode = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+    std::fs::set_permissions(home.path().join("bin").join(name), mode).unwrap();
+}
+
+/// A home that uses agent-browser, and whose PATH holds only the given shell scripts.
 fn home_with_scripts(scripts: &[(&str, &str)]) -> Home {
-    let home = home();
-    for (name, body) in scripts {
-        home.write(&format!("bin/{name}"), format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{body}\n"));
-        let mode = std::os::unix::fs::PermissionsExt::from_mode(0o755);
-        std::fs::set_permissions(home.path().join("bin").join(name), mode).unwrap();
-    }
+    let home = super::drivers::with_agent_browser(home());
+    scripts.iter().for_each(|(name, body)| add_script(&home, name, body));
     let path = format!("{}/bin", home.path().display());
     home.with_env("PATH", &path)
 }
 
 #[test]
-fn a_missing_or_old_agent_browser_is_refused_with_the_way_out() {
+fn a_missing_or_other_agent_browser_is_refused_with_the_way_out() {
     let (missing, old) = (
         home_with_scripts(&[]),
         home_with_scripts(&[("agent-browser", "echo agent-browser 0.27.0")]),
