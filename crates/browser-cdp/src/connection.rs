@@ -83,13 +83,8 @@ impl Transport {
     }
 }
 
-#[allow(deprecated, reason = "the other provider needs a long C build")]
-fn tls() -> Result<Connector, rustls::Error> {
-    use rustls_platform_verifier::BuilderVerifierExt;
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let builder = rustls::ClientConfig::builder_with_provider(provider);
-    let builder = builder.with_safe_default_protocol_versions()?.with_platform_verifier()?;
-    Ok(Connector::Rustls(Arc::new(builder.with_no_client_auth())))
+fn tls() -> Result<Connector, hermes_http::SetupError> {
+    Ok(Connector::Rustls(Arc::new(hermes_http::Tls::default().config()?)))
 }
 
 /// Sends commands, and matches replies to them.

@@ -172,7 +172,7 @@ impl Backends {
             "firecrawl" if self.provider(name).is_none() => {
                 let message = "browser.cloud_provider is firecrawl, whose browsers only Hermes Agent can rent";
                 return Err(Error::new(ErrorKind::Config, message).with_hint(
-                    "leave the setting to Hermes Agent, and use another --profile here, or set BROWSER_CDP_URL",
+                    "leave the setting to Hermes Agent, and use another profile here, or set BROWSER_CDP_URL",
                 ));
             }
             browserbase::NAME => (self.configured(name), browserbase::MISSING),

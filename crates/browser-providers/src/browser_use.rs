@@ -123,7 +123,7 @@ impl BrowserProvider for BrowserUse {
     async fn create_profile(&self) -> Result<String, Error> {
         if self.gateway.is_some() {
             return Err(Error::new(ErrorKind::Config, "the Nous gateway cannot keep logins")
-                .with_hint("set BROWSER_USE_API_KEY, or go without --persist"));
+                .with_hint("set BROWSER_USE_API_KEY, or use a session that keeps no logins"));
         }
         let api = self.api()?;
         let create = || api.request(Method::POST, &["profiles"], &json!({}));

@@ -1,15 +1,15 @@
 //! CDP addresses, in the forms that people and vendors give them.
 
+use hermes_http::{Proxies, is_loopback};
 use hermes_redact::Secret;
 use url::Url;
 
 use crate::http::{self, SHORT_TIMEOUT};
-use crate::vars::Vars;
 use crate::{Error, ErrorKind};
 
 /// Whether `address` leads to a browser on this machine.
 pub fn is_loopback_cdp_url(address: &Secret) -> bool {
-    parse(address).is_ok_and(|url| http::is_loopback(&url))
+    parse(address).is_ok_and(|url| is_loopback(&url))
 }
 
 /// The WebSocket address of the browser at `address`, which may be a port, `host:port`, or an
@@ -33,7 +33,7 @@ pub async fn resolve_cdp_url(address: &Secret) -> Result<Secret, Error> {
             .with_hint("check that the browser runs, with --remote-debugging-port")
     };
     // Without a proxy, as the WebSocket will be.
-    let request = http::client(&url, &Vars::default())?.get(url.clone());
+    let request = http::client(&url, &Proxies::default())?.get(url.clone());
     let reply = http::exchange("the browser at the CDP address", request, SHORT_TIMEOUT).await;
     let reply = reply.map_err(|error| unreachable(error.to_string()))?;
     let found = reply.text("webSocketDebuggerUrl").and_then(|found| Url::parse(found).ok());

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use hermes_http::{BodyError, Proxies, SetupError, Tls, read_body, retry_after, root_cause};
 use hermes_redact::Redactor;
-use reqwest::header::{CONTENT_TYPE, HeaderValue, RETRY_AFTER};
-use reqwest::{Client, Method, NoProxy, Proxy, RequestBuilder};
+use reqwest::header::{CONTENT_TYPE, HeaderValue};
+use reqwest::{Client, Method, RequestBuilder};
 use serde_json::Value;
-use url::{Host, Url};
+use url::Url;
 
 use crate::vars::Vars;
 use crate::{Error, ErrorKind};
@@ -51,7 +52,7 @@ impl Api {
         key.set_sensitive(true);
         Ok(Self {
             vendor,
-            client: client(&base, vars)?,
+            client: client(&base, &vars.proxies())?,
             base,
             key_header,
             key,
@@ -117,8 +118,8 @@ impl Api {
 
     /// The vendor's own reason for a refusal.
     pub(crate) fn reason(&self, reply: &Reply) -> String {
-        let places = ["/message", "/detail/message", "/error/message", "/detail", "/error", ""];
-        let found = places.iter().find_map(|place| reply.body.pointer(place));
+        let pointers = ["/message", "/detail/message", "/error/message", "/detail", "/error", ""];
+        let found = pointers.iter().find_map(|pointer| reply.body.pointer(pointer));
         let text = match found {
             Some(Value::String(text)) => text.clone(),
             other => other.map(Value::to_string).unwrap_or_default(),
@@ -152,34 +153,11 @@ impl Reply {
     }
 }
 
-pub(crate) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        None => false,
-    }
-}
-
-pub(crate) fn client(url: &Url, vars: &Vars) -> Result<Client, Error> {
-    // Fails only if a provider is installed already.
-    #[allow(deprecated, reason = "the other provider needs a long C build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    // A redirect would carry the key's header to another host.
-    let mut builder = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
-    if let Some(address) =
-        vars.proxy(url.scheme()).or(vars.proxy("all")).filter(|_| !is_loopback(url))
-    {
-        let proxy = Proxy::all(address)
-            .map_err(|_| Error::new(ErrorKind::Config, "the proxy's address is not a URL"))?;
-        builder = builder.proxy(proxy.no_proxy(vars.proxy("no").and_then(NoProxy::from_string)));
-    }
-    if url.scheme() == "http" {
-        builder = builder.tls_certs_only([]);
-    }
-    builder.build().map_err(|error| {
-        Error::new(ErrorKind::Refused, format!("cannot set up HTTPS: {}", root_cause(error)))
-            .with_hint("install the system's CA certificates")
+pub(crate) fn client(url: &Url, proxies: &Proxies) -> Result<Client, Error> {
+    hermes_http::client(url, proxies, &Tls::default()).map_err(|error| match error {
+        SetupError::Tls(_) => Error::new(ErrorKind::Refused, error.to_string())
+            .with_hint("install the system's CA certificates"),
+        _ => Error::new(ErrorKind::Config, error.to_string()),
     })
 }
 
@@ -202,25 +180,11 @@ pub(crate) async fn exchange(
         }
     };
     let mut response = request.timeout(timeout).send().await.map_err(failed)?;
-    let retry_after = (response.headers().get(RETRY_AFTER))
-        .and_then(|value| value.to_str().ok()?.parse().ok())
-        .map(Duration::from_secs);
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(failed)? {
-        bytes.extend_from_slice(&chunk);
-        if bytes.len() > MAX_REPLY_BYTES {
-            return Err(unknown("the reply is over 1 MB".into()));
-        }
-    }
+    let bytes = read_body(&mut response, MAX_REPLY_BYTES).await.map_err(|error| match error {
+        BodyError::TooLarge => unknown("the reply is over 1 MB".into()),
+        BodyError::Broken(error) => failed(error),
+    })?;
     let body = serde_json::from_slice(&bytes)
         .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned().into());
-    Ok(Reply { status: response.status().as_u16(), body, retry_after })
-}
-
-/// The innermost cause, which is the telling one, and never holds the URL.
-fn root_cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let outermost: &dyn std::error::Error = &error;
-    let causes = std::iter::successors(Some(outermost), |cause| cause.source());
-    causes.last().unwrap_or(outermost).to_string()
+    Ok(Reply { status: response.status().as_u16(), body, retry_after: retry_after(&response) })
 }

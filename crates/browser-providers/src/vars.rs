@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use hermes_http::Proxies;
 use url::Url;
 
 use crate::{Error, ErrorKind};
@@ -29,10 +30,8 @@ impl Vars {
         self.0.get(name).map(String::as_str)
     }
 
-    /// A proxy variable, in either case. As in curl, lower case wins.
-    pub(crate) fn proxy(&self, kind: &str) -> Option<&str> {
-        let name = format!("{kind}_proxy");
-        self.get(&name).or_else(|| self.get(&name.to_ascii_uppercase()))
+    pub(crate) fn proxies(&self) -> Proxies {
+        self.0.iter().collect()
     }
 
     pub(crate) fn address(&self, name: &str, usual: &str) -> Result<Url, Error> {
@@ -67,7 +66,8 @@ impl Vars {
         let (least, most) = (*range.start(), *range.end());
         let seconds = match text.parse::<u64>() {
             Ok(seconds) if range.contains(&seconds) => return seconds,
-            // Hermes Agent used to document milliseconds.
+            // Hermes Agent shares the variable, and calls it milliseconds. Clamped, ten minutes
+            // would become hours of rent.
             Ok(millis) if millis % 1000 == 0 && range.contains(&(millis / 1000)) => millis / 1000,
             Ok(seconds) if seconds > 0 => seconds.clamp(least, most),
             _ => default,

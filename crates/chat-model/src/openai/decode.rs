@@ -20,9 +20,9 @@ pub(super) struct Failure {
     /// What the model did, as the rest of a sentence. Not yet redacted.
     pub(super) message: String,
     /// Whether the same request may work later.
-    pub(super) is_passing: bool,
-    /// Whether other parameters may work now.
-    pub(super) is_about_request: bool,
+    pub(super) is_transient: bool,
+    /// The provider's own words, if other parameters may work now.
+    pub(super) complaint: Option<String>,
     pub(super) retry_after: Option<Duration>,
 }
 
@@ -31,8 +31,8 @@ impl Failure {
         Self {
             kind,
             message: message.into(),
-            is_passing: false,
-            is_about_request: false,
+            is_transient: false,
+            complaint: None,
             retry_after: None,
         }
     }
@@ -153,17 +153,18 @@ fn refusal(answer: &Answer, error: &Value) -> Failure {
         [&error["message"], error].into_iter().find_map(Value::as_str).unwrap_or(&answer.body);
     let details = ["code", "param", "type"]
         .map(|field| error[field].as_str().filter(|detail| !said.contains(detail)));
-    let mut message = match status {
-        200 => format!("reported an error: {said}"),
+    let mut words = said.to_owned();
+    words.extend(details.iter().flatten().map(|detail| format!(" ({detail})")));
+    words.extend(error["metadata"]["raw"].as_str().map(|raw| format!(": {raw}")));
+    let message = match status {
+        200 => format!("reported an error: {words}"),
         300..400 => {
             format!("answered HTTP {status}, a redirect; set its base_url to the new address")
         }
-        _ => format!("answered HTTP {status}: {said}"),
+        _ => format!("answered HTTP {status}: {words}"),
     };
-    message.extend(details.iter().flatten().map(|detail| format!(" ({detail})")));
-    message.extend(error["metadata"]["raw"].as_str().map(|raw| format!(": {raw}")));
 
-    let lower = message.to_ascii_lowercase();
+    let lower = words.to_ascii_lowercase();
     let mentions = |phrases: &[&str]| phrases.iter().any(|phrase| lower.contains(phrase));
     let too_large = mentions(&[
         "context length",
@@ -183,12 +184,12 @@ fn refusal(answer: &Answer, error: &Value) -> Failure {
         _ if status == 413 || too_large => ErrorKind::TooLarge,
         _ => ErrorKind::Failed,
     };
-    let is_passing = matches!(status, 408 | 409 | 429 | 500..)
+    let is_transient = matches!(status, 408 | 409 | 429 | 500..)
         && !too_large
         && !mentions(&["insufficient_quota"]);
     Failure {
-        is_passing: answer.should_retry.unwrap_or(is_passing),
-        is_about_request: matches!(status, 200 | 400 | 422) && !too_large,
+        is_transient: answer.should_retry.unwrap_or(is_transient),
+        complaint: (matches!(status, 200 | 400 | 422) && !too_large).then_some(words),
         retry_after: answer.retry_after,
         ..Failure::new(kind, message)
     }

@@ -9,6 +9,7 @@ use std::fmt;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
+use hermes_http::{Proxies, SetupError};
 use serde_json::{Map, Value};
 use tokio::time::Instant;
 use url::Url;
@@ -28,10 +29,10 @@ pub struct OpenAiCompatible {
     api_key: Option<Secret>,
     headers: Vec<(String, String)>,
     extra_body: Map<String, Value>,
-    proxies: BTreeMap<String, String>,
+    proxies: Proxies,
     timeout: Duration,
     redactor: Redactor,
-    client: OnceLock<Result<reqwest::Client, String>>,
+    client: OnceLock<Result<reqwest::Client, SetupError>>,
     /// What each model has turned out to accept.
     dialects: Mutex<BTreeMap<String, Dialect>>,
 }
@@ -45,7 +46,7 @@ impl OpenAiCompatible {
             api_key: None,
             headers: Vec::new(),
             extra_body: Map::new(),
-            proxies: BTreeMap::new(),
+            proxies: Proxies::default(),
             timeout: Duration::from_secs(120),
             redactor: Redactor::new(),
             client: OnceLock::new(),
@@ -81,12 +82,7 @@ impl OpenAiCompatible {
         mut self,
         variables: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
     ) -> Self {
-        for (name, value) in variables {
-            let (name, value) = (name.as_ref().to_ascii_lowercase(), value.as_ref());
-            if name.ends_with("_proxy") && !value.is_empty() {
-                self.proxies.insert(name, value.to_owned());
-            }
-        }
+        self.proxies.extend(variables);
         self
     }
 
@@ -136,14 +132,14 @@ impl OpenAiCompatible {
                 }
                 Err(failure) => failure,
             };
-            if failure.is_about_request && dialect.adapt(&failure.message, &body) {
+            if failure.complaint.as_ref().is_some_and(|words| dialect.adapt(words, &body)) {
                 continue;
             }
             let backoff =
                 || FIRST_PAUSE.mul_f64(f64::from(1 << retries) * (1.0 - fastrand::f64() / 4.0));
             let pause = failure.retry_after.unwrap_or_else(backoff);
             // The provider's own words say more than a timeout would.
-            if !failure.is_passing
+            if !failure.is_transient
                 || retries == RETRIES
                 || pause >= limit.saturating_sub(start.elapsed())
             {
