@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use hermes_tool_registry::async_trait;
 
-use crate::{Arguments, CallContext, Client, ErrorKind, ToolError};
+use crate::errors::within;
+use crate::{Arguments, CallContext, ErrorKind, Server, ToolDefinition, ToolError};
 
 /// Decides whether a call may run.
 #[async_trait]
@@ -20,9 +21,9 @@ pub trait Approve: Send + Sync {
 pub struct Approver(Option<Arc<dyn Approve>>);
 
 impl Approver {
-    /// Asks `judge` about each call.
-    pub fn new(judge: impl Approve + 'static) -> Self {
-        Self(Some(Arc::new(judge)))
+    /// Asks `approver` about each call.
+    pub fn new(approver: impl Approve + 'static) -> Self {
+        Self(Some(Arc::new(approver)))
     }
 
     /// The user has approved in advance.
@@ -37,45 +38,38 @@ impl fmt::Debug for Approver {
     }
 }
 
-impl Client {
-    pub(crate) async fn check_approved(
-        &self,
-        tool: &str,
-        arguments: &Arguments,
-        context: &CallContext,
-    ) -> Result<(), ToolError> {
-        let definition = match self.tool(tool, context).await {
-            // A tool that is not listed is not marked read-only either.
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            outcome => outcome?,
-        };
-        if definition.is_some_and(|it| it.as_json()["annotations"]["readOnlyHint"] == true) {
-            return Ok(());
+/// Refuses a call on an untrusted server, unless its tool is read-only or the user agrees. A tool
+/// without a `definition` is not marked read-only either.
+pub(crate) async fn check(
+    server: &Server,
+    tool: &str,
+    definition: Option<ToolDefinition>,
+    arguments: &Arguments,
+    context: &CallContext,
+) -> Result<(), ToolError> {
+    if definition.is_some_and(|it| it.tool.is_read_only()) {
+        return Ok(());
+    }
+    let name = server.name();
+    let approver = match context.extension::<Approver>() {
+        Some(Approver(None)) => return Ok(()),
+        Some(Approver(Some(approver))) => approver,
+        None => {
+            let message = format!(
+                "'{tool}' needs approval, since MCP server '{name}' is untrusted and the tool is not marked read-only"
+            );
+            return Err(server.error(ErrorKind::Approval, &message).with_hint("ask the user"));
         }
-        let (shared, server) = (self.shared(), self.name());
-        let judge = match context.extension::<Approver>() {
-            Some(Approver(None)) => return Ok(()),
-            Some(Approver(Some(judge))) => judge,
-            None => {
-                let message = format!(
-                    "'{tool}' needs approval, since MCP server '{server}' is untrusted and the tool is not marked read-only"
-                );
-                return Err(shared.error(ErrorKind::Approval, &message).with_hint(
-                    "ask the user, who can run it on a terminal or allow it with --approve",
-                ));
-            }
-        };
-        let deadline = context.deadline().map(Into::into);
-        let subject = || format!("waiting for approval of '{tool}'");
-        match self.within(deadline, context, &subject, judge.approve(server, tool, arguments)).await
-        {
-            Ok(true) => Ok(()),
-            Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
-            _ => {
-                let message =
-                    format!("the call to '{tool}' on MCP server '{server}' was not approved");
-                Err(shared.error(ErrorKind::Approval, &message))
-            }
+    };
+    let deadline = context.deadline().map(Into::into);
+    let subject = || format!("waiting for approval of '{tool}'");
+    match within(server, deadline, context, &subject, approver.approve(name, tool, arguments)).await
+    {
+        Ok(true) => Ok(()),
+        Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
+        _ => {
+            let message = format!("the call to '{tool}' on MCP server '{name}' was not approved");
+            Err(server.error(ErrorKind::Approval, &message))
         }
     }
 }

@@ -1,24 +1,21 @@
-//! A server's lists: paging through them, and keeping the list of tools.
+//! A server's tools, as of one fetch.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hermes_mcp_transport::{ErrorKind as WireKind, MirroredHeaders, RpcError};
+use hermes_mcp_transport::MirroredHeaders;
+use hermes_mcp_transport::protocol::Tool;
 use hermes_tool_registry::Schema;
-use serde_json::{Value, json};
-use tokio::time::{Instant, timeout};
+use serde_json::Value;
+use tokio::time::Instant;
 
-use crate::connection::{Connection, Extras};
-use crate::fault::Fault;
-use crate::{Era, Wire};
-
-const PAGE_TIME: Duration = Duration::from_secs(15);
+use crate::{Era, Server, ServerInfo};
 
 /// A tool as its server describes it. Cheap to clone.
 #[derive(Debug, Clone)]
 pub struct ToolDefinition {
-    json: Arc<Value>,
+    pub(crate) tool: Arc<Tool>,
     schema: Schema,
     pub(crate) output_schema: Option<Schema>,
     pub(crate) mirrors: MirroredHeaders,
@@ -27,12 +24,12 @@ pub struct ToolDefinition {
 impl ToolDefinition {
     /// The server's own name for the tool.
     pub fn name(&self) -> &str {
-        self.json["name"].as_str().unwrap_or_default()
+        self.tool.name()
     }
 
     /// The description, else the title, else nothing.
     pub fn description(&self) -> &str {
-        self.json["description"].as_str().or(self.json["title"].as_str()).unwrap_or_default()
+        self.tool.description()
     }
 
     /// The schema of the arguments.
@@ -42,7 +39,7 @@ impl ToolDefinition {
 
     /// The definition as it was sent, unknown fields included.
     pub fn as_json(&self) -> &Value {
-        &self.json
+        self.tool.as_json()
     }
 }
 
@@ -53,70 +50,13 @@ pub(crate) struct Listing {
     /// Why there may be more.
     pub(crate) gap: Option<String>,
     /// The shortest `ttlMs` of any page.
-    ttl: Option<Duration>,
+    pub(crate) ttl: Option<Duration>,
 }
 
-/// Fails only if the first page does.
-pub(crate) async fn list(
-    connection: &Connection,
-    method: &'static str,
-    field: &str,
-    extras: Extras<'_>,
-) -> Result<Listing, Fault> {
-    let settings = connection.peer.shared.settings();
-    let (mut listing, mut cursors, mut params) = (Listing::default(), HashSet::new(), json!({}));
-    let mut first_page = Value::Null;
-    for number in 1..=settings.max_pages {
-        let request = connection.request(method, &mut params, extras);
-        // A later page gets half the time that is left, so that the earlier ones can still be used.
-        let patience = extras
-            .deadline
-            .filter(|_| number > 1)
-            .map(|end| Instant::from_std(end).duration_since(Instant::now()) / 2);
-        let outcome = match patience {
-            Some(patience) => timeout(patience.min(PAGE_TIME), request)
-                .await
-                .unwrap_or_else(|_| Err(Fault::wire(WireKind::Lost, "no answer came in time"))),
-            None => request.await,
-        };
-        let mut page = match outcome {
-            Ok(page) => page,
-            Err(fault) if number > 1 => {
-                listing.gap = Some(format!("page {number} of {method} failed: {}", fault.cause()));
-                return Ok(listing);
-            }
-            Err(fault) if fault.code() == Some(RpcError::METHOD_NOT_FOUND) => return Ok(listing),
-            Err(fault) => return Err(fault),
-        };
-        let ttl = Duration::from_millis(page["ttlMs"].as_u64().unwrap_or_default());
-        listing.ttl = Some(listing.ttl.map_or(ttl, |shortest| shortest.min(ttl)));
-        let cursor = page["nextCursor"].clone();
-        // In the modern era an empty cursor is a cursor. Servers that mean the end by it start over.
-        let is_empty_cursor = cursor == "" && connection.info.era == Era::Modern;
-        if params["cursor"] == "" && page[field][0] == first_page {
-            return Ok(listing);
-        }
-        if number == 1 {
-            first_page = page[field][0].clone();
-        }
-        match if page.is_array() { Some(page) } else { page.get_mut(field).map(Value::take) } {
-            Some(Value::Array(items)) => listing.items.extend(items),
-            // Go writes an empty list as null.
-            Some(Value::Null) => {}
-            _ => listing.gap = Some(format!("page {number} of {method} holds no list")),
-        }
-        if cursor.is_null() || (cursor == "" && !is_empty_cursor) {
-            return Ok(listing);
-        }
-        if !cursors.insert(cursor.to_string()) {
-            listing.gap = Some(format!("the pages of {method} go round in a circle"));
-            return Ok(listing);
-        }
-        params["cursor"] = cursor;
+impl Listing {
+    pub(crate) fn with_gap(self, gap: String) -> Self {
+        Self { gap: Some(gap), ..self }
     }
-    listing.gap =
-        Some(format!("{method} has more than {} pages (limits.max_pages)", settings.max_pages));
-    Ok(listing)
 }
 
 /// The tools of one fetch.
@@ -127,7 +67,7 @@ pub(crate) struct Catalog {
     /// Whether a tool that is not here is known not to exist.
     pub(crate) is_whole: bool,
     /// The number of change notices before the fetch began.
-    changes: u64,
+    pub(crate) changes: u64,
     fetched: Instant,
     /// `None` in the legacy era, where only a notice outdates a list.
     ttl: Option<Duration>,
@@ -149,39 +89,7 @@ impl Catalog {
         self.positions.get(name).map(|position| &self.tools[*position])
     }
 
-    pub(crate) async fn of(
-        connection: &Connection,
-        freshness: Freshness,
-        extras: Extras<'_>,
-    ) -> Result<Arc<Self>, Fault> {
-        let mut slot = connection.catalog.lock().await;
-        let changes = *connection.peer.changes.borrow();
-        if let Some(kept) =
-            slot.as_ref().filter(|kept| kept.changes == changes && kept.is(freshness))
-        {
-            return Ok(kept.clone());
-        }
-        let shared = &connection.peer.shared;
-        let listing = match connection.info.may_have("tools") {
-            true => Box::pin(list(connection, "tools/list", "tools", extras)).await,
-            false => Ok(Listing::default()),
-        };
-        let catalog = match (listing, slot.as_deref()) {
-            (Err(fault), kept) if kept.is_none() || fault.needs_new_connection() => {
-                return Err(fault);
-            }
-            (Ok(Listing { gap: Some(cause), .. }), Some(kept)) if kept.is_whole => {
-                kept.kept_because(&cause, changes, connection)
-            }
-            (Err(fault), Some(kept)) => kept.kept_because(&fault.cause(), changes, connection),
-            (listing, _) => Self::new(listing?, changes, connection),
-        };
-        let catalog = slot.insert(Arc::new(catalog)).clone();
-        shared.catalog.send_replace(Some(catalog.clone()));
-        Ok(catalog)
-    }
-
-    fn is(&self, freshness: Freshness) -> bool {
+    pub(crate) fn is(&self, freshness: Freshness) -> bool {
         match freshness {
             Freshness::Known => true,
             Freshness::Hinted(moment) => {
@@ -191,81 +99,69 @@ impl Catalog {
         }
     }
 
-    fn new(listing: Listing, changes: u64, connection: &Connection) -> Self {
-        let shared = &connection.peer.shared;
-        let is_modern = connection.info.era == Era::Modern;
-        let mut catalog = Self {
-            tools: Vec::new(),
-            positions: HashMap::new(),
-            warnings: listing.gap.iter().map(|gap| shared.warning(gap)).collect(),
-            is_whole: listing.gap.is_none() && listing.ttl.is_some(),
-            changes,
-            fetched: Instant::now(),
-            ttl: listing.ttl.filter(|_| is_modern),
-        };
-        let filter = &shared.settings().filter;
-        if catalog.is_whole {
-            let names: Vec<_> =
-                listing.items.iter().filter_map(|json| json["name"].as_str()).collect();
-            catalog.warnings.extend(filter.unmatched(&names).iter().map(|it| shared.warning(it)));
+    /// A tool that cannot be used is left out with a warning, and the rest are kept.
+    pub(crate) fn new(listing: Listing, changes: u64, server: &Server, info: &ServerInfo) -> Self {
+        let is_modern = info.era == Era::Modern;
+        let is_whole = listing.gap.is_none() && listing.ttl.is_some();
+        let (mut problems, filter) = (Vec::from_iter(listing.gap), &server.settings.filter);
+        let count = listing.items.len();
+        let listed: Vec<_> = listing.items.into_iter().filter_map(Tool::from_json).collect();
+        if is_whole {
+            problems.extend(filter.unmatched(&listed.iter().map(Tool::name).collect::<Vec<_>>()));
         }
-        let (mut nameless, mut repeated) = (0, 0);
-        for json in listing.items {
-            let Some(name) = json["name"].as_str().filter(|name| !name.is_empty()) else {
-                nameless += 1;
-                continue;
-            };
-            if catalog.positions.contains_key(name) {
+        let (nameless, mut repeated) = (count - listed.len(), 0);
+        let (mut tools, mut positions) = (Vec::new(), HashMap::new());
+        for tool in listed.into_iter().filter(|tool| filter.offers(tool.name())) {
+            let name = tool.name();
+            if positions.contains_key(name) {
                 repeated += 1;
                 continue;
             }
-            let marked = if is_modern && connection.peer.wire != Wire::Stdio {
-                MirroredHeaders::of_schema(&json["inputSchema"])
-            } else {
-                Ok(MirroredHeaders::default())
+            let mirrors = match is_modern && info.wire.has_headers() {
+                true => MirroredHeaders::of_schema(tool.input_schema()),
+                false => Ok(MirroredHeaders::default()),
             };
-            match marked {
-                _ if !filter.offers(name) => {}
-                Err(cause) => catalog
-                    .warnings
-                    .push(shared.warning(&format!("left out the tool '{name}': {cause}"))),
-                Ok(mirrors) => {
-                    if !json["inputSchema"].is_object() {
-                        catalog.warnings.push(
-                            shared.warning(&format!("the tool '{name}' has no usable schema")),
-                        );
-                    }
-                    catalog.positions.insert(name.to_owned(), catalog.tools.len());
-                    catalog.tools.push(ToolDefinition {
-                        schema: Schema::new(json["inputSchema"].clone()),
-                        output_schema: json
-                            .get("outputSchema")
-                            .filter(|it| it.is_object())
-                            .cloned()
-                            .map(Schema::new),
-                        json: Arc::new(json),
-                        mirrors,
-                    });
+            let mirrors = match mirrors {
+                Ok(mirrors) => mirrors,
+                Err(cause) => {
+                    problems.push(format!("left out the tool '{name}': {cause}"));
+                    continue;
                 }
+            };
+            if !tool.input_schema().is_object() {
+                problems.push(format!("the tool '{name}' has no usable schema"));
             }
+            positions.insert(name.to_owned(), tools.len());
+            tools.push(ToolDefinition {
+                schema: Schema::new(tool.input_schema().clone()),
+                output_schema: tool.output_schema().cloned().map(Schema::new),
+                tool: Arc::new(tool),
+                mirrors,
+            });
         }
         for (count, flaw) in
             [(nameless, "without a name"), (repeated, "whose name was listed before")]
         {
             if count > 0 {
-                catalog.warnings.push(shared.warning(&format!("left out {count} tool(s) {flaw}")));
+                problems.push(format!("left out {count} tool(s) {flaw}"));
             }
         }
-        catalog
+        Self {
+            tools,
+            positions,
+            warnings: problems.iter().map(|problem| server.warning(problem)).collect(),
+            is_whole,
+            changes,
+            fetched: Instant::now(),
+            ttl: listing.ttl.filter(|_| is_modern),
+        }
     }
 
-    fn kept_because(&self, cause: &str, changes: u64, connection: &Connection) -> Self {
+    pub(crate) fn kept_because(&self, cause: &str, changes: u64, server: &Server) -> Self {
         Self {
             tools: self.tools.clone(),
             positions: self.positions.clone(),
-            warnings: vec![
-                connection.peer.shared.warning(&format!("kept the old list of tools: {cause}")),
-            ],
+            warnings: vec![server.warning(&format!("kept the old list of tools: {cause}"))],
             is_whole: self.is_whole,
             changes,
             fetched: Instant::now(),

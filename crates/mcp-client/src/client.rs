@@ -3,20 +3,25 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+use hermes_mcp_transport::rpc::RequestError;
+use hermes_tool_registry::closest_name;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot, watch};
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 
 use crate::call::{Call, Failure};
-use crate::catalog::{self, Freshness};
+use crate::catalog::Freshness;
 use crate::connection::Connection;
-use crate::fault::Fault;
+use crate::errors::within;
+use crate::listing::List;
 use crate::server::Address;
-use crate::shared::{Shared, lock};
-use crate::supervisor::{self, Request};
+use crate::shared::Shared;
+use crate::status::Feature;
+use crate::supervisor::{self, Current, Request};
+use crate::sync::lock;
 use crate::{
-    Arguments, CallContext, CallResult, ErrorKind, JsonText, Server, ServerInfo, Status,
-    ToolDefinition, ToolError,
+    Arguments, CallContext, CallResult, ErrorKind, JsonText, Server, ServerInfo, State, Status,
+    ToolDefinition, ToolError, approval,
 };
 
 /// How often a request that provably did not run is offered to a new connection.
@@ -33,6 +38,7 @@ pub struct Client(Arc<Handle>);
 
 struct Handle {
     shared: Arc<Shared>,
+    current: Current,
     /// Set when the supervisor is started.
     requests: OnceLock<mpsc::Sender<Request>>,
     stop: watch::Sender<bool>,
@@ -42,7 +48,7 @@ struct Handle {
 /// A macro, because futures from async closures cannot be shown to be `Send`.
 macro_rules! operate {
     ($client:expr, $context:expr, $subject:expr, |$call:ident| $body:expr) => {{
-        let _seat = $client.0.shared.join($context);
+        let _listening = $client.0.shared.callers.join($context);
         let mut resends = 0;
         loop {
             let connection = $client.connection($context).await?;
@@ -52,17 +58,20 @@ macro_rules! operate {
                 deadline: $client.deadline($context),
             };
             let work = std::pin::pin!(async { $body });
-            let outcome = $client.within(Some($call.deadline), $context, &$subject, work).await?;
+            let outcome =
+                within($client.server(), Some($call.deadline), $context, &$subject, work).await?;
             match outcome {
-                Err(Failure::Opening(_, fault))
-                    if fault.needs_new_connection() && resends < MAX_RESENDS =>
+                Err(Failure::Opening(_, error))
+                    if error.needs_new_connection() && resends < MAX_RESENDS =>
                 {
                     resends += 1;
-                    if let Fault::Wire(reason) = fault {
-                        connection.peer.retire(reason);
+                    if let RequestError::Transport(reason) = error {
+                        connection.peer.mark_closed(reason);
                     }
                 }
-                outcome => break outcome.map_err(|failure| $client.explain(failure, &$subject())),
+                outcome => {
+                    break outcome.map_err(|failure| failure.explain(&$subject(), $client.server()));
+                }
             }
         }
     }};
@@ -73,6 +82,7 @@ impl Client {
     pub fn new(server: Server) -> Self {
         Self(Arc::new(Handle {
             shared: Arc::new(Shared::new(server)),
+            current: Current::default(),
             requests: OnceLock::new(),
             stop: watch::Sender::new(false),
         }))
@@ -80,29 +90,22 @@ impl Client {
 
     /// The name that the server was defined with.
     pub fn name(&self) -> &str {
-        self.0.shared.name()
+        self.server().name()
     }
 
     /// The state and counters, without waiting.
     pub fn status(&self) -> Status {
-        let sampling = self
-            .0
-            .shared
-            .server
-            .sampling
-            .as_ref()
-            .map(|handler| handler.counters())
-            .unwrap_or_default();
-        let folder = match &self.0.shared.settings().address {
+        let sampling = self.server().sampling.as_ref().map(|it| it.counters()).unwrap_or_default();
+        let folder = match &self.server().settings.address {
             Address::Command(command) => command.folder().map(Into::into),
-            Address::Remote(_) => None,
+            Address::Remote(_) | Address::Custom(_) => None,
         };
         Status { sampling, folder, ..lock(&self.0.shared.status).clone() }
     }
 
     /// Connects, unless already connected, and says what the server is.
     pub async fn connect(&self, context: &CallContext) -> Result<ServerInfo, ToolError> {
-        let _seat = self.0.shared.join(context);
+        let _listening = self.0.shared.callers.join(context);
         Ok(self.connection(context).await?.info.clone())
     }
 
@@ -128,13 +131,11 @@ impl Client {
         let asked = Instant::now();
         let catalog = operate!(self, context, || "listing the tools".to_owned(), |call| {
             match call.catalog(Freshness::Hinted(asked)).await {
-                Err(Failure::Opening(_, fault))
-                    if !fault.needs_new_connection()
-                        && !matches!(fault.status(), Some(401 | 403 | 429)) =>
+                Err(Failure::Opening(_, error))
+                    if !error.needs_new_connection()
+                        && !matches!(error.status(), Some(401 | 403 | 429)) =>
                 {
-                    context.warn(
-                        self.0.shared.warning(&format!("cannot list its tools: {}", fault.cause())),
-                    );
+                    context.warn(self.server().warning(&format!("cannot list its tools: {error}")));
                     Ok(None)
                 }
                 outcome => outcome.map(Some),
@@ -145,9 +146,11 @@ impl Client {
             return Ok(Some(definition.clone()));
         }
         catalog.warnings.iter().for_each(|warning| context.warn(warning));
-        let names = catalog.tools.iter().map(ToolDefinition::name);
-        let error = self.no_such_tool(name).with_suggestion(name, names);
-        if catalog.is_whole || error.hint().is_some() { Err(error) } else { Ok(None) }
+        let names = || catalog.tools.iter().map(ToolDefinition::name);
+        if !catalog.is_whole && closest_name(name, names()).is_none() {
+            return Ok(None);
+        }
+        Err(self.no_such_tool(name).with_suggestion(name, names()))
     }
 
     /// Calls a tool with `arguments` as they are, and gives the server's `CallToolResult`. A result
@@ -170,14 +173,14 @@ impl Client {
         context: &CallContext,
     ) -> Result<CallResult, ToolError> {
         self.check_offered(name)?;
-        if !self.0.shared.settings().is_trusted {
+        if !self.server().settings.is_trusted {
             Box::pin(self.check_approved(name, &arguments, context)).await?;
         }
         lock(&self.0.shared.status).calls += 1;
         let mut params = json!({"name": name});
         params["arguments"] = Value::Object(arguments);
         let json = operate!(self, context, || format!("the call to '{name}'"), |call| call
-            .tool(&mut params)
+            .tool(name, &mut params)
             .await)?;
         let result = CallResult::new(name, json, &self.0.shared);
         result.warnings.iter().for_each(|warning| context.warn(warning));
@@ -186,17 +189,17 @@ impl Client {
 
     /// The resources, as the server describes them. Empty if it has none.
     pub async fn resources(&self, context: &CallContext) -> Result<Vec<Value>, ToolError> {
-        self.list("resources", "resources/list", "resources", context).await
+        self.list(List::RESOURCES, context).await
     }
 
     /// The resource templates, as the server describes them. Empty if it has none.
     pub async fn resource_templates(&self, context: &CallContext) -> Result<Vec<Value>, ToolError> {
-        self.list("resources", "resources/templates/list", "resourceTemplates", context).await
+        self.list(List::TEMPLATES, context).await
     }
 
     /// The prompts, as the server describes them. Empty if it has none.
     pub async fn prompts(&self, context: &CallContext) -> Result<Vec<Value>, ToolError> {
-        self.list("prompts", "prompts/list", "prompts", context).await
+        self.list(List::PROMPTS, context).await
     }
 
     /// The server's `ReadResourceResult`.
@@ -215,7 +218,7 @@ impl Client {
         context: &CallContext,
     ) -> Result<JsonText, ToolError> {
         self.fetch(
-            "resources",
+            Feature::Resources,
             "resources/read",
             json!({"uri": uri}),
             format!("reading '{uri}'"),
@@ -247,7 +250,7 @@ impl Client {
             .for_each(|value| *value = value.to_string().into());
         let params = json!({"name": name, "arguments": arguments});
         self.fetch(
-            "prompts",
+            Feature::Prompts,
             "prompts/get",
             params,
             format!("getting the prompt '{name}'"),
@@ -270,21 +273,28 @@ impl Client {
         Arc::strong_count(&self.0) > 1
     }
 
-    async fn list(
-        &self,
-        capability: &str,
-        method: &'static str,
-        field: &str,
-        context: &CallContext,
-    ) -> Result<Vec<Value>, ToolError> {
-        let listing = operate!(self, context, || format!("listing the {capability}"), |call| {
-            if !call.connection.info.may_have(capability) {
-                return Ok(catalog::Listing::default());
-            }
-            catalog::list(call.connection, method, field, call.extras())
-                .await
-                .map_err(|fault| Failure::Opening(method, fault))
-        })?;
+    pub(crate) fn server(&self) -> &Server {
+        &self.0.shared.server
+    }
+
+    /// Whether the server is connected now, and has declared `feature`.
+    pub(crate) fn declares(&self, feature: Feature) -> bool {
+        lock(&self.0.current).as_ref().is_some_and(|connection| connection.info.declares(feature))
+    }
+
+    /// Why the server's tools cannot be used now.
+    pub(crate) fn availability(&self) -> Result<(), ToolError> {
+        let status = lock(&self.0.shared.status);
+        status.error.clone().filter(|_| status.state != State::Connected).map_or(Ok(()), Err)
+    }
+
+    async fn list(&self, list: List, context: &CallContext) -> Result<Vec<Value>, ToolError> {
+        let method = list.method;
+        let listing =
+            operate!(self, context, || format!("listing the {}", list.feature.name()), |call| {
+                let listing = list.fetch(call.connection, call.extras()).await;
+                listing.map_err(|error| Failure::Opening(method, error))
+            })?;
         let (items, flawed): (Vec<_>, Vec<_>) =
             listing.items.into_iter().partition(Value::is_object);
         let flaw = (!flawed.is_empty())
@@ -293,37 +303,43 @@ impl Client {
             .gap
             .into_iter()
             .chain(flaw)
-            .for_each(|problem| context.warn(self.0.shared.warning(&problem)));
+            .for_each(|problem| context.warn(self.server().warning(&problem)));
         Ok(items)
     }
 
     async fn fetch(
         &self,
-        capability: &str,
+        feature: Feature,
         method: &'static str,
-        mut params: Value,
+        params: Value,
         subject: String,
         context: &CallContext,
     ) -> Result<JsonText, ToolError> {
         operate!(self, context, || subject.clone(), |call| {
-            if !call.connection.info.may_have(capability) {
-                let message = format!("MCP server '{}' has no {capability}", self.name());
-                return Err(Failure::Other(self.0.shared.error(ErrorKind::NotFound, &message)));
+            if !call.connection.info.may_have(feature) {
+                return Err(
+                    call.failure(ErrorKind::NotFound, &format!("has no {}", feature.name()))
+                );
             }
-            call.complete(method, &mut params, None).await
+            call.complete(method, &params, None).await
         })
     }
 
     async fn connection(&self, context: &CallContext) -> Result<Arc<Connection>, ToolError> {
         let shared = &self.0.shared;
         if let Some(connection) =
-            lock(&shared.connection).clone().filter(|connection| !connection.peer.is_closed())
+            lock(&self.0.current).clone().filter(|connection| !connection.peer.is_closed())
         {
             return Ok(connection);
         }
         let requests = self.0.requests.get_or_init(|| {
             let (requests, received) = mpsc::channel(1024);
-            tokio::spawn(supervisor::run(shared.clone(), received, self.0.stop.subscribe()));
+            tokio::spawn(supervisor::run(
+                shared.clone(),
+                self.0.current.clone(),
+                received,
+                self.0.stop.subscribe(),
+            ));
             requests
         });
         let deadline = context.deadline().map(Instant::from_std);
@@ -332,9 +348,10 @@ impl Client {
             requests.send(Request { reply, deadline }).await.ok()?;
             replied.await.ok()
         };
-        let outcome = self.within(deadline, context, &|| "connecting".to_owned(), ask).await?;
+        let outcome =
+            within(self.server(), deadline, context, &|| "connecting".to_owned(), ask).await?;
         outcome.unwrap_or_else(|| {
-            Err(shared.error(
+            Err(self.server().error(
                 ErrorKind::Connection,
                 &format!("MCP server '{}' has been shut down", self.name()),
             ))
@@ -344,44 +361,24 @@ impl Client {
     fn deadline(&self, context: &CallContext) -> Instant {
         context
             .deadline()
-            .map_or_else(|| Instant::now() + self.0.shared.settings().timeout, Instant::from_std)
+            .map_or_else(|| Instant::now() + self.server().settings.timeout, Instant::from_std)
     }
 
-    pub(crate) async fn within<T>(
+    async fn check_approved(
         &self,
-        deadline: Option<Instant>,
+        name: &str,
+        arguments: &Arguments,
         context: &CallContext,
-        subject: &(dyn Fn() -> String + Sync),
-        work: impl Future<Output = T>,
-    ) -> Result<T, ToolError> {
-        let (kind, what) = tokio::select! {
-            biased;
-            () = context.cancellation().cancelled() => (ErrorKind::Interrupted, "was cancelled"),
-            result = work => return Ok(result),
-            () = sleep_until(deadline.unwrap_or_else(Instant::now)), if deadline.is_some() => (ErrorKind::Timeout, "timed out"),
+    ) -> Result<(), ToolError> {
+        let definition = match self.tool(name, context).await {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            outcome => outcome?,
         };
-        let error = self
-            .0
-            .shared
-            .error(kind, &format!("MCP server '{}': {} {what}", self.name(), subject()));
-        Err(if kind == ErrorKind::Timeout {
-            error.with_hint("a longer timeout may help; a call that was sent may have run")
-        } else {
-            error
-        })
-    }
-
-    fn explain(&self, failure: Failure, subject: &str) -> ToolError {
-        match failure {
-            Failure::Opening(method, fault) | Failure::Midway(method, fault) => {
-                fault.during(method, subject, &self.0.shared)
-            }
-            Failure::Other(error) => error,
-        }
+        approval::check(self.server(), name, definition, arguments, context).await
     }
 
     fn check_offered(&self, name: &str) -> Result<(), ToolError> {
-        match self.0.shared.settings().filter.offers(name) {
+        match self.server().settings.filter.offers(name) {
             true => Ok(()),
             false => Err(self
                 .no_such_tool(name)
@@ -390,7 +387,7 @@ impl Client {
     }
 
     fn no_such_tool(&self, name: &str) -> ToolError {
-        self.0.shared.error(
+        self.server().error(
             ErrorKind::NotFound,
             &format!("MCP server '{}' has no tool '{name}'", self.name()),
         )

@@ -1,27 +1,35 @@
-//! A peer whose era is known: requests are dressed as that era wants them.
+//! A connection whose era is known, so that each request gets the form of that era.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use hermes_mcp_transport::protocol::{MODERN, RequestMeta, VERSION_HEADER};
+use hermes_mcp_transport::rpc::{Peer, RequestError};
 use hermes_mcp_transport::{ErrorKind as WireKind, MirroredHeaders, Outgoing};
 use hermes_tool_registry::{Cancellation, JsonSlice};
 use serde_json::{Value, json};
-use tokio::sync::{Mutex, OnceCell, OwnedRwLockReadGuard, OwnedRwLockWriteGuard, RwLock};
+use tokio::sync::{Mutex, OnceCell, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::catalog::Catalog;
-use crate::fault::Fault;
-use crate::peer::Peer;
-use crate::protocol::MODERN;
-use crate::shared::lock;
-use crate::{CallContext, Elicitor, Era, JsonText, ServerInfo, Wire, input};
+use crate::channel::Channel;
+use crate::inbound::{Inbound, SoleCaller};
+use crate::server_requests::capabilities;
+use crate::shared::Shared;
+use crate::status::Feature;
+use crate::sync::lock;
+use crate::{CallContext, Elicitor, Era, JsonText, Server, ServerInfo};
+
+const LOG_LEVEL: &str = "debug";
 
 pub(crate) struct Connection {
+    pub(crate) shared: Arc<Shared>,
     pub(crate) peer: Arc<Peer>,
+    pub(crate) inbound: Arc<Inbound>,
     pub(crate) info: ServerInfo,
     /// Locked while the list is fetched, so that callers share one fetch.
     pub(crate) catalog: Mutex<Option<Arc<Catalog>>>,
-    meta: Value,
-    turns: Arc<RwLock<()>>,
+    meta: RequestMeta,
+    turns: RwLock<()>,
     logs_requested: OnceCell<()>,
 }
 
@@ -45,14 +53,24 @@ pub(crate) fn client_info() -> Value {
 }
 
 /// The `_meta` of every modern request.
-pub(crate) fn modern_meta(peer: &Peer, plain: bool) -> Value {
-    let mut capabilities = input::capabilities(&peer.shared, plain);
-    capabilities["extensions"] = json!({"io.modelcontextprotocol/tasks": {}});
-    json!({
-        "io.modelcontextprotocol/protocolVersion": MODERN,
-        "io.modelcontextprotocol/clientCapabilities": capabilities,
-        "io.modelcontextprotocol/clientInfo": client_info(),
-    })
+pub(crate) fn modern_meta(server: &Server, plain: bool) -> RequestMeta {
+    let mut capabilities = capabilities(server, plain);
+    capabilities.insert("extensions".into(), json!({"io.modelcontextprotocol/tasks": {}}));
+    RequestMeta {
+        protocol_version: Some(MODERN.into()),
+        client_capabilities: Some(capabilities),
+        client_info: Some(client_info()),
+        ..RequestMeta::default()
+    }
+}
+
+/// Sends a request, and gives its result.
+pub(crate) async fn exchange(
+    peer: &Arc<Peer>,
+    message: Outgoing,
+) -> Result<JsonText, RequestError> {
+    let unreadable = || RequestError::transport(WireKind::Lost, "its reply cannot be read");
+    JsonText::parse(&peer.request(message).await?).ok_or_else(unreadable)
 }
 
 pub(crate) fn with_modern_headers(
@@ -62,36 +80,46 @@ pub(crate) fn with_modern_headers(
 ) -> Outgoing {
     mirrors
         .unwrap_or(&MirroredHeaders::default())
-        .apply(message.with_header("mcp-protocol-version", MODERN), params)
+        .apply(message.with_header(VERSION_HEADER, MODERN), params)
 }
 
 impl Connection {
-    pub(crate) fn new(peer: Arc<Peer>, info: ServerInfo, plain: bool) -> Self {
-        let meta = if info.era == Era::Modern { modern_meta(&peer, plain) } else { Value::Null };
+    pub(crate) fn new(channel: Channel, info: ServerInfo, plain: bool) -> Self {
+        let Channel { shared, peer, inbound, .. } = channel;
+        let meta = match info.era {
+            Era::Modern => modern_meta(&shared.server, plain),
+            Era::Legacy => RequestMeta::default(),
+        };
         Self {
+            shared,
             peer,
+            inbound,
             info,
             meta,
             catalog: Mutex::default(),
-            turns: Arc::default(),
+            turns: RwLock::default(),
             logs_requested: OnceCell::new(),
         }
     }
 
-    /// Sends one request. `params` is an object, which is left as it was found.
+    pub(crate) fn server(&self) -> &Server {
+        &self.shared.server
+    }
+
+    /// Sends one request, whose `params` are an object.
     pub(crate) async fn request(
         &self,
         method: &'static str,
-        params: &mut Value,
+        params: &Value,
         extras: Extras<'_>,
-    ) -> Result<Value, Fault> {
+    ) -> Result<Value, RequestError> {
         let result = self.request_text(method, params, extras).await?;
         self.result_type(result.as_slice().get("resultType"))?;
         Ok(result.to_value())
     }
 
     /// What a `resultType` says. Only the modern era has one, and forbids kinds that we do not know.
-    pub(crate) fn result_type(&self, stated: JsonSlice<'_>) -> Result<ResultType, Fault> {
+    pub(crate) fn result_type(&self, stated: JsonSlice<'_>) -> Result<ResultType, RequestError> {
         match stated.text().as_deref() {
             Some("input_required") => Ok(ResultType::InputRequired),
             Some("task") => Ok(ResultType::Task),
@@ -99,7 +127,7 @@ impl Connection {
             _ if stated.is_null() || self.info.era == Era::Legacy => Ok(ResultType::Complete),
             _ => {
                 let stated: String = stated.as_str().chars().take(100).collect();
-                Err(Fault::wire(
+                Err(RequestError::transport(
                     WireKind::Lost,
                     format!("its result has the unknown resultType {stated}"),
                 ))
@@ -111,72 +139,73 @@ impl Connection {
     pub(crate) async fn request_text(
         &self,
         method: &'static str,
-        params: &mut Value,
+        params: &Value,
         extras: Extras<'_>,
-    ) -> Result<JsonText, Fault> {
+    ) -> Result<JsonText, RequestError> {
         let is_modern = self.info.era == Era::Modern;
         let wants_logs = extras.context.is_some_and(CallContext::wants_logs);
-        if wants_logs && !is_modern && self.info.declares("logging") {
+        if wants_logs && !is_modern && self.info.declares(Feature::Logging) {
             Box::pin(self.logs_requested.get_or_init(|| self.request_logs())).await;
         }
         let id = self.peer.next_id();
         let mut meta = self.meta.clone();
+        let mut _progress = None;
         if matches!(method, "tools/call" | "resources/read" | "prompts/get") {
-            meta["progressToken"] = id.into();
+            meta.progress_token = Some(id.into());
+            _progress = extras.context.map(|context| self.inbound.follow_progress(id, context));
         }
         if wants_logs && is_modern {
-            meta["io.modelcontextprotocol/logLevel"] = "debug".into();
+            meta.log_level = Some(LOG_LEVEL.into());
         }
-        if !meta.is_null() {
-            params["_meta"] = meta;
-        }
-        let mut message = Outgoing::request(id, method, params);
-        params.as_object_mut().map(|params| params.remove("_meta"));
-        if is_modern && self.peer.wire != Wire::Stdio {
+        let mut message = Outgoing::request_with_meta(id, method, params, &meta);
+        if is_modern && self.info.wire.has_headers() {
             message = with_modern_headers(message, params, extras.mirrors);
         }
         if let Some(deadline) = extras.deadline {
             message = message.with_deadline(deadline);
         }
-        self.peer.request(id, method, message, extras.context).await
+        exchange(&self.peer, message).await
     }
 
-    /// Asks for logs without waiting for the answer, since `-v` must not change an outcome.
+    /// Asks for logs without waiting for the answer, since wanting them must not change an outcome.
     async fn request_logs(&self) {
-        let message =
-            Outgoing::request(self.peer.next_id(), "logging/setLevel", &json!({"level": "debug"}));
-        let _ =
-            tokio::time::timeout(std::time::Duration::from_secs(2), self.peer.send(message)).await;
+        let message = Outgoing::request(
+            self.peer.next_id(),
+            "logging/setLevel",
+            &json!({"level": LOG_LEVEL}),
+        );
+        let _ = tokio::time::timeout(Duration::from_secs(2), self.peer.send(message)).await;
     }
 
     /// Waits until this caller may have a call in flight. See [`Elicitor`].
-    pub(crate) async fn take_turn(&self, context: &CallContext) -> Turn {
-        let settings = self.peer.shared.settings();
+    pub(crate) async fn take_turn(&self, context: &CallContext) -> Turn<'_> {
+        let settings = &self.server().settings;
         let may_ask = self.info.era == Era::Legacy && settings.elicitation.is_some();
         if !settings.is_serial && !may_ask {
             return Turn::Free;
         }
         if !settings.is_serial && context.extension::<Elicitor>().is_none() {
-            return Turn::Among { _turn: self.turns.clone().read_owned().await };
+            return Turn::Shared { _turn: self.turns.read().await };
         }
-        let _turn = self.turns.clone().write_owned().await;
-        *lock(&self.peer.inquiries.sole_caller) = Some((context.clone(), Cancellation::new()));
-        Turn::Alone { peer: self.peer.clone(), _turn }
+        let _turn = self.turns.write().await;
+        let caller = SoleCaller { context: context.clone(), ended: Cancellation::new() };
+        *lock(&self.inbound.sole_caller) = Some(caller);
+        Turn::Exclusive { inbound: &self.inbound, _turn }
     }
 }
 
-pub(crate) enum Turn {
+pub(crate) enum Turn<'a> {
     Free,
-    Among { _turn: OwnedRwLockReadGuard<()> },
-    Alone { peer: Arc<Peer>, _turn: OwnedRwLockWriteGuard<()> },
+    Shared { _turn: RwLockReadGuard<'a, ()> },
+    Exclusive { inbound: &'a Inbound, _turn: RwLockWriteGuard<'a, ()> },
 }
 
-impl Drop for Turn {
+impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        if let Self::Alone { peer, .. } = self
-            && let Some((_, ended)) = lock(&peer.inquiries.sole_caller).take()
+        if let Self::Exclusive { inbound, .. } = self
+            && let Some(caller) = lock(&inbound.sole_caller).take()
         {
-            ended.cancel();
+            caller.ended.cancel();
         }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use hermes_mcp_transport::protocol::{ElicitParams, read};
 use hermes_tool_registry::{Schema, async_trait};
 use serde_json::{Map, Value, json};
 
@@ -44,7 +45,7 @@ pub struct Field {
 impl Field {
     /// The fields of an `elicitation/create` request.
     pub fn all_of(params: &Value) -> Vec<Self> {
-        let form = &params["requestedSchema"];
+        let form = read::<ElicitParams>(params).requested_schema;
         let is_required = |name: &str| {
             form["required"]
                 .as_array()
@@ -123,9 +124,9 @@ impl Answers {
         let fields = Field::all_of(params);
         let is_answered = fields.iter().any(|field| self.0.contains_key(&field.name));
         // A field of that name is answered like any other.
-        let verdict =
+        let consent =
             self.0.get("accept").filter(|_| fields.iter().all(|field| field.name != "accept"));
-        match verdict.map(|word| ["true", "yes", "y"].contains(&word.to_lowercase().as_str())) {
+        match consent.map(|word| ["true", "yes", "y"].contains(&word.to_lowercase().as_str())) {
             Some(false) => return Err("the answer was not to accept".into()),
             None if !is_answered => {
                 let is_needed =
@@ -164,7 +165,7 @@ impl InputHandler for Answers {
             Err(reason) => return Ok(decline(server, &params, &reason, context)),
         };
         context.show_question(format!("accepted {}", describe(server, &params)), true);
-        Ok(match params["mode"] == "url" {
+        Ok(match read::<ElicitParams>(&params).mode == "url" {
             true => json!({"action": "accept"}),
             false => json!({"action": "accept", "content": content}),
         })
@@ -179,11 +180,10 @@ pub(crate) fn decline(server: &str, params: &Value, reason: &str, context: &Call
 
 fn describe(server: &str, params: &Value) -> String {
     const LONGEST: usize = 4000;
-    let question: String =
-        params["message"].as_str().unwrap_or_default().chars().take(LONGEST).collect();
-    let url = params["url"].as_str().filter(|url| url.len() <= LONGEST);
-    let place = url.map(|url| format!(" at {url}")).unwrap_or_default();
-    format!("the question of MCP server '{server}' (\"{question}\"{place})")
+    let ElicitParams { message, url, .. } = read(params);
+    let question: String = message.chars().take(LONGEST).collect();
+    let url = url.filter(|url| url.len() <= LONGEST).map(|url| format!(" at {url}"));
+    format!("the question of MCP server '{server}' (\"{question}\"{})", url.unwrap_or_default())
 }
 
 /// The values are left out, since they may be private.

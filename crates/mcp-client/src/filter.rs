@@ -3,7 +3,7 @@
 use glob::Pattern;
 use hermes_tool_registry::{closest_name, hashed_name, portable_name};
 
-use crate::utilities::Utility;
+use crate::utility::Utility;
 
 #[derive(Clone, PartialEq, Default)]
 pub(crate) struct Filter {

@@ -37,6 +37,7 @@ impl CallResult {
         };
         let warning = |violation| {
             shared
+                .server
                 .redact(&format!("the result of '{tool}' departs from its own schema: {violation}"))
         };
         Self { warnings: violations.into_iter().map(warning).collect(), json, is_error: false }
@@ -44,6 +45,10 @@ impl CallResult {
 
     /// The result with its warnings, to be rendered.
     pub fn into_output(self) -> ToolOutput {
-        self.warnings.into_iter().fold(ToolOutput::from_mcp(self.json), ToolOutput::with_warning)
+        let mut output = ToolOutput::from_mcp(self.json);
+        for warning in self.warnings {
+            output = output.with_warning(warning);
+        }
+        output
     }
 }

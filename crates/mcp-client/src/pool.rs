@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use tokio::time::Instant;
 
-use crate::shared::lock;
+use crate::sync::lock;
 use crate::{Client, Server};
 
 /// One client for each distinct definition of a server. Two definitions are the same only if their
@@ -31,11 +31,11 @@ impl Pool {
             other.settings == server.settings && handlers(other) == handlers(&server)
         };
         if let Some((client, used)) =
-            clients.iter_mut().find(|(client, _)| is_same(&client.shared().server))
+            clients.iter_mut().find(|(client, _)| is_same(client.server()))
         {
             *used = Instant::now();
             // The user may have new secrets since the client was made.
-            client.shared().server.redactor.add_secrets_of(&server.redactor);
+            client.server().redactor.add_secrets_of(&server.redactor);
             return client.clone();
         }
         let client = Client::new(server);

@@ -1,13 +1,11 @@
 //! The revisions and transports of MCP.
 
-use serde_json::Value;
-
-pub(crate) const MODERN: &str = "2026-07-28";
-/// Newest first.
-pub(crate) const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+use hermes_mcp_transport::protocol::{MODERN, NEWEST_LEGACY, revisions};
+use serde::{Deserialize, Serialize};
 
 /// The two families of revisions.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Era {
     /// Up to 2025-11-25: a handshake, sessions, and requests from the server.
@@ -27,7 +25,8 @@ impl Era {
 }
 
 /// How messages travel.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Wire {
     /// A child's stdin and stdout.
@@ -36,16 +35,23 @@ pub enum Wire {
     Http,
     /// HTTP+SSE, of 2024-11-05.
     Sse,
+    /// What a [`Connector`](crate::Connector) of the program's own opens.
+    Custom,
 }
 
 impl Wire {
-    /// `stdio`, `http` or `sse`.
+    /// `stdio`, `http`, `sse` or `custom`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Stdio => "stdio",
             Self::Http => "http",
             Self::Sse => "sse",
+            Self::Custom => "custom",
         }
+    }
+
+    pub(crate) fn has_headers(self) -> bool {
+        matches!(self, Self::Http | Self::Sse)
     }
 }
 
@@ -57,15 +63,9 @@ impl Protocol {
     /// Reads `legacy`, `modern`, or the date of a revision that this crate speaks.
     pub fn named(name: &str) -> Option<Self> {
         match name {
-            "legacy" => Some(Self(LEGACY[0])),
-            "modern" | MODERN => Some(Self(MODERN)),
-            _ => LEGACY.into_iter().find(|revision| *revision == name).map(Self),
+            "legacy" => Some(Self(NEWEST_LEGACY)),
+            "modern" => Some(Self(MODERN)),
+            _ => revisions().find(|revision| *revision == name).map(Self),
         }
     }
-}
-
-/// The newest revision that we speak among those that a server lists.
-pub(crate) fn best_of(offered: &Value) -> Option<&'static str> {
-    let offered = offered.as_array()?;
-    [MODERN].into_iter().chain(LEGACY).find(|ours| offered.iter().any(|theirs| theirs == ours))
 }

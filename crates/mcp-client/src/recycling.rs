@@ -12,17 +12,17 @@ const RECHECK_TIME: Duration = Duration::from_millis(100);
 
 /// Retires the connection once it is due and no caller is waiting. Without limits, never ends.
 pub(crate) async fn retire_when_due(connection: &Connection) {
-    let (shared, born) = (&connection.peer.shared, Instant::now());
-    let settings = shared.settings();
+    let (callers, born) = (&connection.shared.callers, Instant::now());
+    let settings = &connection.server().settings;
     loop {
-        let since = shared.last_used().max(born);
+        let since = callers.last_left().max(born);
         let idle_end = settings.idle_timeout.map(|limit| since + limit);
         let life_end = settings.max_lifetime.map(|limit| born + limit);
         let Some(due) = idle_end.into_iter().chain(life_end).min() else {
             return std::future::pending().await;
         };
-        let retire = || connection.peer.retire(Error::new(WireKind::Lost, "its time was up"));
-        if due <= Instant::now() && shared.if_unused(retire) {
+        let retire = || connection.peer.mark_closed(Error::new(WireKind::Lost, "its time was up"));
+        if due <= Instant::now() && callers.if_none(retire) {
             return;
         }
         sleep(due.duration_since(Instant::now()).max(RECHECK_TIME)).await;

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use hermes_tool_registry::{Tool, ToolSpec, async_trait, hashed_name, portable_name};
-use tokio::task::AbortHandle;
+use tokio_util::task::AbortOnDropHandle;
 
+use crate::catalog::Catalog;
 use crate::secrets::Secrets;
-use crate::shared::lock;
-use crate::utilities::{Utility, UtilityTool};
-use crate::{
-    Arguments, CallContext, Client, Registry, State, ToolDefinition, ToolError, ToolOutput,
-};
+use crate::status::Feature;
+use crate::utility::Utility;
+use crate::utility_tool::UtilityTool;
+use crate::{Arguments, CallContext, Client, Registry, ToolDefinition, ToolError, ToolOutput};
 
 /// What a server's tools are called in a registry, and which utility tools join them.
 #[derive(Debug, Clone)]
@@ -115,7 +115,7 @@ impl Toolset {
 
     fn tools(&self, client: &Client, definitions: &[ToolDefinition]) -> Vec<Arc<dyn Tool>> {
         let mut tools: Vec<Arc<dyn Tool>> = Vec::new();
-        let secrets = Secrets(self.hides_secrets.then(|| client.shared().server.redactor.clone()));
+        let secrets = Secrets(self.hides_secrets.then(|| client.server().redactor.clone()));
         for definition in definitions {
             let stock = format!("The tool {} of the MCP server {}", definition.name(), self.server);
             let description =
@@ -136,15 +136,10 @@ impl Toolset {
                 secrets: secrets.clone(),
             }));
         }
-        let connection = lock(&client.shared().connection).clone();
         for utility in Utility::ALL {
-            let is_wanted =
-                if utility.capability() == "prompts" { self.prompts } else { self.resources };
-            if is_wanted
-                && connection
-                    .as_ref()
-                    .is_some_and(|connection| connection.info.declares(utility.capability()))
-            {
+            let feature = utility.feature();
+            let is_wanted = if feature == Feature::Prompts { self.prompts } else { self.resources };
+            if is_wanted && client.declares(feature) {
                 // The server's own tool of that name keeps it.
                 let is_taken = definitions
                     .iter()
@@ -154,7 +149,7 @@ impl Toolset {
                 } else {
                     utility.name().to_owned()
                 };
-                if !client.shared().settings().filter.offers_utility(&name) {
+                if !client.server().settings.filter.offers_utility(&name) {
                     continue;
                 }
                 let spec =
@@ -174,12 +169,8 @@ impl Toolset {
 /// Keeps a toolset in step with its server until it is dropped. The tools stay registered.
 #[derive(Debug)]
 #[must_use = "the toolset follows the server's changes only while this is kept"]
-pub struct Registration(AbortHandle);
-
-impl Drop for Registration {
-    fn drop(&mut self) {
-        self.0.abort();
-    }
+pub struct Registration {
+    _follower: AbortOnDropHandle<()>,
 }
 
 impl Client {
@@ -195,7 +186,7 @@ impl Client {
         self.tools(context).await?;
         let (client, registry, toolset) = (self.clone(), registry.clone(), toolset.clone());
         let mut shown = catalogs.borrow_and_update().clone();
-        let definitions = |catalog: &Option<Arc<crate::catalog::Catalog>>| {
+        let definitions = |catalog: &Option<Arc<Catalog>>| {
             catalog.as_ref().map(|catalog| catalog.tools.clone()).unwrap_or_default()
         };
         registry.replace_toolset(&toolset.name, toolset.tools(&client, &definitions(&shown)));
@@ -216,12 +207,7 @@ impl Client {
                 shown = latest;
             }
         });
-        Ok(Registration(follower.abort_handle()))
-    }
-
-    pub(crate) fn availability(&self) -> Result<(), ToolError> {
-        let status = lock(&self.shared().status);
-        status.error.clone().filter(|_| status.state != State::Connected).map_or(Ok(()), Err)
+        Ok(Registration { _follower: AbortOnDropHandle::new(follower) })
     }
 }
 

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hermes_mcp_transport::{Authorizer, Command, Limits, Redactor, Remote};
+use hermes_mcp_transport::{Authorizer, Command, Connector, Limits, Redactor, Remote};
 
 use crate::filter::Filter;
-use crate::{InputHandler, Protocol, Wire};
+use crate::{ErrorKind, InputHandler, Protocol, ToolError, Wire};
 
 /// Where a server is, what it may ask of us, and the limits that it is held to.
 #[derive(Clone)]
@@ -19,10 +19,27 @@ pub struct Server {
     pub(crate) authorizer: Option<Arc<dyn Authorizer>>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Address {
     Command(Command),
     Remote(Remote),
+    Custom(CustomConnector),
+}
+
+/// Equal only to its own clones.
+#[derive(Clone)]
+pub(crate) struct CustomConnector(pub(crate) Arc<dyn Connector>);
+
+impl PartialEq for CustomConnector {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl fmt::Debug for CustomConnector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
 }
 
 /// The part of a definition that can be compared.
@@ -45,7 +62,7 @@ pub(crate) struct Settings {
     pub(crate) roots: Vec<String>,
     /// How long a question may wait for its answer; `None` if the server may not ask.
     pub(crate) elicitation: Option<Duration>,
-    pub(crate) memory: Option<PathBuf>,
+    pub(crate) era_cache: Option<PathBuf>,
     pub(crate) config_key: Option<String>,
     tags: Vec<String>,
 }
@@ -56,15 +73,21 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 impl Server {
     /// A server that runs as a child process. `name` appears in errors and tool names.
     pub fn stdio(name: impl Into<String>, command: Command) -> Self {
-        Self::new(name.into(), Address::Command(command))
+        Self::at(name.into(), Address::Command(command))
     }
 
     /// A server behind a URL. `name` appears in errors and tool names.
     pub fn remote(name: impl Into<String>, remote: Remote) -> Self {
-        Self::new(name.into(), Address::Remote(remote))
+        Self::at(name.into(), Address::Remote(remote))
     }
 
-    fn new(name: String, address: Address) -> Self {
+    /// A server on any other transport, such as a [`Pipe`](crate::Pipe). `connector` is asked for a
+    /// new one whenever the last is lost. `name` appears in errors and tool names.
+    pub fn new(name: impl Into<String>, connector: impl Connector + 'static) -> Self {
+        Self::at(name.into(), Address::Custom(CustomConnector(Arc::new(connector))))
+    }
+
+    fn at(name: String, address: Address) -> Self {
         let settings = Settings {
             name,
             address,
@@ -82,7 +105,7 @@ impl Server {
             max_lifetime: None,
             roots: Vec::new(),
             elicitation: Some(Duration::from_secs(300)),
-            memory: None,
+            era_cache: None,
             config_key: None,
             tags: Vec::new(),
         };
@@ -184,7 +207,7 @@ impl Server {
     /// Remembers the server's era in a file in `folder`, which spares later runs the probe.
     #[must_use]
     pub fn with_memory(self, folder: impl Into<PathBuf>) -> Self {
-        self.with(|settings| settings.memory = Some(folder.into()))
+        self.with(|settings| settings.era_cache = Some(folder.into()))
     }
 
     /// Names the place where users define this server, such as `mcp_servers.files`, for hints.
@@ -220,6 +243,26 @@ impl Server {
     pub fn with_authorizer(mut self, authorizer: Arc<dyn Authorizer>) -> Self {
         self.authorizer = Some(authorizer);
         self
+    }
+}
+
+/// Text for the user, which is always redacted.
+impl Server {
+    pub(crate) fn name(&self) -> &str {
+        &self.settings.name
+    }
+
+    pub(crate) fn redact(&self, text: &str) -> String {
+        self.redactor.redact(text).into_owned()
+    }
+
+    pub(crate) fn error(&self, kind: ErrorKind, message: &str) -> ToolError {
+        ToolError::new(kind, self.redact(message))
+    }
+
+    /// A warning that names the server.
+    pub(crate) fn warning(&self, problem: &str) -> String {
+        self.redact(&format!("MCP server '{}': {problem}", self.name()))
     }
 }
 

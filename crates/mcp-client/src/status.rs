@@ -20,15 +20,45 @@ pub struct ServerInfo {
     pub capabilities: Value,
 }
 
+/// What a server may declare that it has.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Feature {
+    Tools,
+    Resources,
+    Prompts,
+    Logging,
+}
+
+impl Feature {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Tools => "tools",
+            Self::Resources => "resources",
+            Self::Prompts => "prompts",
+            Self::Logging => "logging",
+        }
+    }
+}
+
 impl ServerInfo {
-    pub(crate) fn declares(&self, capability: &str) -> bool {
-        !matches!(self.capabilities[capability], Value::Null | Value::Bool(false))
+    pub(crate) fn declares(&self, feature: Feature) -> bool {
+        !matches!(self.capabilities[feature.name()], Value::Null | Value::Bool(false))
     }
 
-    /// Like `declares`, but a server that declares nothing at all is given the benefit of the doubt.
-    pub(crate) fn may_have(&self, capability: &str) -> bool {
-        self.declares(capability)
-            || !["tools", "resources", "prompts"].iter().any(|any| self.declares(any))
+    /// Like `declares`, but a server that declares nothing at all may have anything.
+    pub(crate) fn may_have(&self, feature: Feature) -> bool {
+        let main = [Feature::Tools, Feature::Resources, Feature::Prompts];
+        self.declares(feature) || !main.into_iter().any(|any| self.declares(any))
+    }
+
+    /// Whether a call can ask to be run as a task, as it must in 2025-11-25.
+    pub(crate) fn takes_task_requests(&self) -> bool {
+        self.era == Era::Legacy
+            && self.capabilities["tasks"]["requests"]["tools"]["call"].is_object()
+    }
+
+    pub(crate) fn announces_tool_changes(&self) -> bool {
+        self.capabilities["tools"]["listChanged"] == true
     }
 }
 

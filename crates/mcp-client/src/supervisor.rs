@@ -1,17 +1,21 @@
 //! The one task that owns a server's connection: it connects, follows changes, and reconnects.
 
-use std::sync::Arc;
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use hermes_mcp_transport::ErrorKind as WireKind;
+use hermes_mcp_transport::protocol::{ListenParams, Subscriptions};
+use hermes_mcp_transport::rpc::{Peer, RequestError};
 use serde_json::json;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::catalog::{Catalog, Freshness};
+use crate::catalog::Freshness;
 use crate::connection::{Connection, Extras};
-use crate::peer::Peer;
-use crate::shared::{Shared, lock};
-use crate::{Era, ErrorKind, State, ToolError, handshake, recycling};
+use crate::shared::Shared;
+use crate::sync::lock;
+use crate::{Era, ErrorKind, State, ToolError, errors, handshake, listing, recycling};
 
 const MAX_RETRIES: u32 = 5;
 const FIRST_BACKOFF: Duration = Duration::from_secs(1);
@@ -24,6 +28,9 @@ const TIME_FOR_RENEWAL: Duration = Duration::from_secs(15);
 /// Notices within this time cause one refresh. A one-shot command is over before the first.
 const SETTLE_TIME: Duration = Duration::from_millis(100);
 
+/// The connection, while there is one. Callers take it from here without asking the supervisor.
+pub(crate) type Current = Arc<Mutex<Option<Arc<Connection>>>>;
+
 /// A caller who needs the connection.
 pub(crate) struct Request {
     pub(crate) reply: oneshot::Sender<Result<Arc<Connection>, ToolError>>,
@@ -32,6 +39,7 @@ pub(crate) struct Request {
 
 struct Supervisor {
     shared: Arc<Shared>,
+    current: Current,
     requests: mpsc::Receiver<Request>,
     peer: Option<Arc<Peer>>,
 }
@@ -39,17 +47,18 @@ struct Supervisor {
 /// Runs until `stop` is set or dropped, and holds `stop` until nothing of the server is left.
 pub(crate) async fn run(
     shared: Arc<Shared>,
+    current: Current,
     requests: mpsc::Receiver<Request>,
     mut stop: watch::Receiver<bool>,
 ) {
-    let mut supervisor = Supervisor { shared, requests, peer: None };
+    let mut supervisor = Supervisor { shared, current, requests, peer: None };
     tokio::select! {
         biased;
         _ = stop.wait_for(|stop| *stop) => {}
         () = supervisor.supervise() => {}
     }
     supervisor.set_state(State::Closed, None);
-    lock(&supervisor.shared.connection).take();
+    lock(&supervisor.current).take();
     drop(supervisor.requests);
     if let Some(peer) = supervisor.peer {
         peer.close().await;
@@ -90,7 +99,7 @@ impl Supervisor {
                 waiting.push(request);
             }
             if let Ok(connection) = &outcome {
-                *lock(&self.shared.connection) = Some(connection.clone());
+                *lock(&self.current) = Some(connection.clone());
                 lock(&self.shared.status).restarts +=
                     u64::from(std::mem::replace(&mut has_connected, true));
             }
@@ -104,7 +113,7 @@ impl Supervisor {
             let error = match outcome {
                 Ok(connection) => {
                     let since = Instant::now();
-                    let error = self.attend(&connection, &mut waiting).await;
+                    let error = self.maintain(&connection, &mut waiting).await;
                     let is_proven = was_asked || since.elapsed() >= PROVEN_AFTER;
                     retries = error.as_ref().and(if is_proven { Some(0) } else { spent });
                     error
@@ -131,27 +140,28 @@ impl Supervisor {
 
     async fn connect(&mut self, deadline: Option<Instant>) -> Result<Arc<Connection>, ToolError> {
         lock(&self.shared.status).state = State::Connecting;
-        let shared = &self.shared;
+        let (shared, server) = (&self.shared, &self.shared.server);
         let wanted = deadline
             .map(|deadline| deadline.saturating_duration_since(Instant::now()))
             .unwrap_or_default();
-        let limit =
-            shared.settings().connect_timeout.unwrap_or(DEFAULT_CONNECT_TIMEOUT.max(wanted));
+        let limit = server.settings.connect_timeout.unwrap_or(DEFAULT_CONNECT_TIMEOUT.max(wanted));
         match timeout(limit, handshake::connect(shared, &mut self.peer)).await {
-            Ok(outcome) => outcome.map(Arc::new).map_err(|fault| fault.while_connecting(shared)),
+            Ok(outcome) => {
+                outcome.map(Arc::new).map_err(|error| errors::while_connecting(&error, server))
+            }
             Err(_) => {
                 let message = format!(
                     "MCP server '{}' did not answer the handshake within {limit:.0?}",
-                    shared.name()
+                    server.name()
                 );
-                let hint = "run again with -v to see what it prints; if it is only slow, raise connect_timeout";
-                Err(shared.error(ErrorKind::Connection, &message).with_hint(hint))
+                let hint = "if it is only slow, raise connect_timeout; else its log may say why";
+                Err(server.error(ErrorKind::Connection, &message).with_hint(hint))
             }
         }
     }
 
     /// Looks after a live connection until it ends, and says why if it was lost.
-    async fn attend(
+    async fn maintain(
         &mut self,
         connection: &Arc<Connection>,
         waiting: &mut Vec<Request>,
@@ -172,9 +182,9 @@ impl Supervisor {
             never = refresh_tools(connection) => match never {},
             never = subscribe(connection) => match never {},
         };
-        lock(&self.shared.connection).take();
-        let message = format!("lost MCP server '{}': {}", self.shared.name(), reason?);
-        Some(self.shared.error(ErrorKind::Connection, &message))
+        lock(&self.current).take();
+        let message = format!("lost MCP server '{}': {}", self.shared.server.name(), reason?);
+        Some(self.shared.server.error(ErrorKind::Connection, &message))
     }
 
     fn set_state(&self, state: State, error: Option<ToolError>) {
@@ -184,41 +194,38 @@ impl Supervisor {
 }
 
 /// Lists the tools again after a reconnection and after each burst of notices.
-async fn refresh_tools(connection: &Connection) -> std::convert::Infallible {
-    let shared = &connection.peer.shared;
-    let mut changes = connection.peer.changes.subscribe();
+async fn refresh_tools(connection: &Connection) -> Infallible {
+    let shared = &connection.shared;
+    let mut changes = connection.inbound.changes.subscribe();
     loop {
         sleep(SETTLE_TIME).await;
         changes.mark_unchanged();
         if shared.catalog.borrow().is_some() {
             let _ = timeout(
-                shared.settings().timeout,
-                Catalog::of(connection, Freshness::Known, Extras::default()),
+                shared.server.settings.timeout,
+                listing::catalog(connection, Freshness::Known, Extras::default()),
             )
             .await;
         }
-        // Cannot fail: the peer holds the sender.
+        // Cannot fail: the connection holds the sender.
         let _ = changes.changed().await;
     }
 }
 
 /// A modern server announces changes only to those who ask.
-async fn subscribe(connection: &Connection) -> std::convert::Infallible {
-    if connection.info.era == Era::Modern
-        && connection.info.capabilities["tools"]["listChanged"] == true
-    {
+async fn subscribe(connection: &Connection) -> Infallible {
+    if connection.info.era == Era::Modern && connection.info.announces_tool_changes() {
         sleep(SETTLE_TIME).await;
-        let mut params = json!({"notifications": {"toolsListChanged": true}});
+        let params =
+            json!(ListenParams { notifications: Subscriptions { tools_list_changed: true } });
         let mut quick_ends = 0;
         loop {
             let since = Instant::now();
-            match connection.request("subscriptions/listen", &mut params, Extras::default()).await {
-                Err(crate::fault::Fault::Wire(error))
-                    if error.kind() == hermes_mcp_transport::ErrorKind::Unreachable =>
-                {
-                    connection.peer.retire(error);
+            match connection.request("subscriptions/listen", &params, Extras::default()).await {
+                Err(RequestError::Transport(error)) if error.kind() == WireKind::Unreachable => {
+                    connection.peer.mark_closed(error);
                 }
-                Err(fault) if fault.rpc().is_some() => break,
+                Err(error) if error.rpc().is_some() => break,
                 _ => {}
             }
             quick_ends = if since.elapsed() < PROVEN_AFTER { quick_ends + 1 } else { 1 };

@@ -5,73 +5,61 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hermes_mcp_transport::RpcError;
+use hermes_mcp_transport::protocol::{Task, TaskStatus, read};
 use hermes_tool_registry::{Event, Progress};
 use serde_json::{Value, json};
 
 use crate::call::{Call, Failure};
 use crate::connection::{Connection, Extras};
-use crate::fault::Fault;
-use crate::{Era, JsonText};
+use crate::{Era, ErrorKind, JsonText};
 
 const DEFAULT_POLL_MS: u64 = 500;
 
 /// Polls `task` until it ends, and gives the result of the call that made it.
 pub(crate) async fn follow(call: &Call<'_>, mut text: JsonText) -> Result<JsonText, Failure> {
     let id = text.as_slice().get("taskId").to_value();
-    let mut guard = Abandonment { connection: Some(call.connection.clone()), id: id.clone() };
+    let mut guard = CancelOnDrop { connection: Some(call.connection.clone()), id: id.clone() };
     let ask = async |method, mut params: Value| {
         params["taskId"] = id.clone();
         call.connection
-            .request_text(method, &mut params, call.extras())
+            .request_text(method, &params, call.extras())
             .await
-            .map_err(|fault| Failure::Midway(method, fault))
+            .map_err(|error| Failure::Midway(method, error))
     };
     let is_legacy = call.connection.info.era == Era::Legacy;
     let (mut answered, mut rounds, mut polls) = (HashSet::new(), 0, 0);
     let outcome = loop {
         // The result may be large, and stays text.
         let others = text.as_slice().members().filter(|(key, _)| key != "result");
-        let mut task: Value = others.map(|(key, value)| (key, value.to_value())).collect();
+        let mut task: Task = read(&others.map(|(key, value)| (key, value.to_value())).collect());
         let result = text.as_slice().get("result");
-        let note =
-            task["statusMessage"].as_str().map(|text| call.connection.peer.shared.redact(text));
-        match task["status"].as_str().unwrap_or("working") {
-            "cancelled" => {
-                break Err(call.failure(&format!(
-                    "cancelled the task: {}",
-                    note.as_deref().unwrap_or("no reason given")
-                )));
+        let note = task.status_message.map(|text| call.connection.server().redact(&text));
+        match task.status {
+            TaskStatus::Cancelled => {
+                let reason = note.as_deref().unwrap_or("no reason given");
+                break Err(
+                    call.failure(ErrorKind::Failed, &format!("cancelled the task: {reason}"))
+                );
             }
             // `tasks/result` waits for the end, and the server's questions arrive meanwhile.
-            "completed" | "failed" | "input_required" if is_legacy => {
+            TaskStatus::Completed | TaskStatus::Failed | TaskStatus::InputRequired if is_legacy => {
                 break ask("tasks/result", json!({})).await;
             }
             // The reply that creates a task need not carry its outcome.
-            "completed" if polls > 0 || !result.is_null() => break Ok(result.into()),
-            "failed" if polls > 0 || !task["error"].is_null() => {
-                break Err(Failure::Midway(
-                    "tools/call",
-                    Fault::Rpc(RpcError::from_json(task["error"].take())),
-                ));
+            TaskStatus::Completed if polls > 0 || !result.is_null() => break Ok(result.into()),
+            TaskStatus::Failed if polls > 0 || !task.error.is_null() => {
+                break Err(Failure::Midway("tools/call", RpcError::from_json(task.error).into()));
             }
-            "completed" | "failed" => {}
-            _ => {
-                let requests = task["inputRequests"].as_object().into_iter().flatten();
-                let new: Vec<_> =
-                    requests.filter(|(key, _)| answered.insert(String::clone(key))).collect();
-                if !new.is_empty() {
+            TaskStatus::Completed | TaskStatus::Failed => {}
+            TaskStatus::Working | TaskStatus::InputRequired => {
+                task.input_requests.retain(|key, _| answered.insert(key.clone()));
+                if !task.input_requests.is_empty() {
                     call.count_round(&mut rounds)?;
-                    ask(
-                        "tasks/update",
-                        json!({"inputResponses": call.answer_all(new.into_iter()).await?}),
-                    )
-                    .await?;
+                    let responses = call.answer_all(task.input_requests).await?;
+                    ask("tasks/update", json!({"inputResponses": responses})).await?;
                 }
                 call.context.emit(Event::Progress(Progress::new(polls.into(), None, note)));
-                let pause = task["pollIntervalMs"]
-                    .as_u64()
-                    .or(task["pollInterval"].as_u64())
-                    .unwrap_or(DEFAULT_POLL_MS);
+                let pause = task.poll_interval_ms.or(task.poll_interval).unwrap_or(DEFAULT_POLL_MS);
                 tokio::time::sleep(Duration::from_millis(pause.clamp(10, 60_000))).await;
             }
         }
@@ -83,17 +71,17 @@ pub(crate) async fn follow(call: &Call<'_>, mut text: JsonText) -> Result<JsonTe
 }
 
 /// Cancels a task that nobody waits for any more.
-struct Abandonment {
+struct CancelOnDrop {
     connection: Option<Arc<Connection>>,
     id: Value,
 }
 
-impl Drop for Abandonment {
+impl Drop for CancelOnDrop {
     fn drop(&mut self) {
         let Some(connection) = self.connection.take() else { return };
-        let mut params = json!({"taskId": self.id});
-        connection.peer.clone().in_parting(async move {
-            let _ = connection.request("tasks/cancel", &mut params, Extras::default()).await;
+        let params = json!({"taskId": self.id});
+        connection.peer.clone().in_background(async move {
+            let _ = connection.request("tasks/cancel", &params, Extras::default()).await;
         });
     }
 }

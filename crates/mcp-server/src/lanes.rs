@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use crate::Server;
-use crate::client::lock;
-use crate::methods::Request;
+use crate::request::{Method, Request};
+use crate::sync::lock;
+use crate::{Server, lazy};
 
 /// A lane may hold no more than stay free: half of these for the first that fills up, a quarter for
 /// the second, and so on. Some are thus always left for the others.
-pub(crate) const MAX_RUNNING: usize = 512;
+const MAX_RUNNING: usize = 512;
 
 /// What a request may have to wait for.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -25,14 +25,15 @@ pub(crate) enum Lane {
 
 impl Server {
     pub(crate) fn lane_of(&self, request: &Request) -> Lane {
-        let params = &request.params;
-        let name = match request.method.as_str() {
-            "subscriptions/listen" => return Lane::Stream,
-            "tools/call" if !self.is_lazy => &params["name"],
-            "tools/call" if params["name"] != "tool_search" => &params["arguments"]["name"],
+        let name = match request.method {
+            Method::Listen => return Lane::Stream,
+            Method::CallTool if !self.is_lazy => request.tool_name(),
+            Method::CallTool if request.tool_name() != Some(lazy::SEARCH) => {
+                request.params["arguments"]["name"].as_str()
+            }
             _ => return Lane::Own,
         };
-        let entry = name.as_str().and_then(|name| self.offer.registry.get(name).ok());
+        let entry = name.and_then(|name| self.tools.registry.get(name).ok());
         entry.map_or(Lane::UnknownTool, |entry| Lane::Toolset(entry.toolset().to_owned()))
     }
 }

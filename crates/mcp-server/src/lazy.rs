@@ -3,13 +3,36 @@
 use std::collections::HashSet;
 
 use hermes_tool_registry::{Arguments, Dialect, Entry, ErrorKind, Schema, ToolOutput};
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
 
-use crate::offer::Offer;
+use crate::served_tools::ServedTools;
 use crate::{CallContext, ToolError};
 
-const DEFAULT_LIMIT: u64 = 10;
+pub(crate) const SEARCH: &str = "tool_search";
+const DESCRIBE: &str = "tool_describe";
+const CALL: &str = "tool_call";
+const DEFAULT_LIMIT: usize = 10;
 const SUMMARY_CHARS: usize = 200;
+
+#[derive(Deserialize)]
+struct SearchArguments {
+    query: String,
+    /// A schema's integer may be written as `5.0`, and be of any size.
+    limit: Option<f64>,
+}
+
+#[derive(Deserialize)]
+struct DescribeArguments {
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct CallArguments {
+    name: String,
+    arguments: Option<Map<String, Value>>,
+}
 
 pub(crate) fn definitions() -> Vec<Value> {
     let name = json!({"type": "string", "description": "A name from tool_search"});
@@ -18,34 +41,29 @@ pub(crate) fn definitions() -> Vec<Value> {
             "name": name,
             "description": description,
             "inputSchema": {"type": "object", "properties": properties, "required": [required]},
-            "annotations": {"readOnlyHint": name != "tool_call"},
+            "annotations": {"readOnlyHint": name != CALL},
         })
     };
     vec![
         tool(
-            "tool_search",
+            SEARCH,
             "Find tools for a task, among a web browser's and many others. Gives their signatures.",
             json!({"query": {"type": "string", "description": "A few keywords; empty lists the first tools"}, "limit": {"type": "integer", "minimum": 1}}),
             "query",
         ),
         tool(
-            "tool_describe",
+            DESCRIBE,
             "Give one tool's full description and parameters.",
             json!({"name": name}),
             "name",
         ),
-        tool(
-            "tool_call",
-            "Call a tool.",
-            json!({"name": name, "arguments": {"type": "object"}}),
-            "name",
-        ),
+        tool(CALL, "Call a tool.", json!({"name": name, "arguments": {"type": "object"}}), "name"),
     ]
 }
 
 /// Runs `tool`, or gives `None` if it is none of the three.
 pub(crate) async fn call(
-    offer: &Offer,
+    tools: &ServedTools,
     tool: &str,
     arguments: Arguments,
     context: &CallContext,
@@ -54,34 +72,42 @@ pub(crate) async fn call(
         definitions().into_iter().find(|definition| definition["name"] == tool)?["inputSchema"]
             .take(),
     );
-    let mut arguments = schema.coerce(arguments);
+    let arguments = schema.coerce(arguments);
     let work = async {
         schema.check(tool, &arguments)?;
-        let text = |key: &str| arguments.get(key).and_then(Value::as_str).unwrap_or_default();
-        if tool == "tool_search" {
-            let limit = arguments.get("limit").and_then(Value::as_u64).unwrap_or(DEFAULT_LIMIT);
-            return Ok(search(offer, text("query"), limit.try_into().unwrap_or(usize::MAX)).await);
-        }
-        let entry = offer.find(text("name"), context).await?;
-        match (tool, arguments.remove("arguments")) {
-            ("tool_describe", _) => {
+        match tool {
+            SEARCH => {
+                let SearchArguments { query, limit } = parse(arguments)?;
+                Ok(search(tools, &query, limit.map_or(DEFAULT_LIMIT, |limit| limit as usize)).await)
+            }
+            DESCRIBE => {
+                let DescribeArguments { name } = parse(arguments)?;
+                let entry = tools.find(&name, context).await?;
                 Ok(ToolOutput::text(entry.definition(Dialect::Mcp).to_string()))
             }
-            (_, Some(Value::Object(inner))) => offer.call(&entry, inner, context).await,
-            _ if arguments.len() > 1 => Err(ToolError::new(
-                ErrorKind::Usage,
-                "the tool's own parameters belong in 'arguments'",
-            )),
-            _ => offer.call(&entry, Arguments::new(), context).await,
+            _ => {
+                let count = arguments.len();
+                let CallArguments { name, arguments } = parse(arguments)?;
+                let entry = tools.find(&name, context).await?;
+                if arguments.is_none() && count > 1 {
+                    let message = "the tool's own parameters belong in 'arguments'";
+                    return Err(ToolError::new(ErrorKind::Usage, message));
+                }
+                tools.call(&entry, arguments.unwrap_or_default(), context).await
+            }
         }
     };
     Some(work.await)
 }
 
-async fn search(offer: &Offer, query: &str, limit: usize) -> ToolOutput {
-    let served = offer.list().await;
+fn parse<T: DeserializeOwned>(arguments: Arguments) -> Result<T, ToolError> {
+    T::deserialize(arguments).map_err(|cause| ToolError::new(ErrorKind::Usage, cause.to_string()))
+}
+
+async fn search(tools: &ServedTools, query: &str, limit: usize) -> ToolOutput {
+    let served = tools.list().await;
     let names: HashSet<_> = served.iter().map(Entry::name).collect();
-    let found = if query.trim().is_empty() { served.clone() } else { offer.registry.search(query) };
+    let found = if query.trim().is_empty() { served.clone() } else { tools.registry.search(query) };
     let line = |entry: &Entry| {
         let summary: String = entry
             .spec()

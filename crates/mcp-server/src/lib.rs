@@ -1,17 +1,22 @@
 #![doc = include_str!("../README.md")]
 
-mod client;
+mod caller;
+mod connection;
+mod host;
 mod http;
 mod lanes;
 mod lazy;
 mod methods;
-mod offer;
+mod random;
+mod request;
+mod served_tools;
 mod server;
-mod stdio;
+mod sync;
 
-pub use hermes_mcp_transport::Secret;
+pub use hermes_mcp_transport::{Connector, Error, Pipe, Redactor, Secret};
 pub use hermes_tool_registry::{
     CallContext, Cancellation, Registry, ToolError, ToolOutput, async_trait,
 };
+pub use host::Host;
 pub use http::Access;
-pub use server::{Host, Server};
+pub use server::Server;

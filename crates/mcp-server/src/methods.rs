@@ -3,95 +3,83 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
-use hermes_mcp_transport::{Outgoing, RpcError};
-use hermes_tool_registry::{
-    Arguments, Changes, Dialect, Entry, ErrorKind, JsonText, Progress, ToolOutput,
+use hermes_mcp_transport::protocol::{
+    self, DiscoverResult, InitializeParams, InitializeResult, LEGACY, ListenParams, NEWEST_LEGACY,
+    RequestMeta, read, revisions,
 };
+use hermes_mcp_transport::rpc::Ticket;
+use hermes_mcp_transport::{Outgoing, RpcError};
+use hermes_tool_registry::{Changes, Dialect, Entry, ErrorKind, JsonText, Progress, ToolOutput};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
-use crate::client::Running;
-use crate::{Server, ToolError, lazy};
+use crate::caller::Caller;
+use crate::request::{Method, Request, ToolCall, invalid};
+use crate::{Cancellation, Server, ToolError, lazy};
 
-pub(crate) const MODERN: &str = "2026-07-28";
-pub(crate) const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
-pub(crate) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
-const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
 /// Changes within this time are announced once.
 const SETTLE_TIME: Duration = Duration::from_millis(50);
+const OUTBOX_LENGTH: usize = 64;
 
 /// Where the notifications about a request go. Progress is dropped while it is full.
 pub(crate) type Outbox = mpsc::Sender<Outgoing>;
 
-pub(crate) struct Request {
-    pub(crate) id: Value,
-    pub(crate) method: String,
-    pub(crate) params: Value,
-}
-
-impl Request {
-    pub(crate) fn is_modern(&self) -> bool {
-        self.method == "server/discover" || self.params["_meta"].get(VERSION_KEY).is_some()
-    }
-
-    /// Refuses a modern request that lacks what each must carry.
-    pub(crate) fn check_modern(&self) -> Result<(), RpcError> {
-        let meta = &self.params["_meta"];
-        match meta[VERSION_KEY].as_str().filter(|_| meta[CAPABILITIES_KEY].is_object()) {
-            None => Err(RpcError::new(
-                RpcError::INVALID_PARAMS,
-                "_meta must hold the protocol version and the client's capabilities",
-            )),
-            Some(MODERN) => Ok(()),
-            Some(requested) => {
-                Err(RpcError::new(RpcError::UNSUPPORTED_VERSION, "Unsupported protocol version")
-                    .with_data(json!({"supported": supported(), "requested": requested})))
-            }
-        }
-    }
-}
-
-fn supported() -> Vec<&'static str> {
-    [MODERN].into_iter().chain(LEGACY).collect()
+pub(crate) fn outbox() -> (Outbox, mpsc::Receiver<Outgoing>) {
+    mpsc::channel(OUTBOX_LENGTH)
 }
 
 impl Server {
     pub(crate) async fn answer(
         &self,
         request: Request,
-        running: &Running,
+        caller: &Caller,
+        ticket: &Ticket,
         outbox: &Outbox,
     ) -> Result<JsonText, RpcError> {
-        let is_modern = request.is_modern();
+        let (method, is_modern) = (request.method, request.is_modern);
         if is_modern {
             request.check_modern()?;
         }
-        let capabilities = json!({"tools": {"listChanged": !self.is_lazy}});
-        let Request { id, method, params } = request;
-        let mut result = match (method.as_str(), is_modern) {
-            ("initialize", false) => {
-                let revision = LEGACY
-                    .into_iter()
-                    .find(|revision| params["protocolVersion"] == *revision)
-                    .unwrap_or(LEGACY[0]);
-                json!({"protocolVersion": revision, "capabilities": capabilities, "serverInfo": self.identity()})
+        let capabilities = || json!({"tools": {"listChanged": !self.is_lazy}});
+        let mut result = match method {
+            Method::Initialize => {
+                let wanted = read::<InitializeParams>(&request.params).protocol_version;
+                let revision =
+                    if LEGACY.contains(&&*wanted) { wanted } else { NEWEST_LEGACY.into() };
+                json!(InitializeResult {
+                    protocol_version: Some(revision),
+                    capabilities: capabilities(),
+                    server_info: self.identity()
+                })
             }
-            ("ping", false) => json!({}),
-            ("server/discover", _) => {
-                json!({"supportedVersions": supported(), "capabilities": capabilities})
-            }
-            ("tools/list", _) => Value::from_iter([("tools", self.definitions(is_modern).await)]),
-            ("tools/call", _) => {
-                let result = self.call(params, running, outbox).await?;
+            Method::Ping => json!({}),
+            Method::Discover => json!(DiscoverResult {
+                supported_versions: revisions().map(String::from).collect(),
+                capabilities: capabilities(),
+                ..DiscoverResult::default()
+            }),
+            Method::ListTools => Value::from_iter([("tools", self.definitions(is_modern).await)]),
+            Method::CallTool => {
+                let cancellation = Cancellation::new();
+                let mut call = std::pin::pin!(self.call(request, caller, &cancellation, outbox));
+                // A call is told of its cancellation and not dropped, so that its tool can clean up.
+                let result = tokio::select! {
+                    biased;
+                    () = ticket.cancelled() => {
+                        cancellation.cancel();
+                        call.await?
+                    }
+                    result = &mut call => result?,
+                };
                 return Ok(if is_modern { self.stamped(&result) } else { in_legacy_form(result) });
             }
-            ("subscriptions/listen", true) => self.subscribe(id, &params, running, outbox).await,
-            _ => return Err(RpcError::new(RpcError::METHOD_NOT_FOUND, "Method not found")),
+            Method::Listen => self.subscribe(read(&request.params), ticket, outbox).await,
+            Method::Unknown => return Err(RpcError::method_not_found()),
         };
         if !is_modern {
             return Ok(result.into());
         }
-        if matches!(method.as_str(), "server/discover" | "tools/list") {
+        if matches!(method, Method::Discover | Method::ListTools) {
             result["ttlMs"] = 0.into();
             result["cacheScope"] = "private".into();
         }
@@ -115,7 +103,7 @@ impl Server {
             return lazy::definitions();
         }
         let mut definitions: Vec<_> =
-            self.offer.list().await.iter().map(|entry| entry.definition(Dialect::Mcp)).collect();
+            self.tools.list().await.iter().map(|entry| entry.definition(Dialect::Mcp)).collect();
         // A legacy client refuses the whole list over one output that is not an object.
         for definition in definitions
             .iter_mut()
@@ -128,38 +116,30 @@ impl Server {
 
     async fn call(
         &self,
-        mut params: Value,
-        running: &Running,
+        mut request: Request,
+        caller: &Caller,
+        cancellation: &Cancellation,
         outbox: &Outbox,
     ) -> Result<JsonText, RpcError> {
-        let invalid = |message: String| RpcError::new(RpcError::INVALID_PARAMS, message);
-        let name = params["name"]
-            .as_str()
-            .ok_or_else(|| invalid("the tool's name is missing".into()))?
-            .to_owned();
-        let arguments = match params["arguments"].take() {
-            Value::Object(arguments) => arguments,
-            Value::Null => Arguments::new(),
-            _ => return Err(invalid("the arguments must be an object".into())),
-        };
-        let (token, outbox) = (params["_meta"]["progressToken"].clone(), outbox.clone());
+        let ToolCall { name, arguments } = request.take_tool_call()?;
+        let (token, outbox) = (request.meta.progress_token.clone(), outbox.clone());
         let context =
-            (self.offer.host.context().with_remote_caller().with_session(running.session()))
-                .with_cancellation(running.cancellation.clone())
+            (self.tools.host.context().with_remote_caller().with_session(caller.session()))
+                .with_cancellation(cancellation.clone())
                 .with_progress(move |progress| {
-                    if !token.is_null() {
-                        let _ = outbox.try_send(progress_notice(&token, progress));
+                    if let Some(token) = &token {
+                        let _ = outbox.try_send(progress_notice(token, progress));
                     }
                 });
         let outcome = if self.is_lazy {
-            lazy::call(&self.offer, &name, arguments, &context)
+            lazy::call(&self.tools, &name, arguments, &context)
                 .await
                 .ok_or_else(|| invalid(format!("unknown tool '{name}'; use tool_call")))?
         } else {
-            match self.offer.find(&name, &context).await {
+            match self.tools.find(&name, &context).await {
                 Ok(entry) => {
-                    check_capabilities(&entry, &params["_meta"][CAPABILITIES_KEY])?;
-                    self.offer.call(&entry, arguments, &context).await
+                    check_capabilities(&entry, &request.meta)?;
+                    self.tools.call(&entry, arguments, &context).await
                 }
                 Err(error) if error.kind() == ErrorKind::NotFound => {
                     return Err(invalid(explain(&error)));
@@ -170,23 +150,16 @@ impl Server {
         // A failure is a result, so that the model reads it and can do better.
         let failure = |error| json!({"content": [{"type": "text", "text": explain(&error)}], "isError": true});
         let mut output = outcome.unwrap_or_else(|error| ToolOutput::from_mcp(failure(error)));
-        self.offer.host.after_call(&mut output);
+        self.tools.host.after_call(&mut output);
         Ok(output.into_mcp_text())
     }
 
-    async fn subscribe(
-        &self,
-        id: Value,
-        params: &Value,
-        running: &Running,
-        outbox: &Outbox,
-    ) -> Value {
-        let tag = json!({"_meta": {"io.modelcontextprotocol/subscriptionId": id}});
-        let changes =
-            self.changes().filter(|_| params["notifications"]["toolsListChanged"] == true);
+    async fn subscribe(&self, mut wanted: ListenParams, ticket: &Ticket, outbox: &Outbox) -> Value {
+        let tag = json!({"_meta": {"io.modelcontextprotocol/subscriptionId": ticket.id()}});
+        let changes = self.changes().filter(|_| wanted.notifications.tools_list_changed);
+        wanted.notifications.tools_list_changed = changes.is_some();
         let mut acknowledgement = tag.clone();
-        acknowledgement["notifications"] =
-            if changes.is_some() { json!({"toolsListChanged": true}) } else { json!({}) };
+        acknowledgement["notifications"] = json!(wanted.notifications);
         let _ = outbox
             .send(Outgoing::notification(
                 "notifications/subscriptions/acknowledged",
@@ -194,14 +167,14 @@ impl Server {
             ))
             .await;
         tokio::select! {
-            () = running.cancellation.cancelled() => tag.clone(),
+            () = ticket.cancelled() => tag.clone(),
             never = announce(changes, &tag, outbox) => match never {},
         }
     }
 
     /// The changes that clients should hear of.
     pub(crate) fn changes(&self) -> Option<Changes> {
-        (!self.is_lazy).then(|| self.offer.registry.changes())
+        (!self.is_lazy).then(|| self.tools.registry.changes())
     }
 }
 
@@ -242,28 +215,22 @@ pub(crate) async fn announce(
 }
 
 /// Only a modern request says what its client can do.
-fn check_capabilities(entry: &Entry, declared: &Value) -> Result<(), RpcError> {
-    match entry.spec().metadata().get("requiredCapabilities").and_then(Value::as_object) {
-        Some(required)
-            if declared.is_object() && required.keys().any(|name| declared[name].is_null()) =>
-        {
-            let error =
-                RpcError::new(RpcError::MISSING_CAPABILITY, "Missing required client capability");
-            Err(error.with_data(json!({"requiredCapabilities": required})))
-        }
-        _ => Ok(()),
+fn check_capabilities(entry: &Entry, meta: &RequestMeta) -> Result<(), RpcError> {
+    let required = entry.spec().metadata().get("requiredCapabilities").and_then(Value::as_object);
+    let Some((required, declared)) = required.zip(meta.client_capabilities.as_ref()) else {
+        return Ok(());
+    };
+    if required.keys().all(|name| declared.get(name).is_some_and(|it| !it.is_null())) {
+        return Ok(());
     }
+    let error = RpcError::new(RpcError::MISSING_CAPABILITY, "Missing required client capability");
+    Err(error.with_data(json!({"requiredCapabilities": required})))
 }
 
-fn progress_notice(token: &Value, progress: Progress) -> Outgoing {
-    let mut params = json!({"progressToken": token, "progress": progress.done});
-    if let Some(total) = progress.total {
-        params["total"] = total.into();
-    }
-    if let Some(message) = progress.message {
-        params["message"] = message.into();
-    }
-    Outgoing::notification("notifications/progress", &params)
+fn progress_notice(token: &Value, Progress { done, total, message, .. }: Progress) -> Outgoing {
+    let params =
+        protocol::Progress { progress_token: token.clone(), progress: Some(done), total, message };
+    Outgoing::notification("notifications/progress", &json!(params))
 }
 
 fn explain(error: &ToolError) -> String {

@@ -1,48 +1,24 @@
-//! What is served, and the hooks of the program that serves it.
+//! What is served, and how.
 
 use std::fmt;
 use std::sync::Arc;
 
-use hermes_tool_registry::async_trait;
+use hermes_mcp_transport::Redactor;
+use hermes_tool_registry::Registry;
 use serde_json::{Value, json};
 
-use crate::offer::Offer;
-use crate::{CallContext, Registry, ToolError, ToolOutput};
+use crate::host::{Host, NoHost};
+use crate::random::random_hex;
+use crate::served_tools::ServedTools;
 
-/// The program around a [`Server`]. Every method has a default that does nothing.
-#[async_trait]
-pub trait Host: Send + Sync {
-    /// The context that each call starts from, with the program's deadline and listener.
-    fn context(&self) -> CallContext {
-        CallContext::new()
-    }
-
-    /// Called before the tools are listed, to wait briefly for those that are on their way.
-    async fn before_list(&self) {}
-
-    /// Called before the tool `name` is looked up, to register it. An error ends the call.
-    async fn before_call(&self, _name: &str, _context: &CallContext) -> Result<(), ToolError> {
-        Ok(())
-    }
-
-    /// May change a tool's output before it is sent.
-    fn after_call(&self, _output: &mut ToolOutput) {}
-
-    /// Called when a client that has called tools has left. Its calls had this [`CallContext::session`].
-    async fn session_ended(&self, _session: &str) {}
-}
-
-struct NoHost;
-
-impl Host for NoHost {}
-
-/// A registry as an MCP server. Callers are [remote](CallContext::is_remote), and their arguments
+/// A registry as an MCP server. Callers are [remote](crate::CallContext::is_remote), and their arguments
 /// are coerced and checked. A tool with the [metadata](hermes_tool_registry::ToolSpec::with_metadata)
 /// `requiredCapabilities` is refused to a modern client that does not declare those.
 #[derive(Clone)]
 pub struct Server {
-    pub(crate) offer: Offer,
+    pub(crate) tools: ServedTools,
     pub(crate) is_lazy: bool,
+    pub(crate) redactor: Redactor,
     /// Tells this server from every other.
     pub(crate) instance: String,
 }
@@ -50,10 +26,11 @@ pub struct Server {
 impl Server {
     /// Serves every tool of `registry`, as it is at the time of each request.
     pub fn new(registry: Registry) -> Self {
-        let offer = Offer { registry, toolsets: vec!["all".into()], host: Arc::new(NoHost) };
+        let tools = ServedTools { registry, toolsets: vec!["all".into()], host: Arc::new(NoHost) };
         Self {
-            offer,
+            tools,
             is_lazy: false,
+            redactor: Redactor::new(),
             instance: random_hex::<4>().unwrap_or_else(|_| std::process::id().to_string()),
         }
     }
@@ -61,7 +38,7 @@ impl Server {
     /// Serves only these toolsets. Other tools can be neither seen nor called.
     #[must_use]
     pub fn with_toolsets(mut self, toolsets: Vec<String>) -> Self {
-        self.offer.toolsets = toolsets;
+        self.tools.toolsets = toolsets;
         self
     }
 
@@ -75,7 +52,14 @@ impl Server {
     /// Sets the hooks.
     #[must_use]
     pub fn with_host(mut self, host: Arc<dyn Host>) -> Self {
-        self.offer.host = host;
+        self.tools.host = host;
+        self
+    }
+
+    /// Redacts [traces](hermes_mcp_transport::Tracer) with `redactor`, which should know the user's secrets.
+    #[must_use]
+    pub fn with_redactor(mut self, redactor: Redactor) -> Self {
+        self.redactor = redactor;
         self
     }
 
@@ -88,12 +72,6 @@ impl Server {
 
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Server").field("toolsets", &self.offer.toolsets).finish_non_exhaustive()
+        f.debug_struct("Server").field("toolsets", &self.tools.toolsets).finish_non_exhaustive()
     }
-}
-
-pub(crate) fn random_hex<const BYTES: usize>() -> std::io::Result<String> {
-    let mut bytes = [0; BYTES];
-    getrandom::fill(&mut bytes).map_err(|error| std::io::Error::other(error.to_string()))?;
-    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
 }

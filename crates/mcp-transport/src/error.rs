@@ -22,6 +22,18 @@ pub enum ErrorKind {
     Lost,
 }
 
+/// A cause to which a program may have its own way out.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// The server's program is in no folder of PATH.
+    NotOnPath,
+    /// Signing in would go on if the user trusted this issuer.
+    IssuerNotPinned(String),
+    /// The authorization server has no device flow.
+    NoDeviceFlow,
+}
+
 /// A failure of the wire. Its text is redacted, and it holds no source that is not.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[error("{message}")]
@@ -29,20 +41,35 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     hint: Option<String>,
-    status: Option<u16>,
-    rpc: Option<Box<RpcError>>,
+    reason: Option<Reason>,
+    refusal: Option<Box<Refusal>>,
+}
+
+/// An HTTP response that was no success.
+#[derive(Debug, Clone, PartialEq)]
+struct Refusal {
+    status: u16,
+    text: String,
+    rpc: Option<RpcError>,
 }
 
 impl Error {
     /// An error without a hint.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None, status: None, rpc: None }
+        Self { kind, message: message.into(), hint: None, reason: None, refusal: None }
     }
 
     /// Adds the way out.
     #[must_use]
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
+        self
+    }
+
+    /// Adds the cause, for programs.
+    #[must_use]
+    pub fn with_reason(mut self, reason: Reason) -> Self {
+        self.reason = Some(reason);
         self
     }
 
@@ -53,17 +80,21 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_reply(mut self, status: u16, rpc: Option<RpcError>) -> Self {
-        self.status = Some(status);
-        self.rpc = rpc.map(Box::new);
+    /// `text` must be redacted already.
+    pub(crate) fn with_refusal(mut self, status: u16, text: String, rpc: Option<RpcError>) -> Self {
+        self.refusal = Some(Box::new(Refusal { status, text, rpc }));
         self
     }
 
-    pub(crate) fn redacted(mut self, redactor: &Redactor) -> Self {
+    /// The error without the credentials in it.
+    #[must_use]
+    pub fn redacted(mut self, redactor: &Redactor) -> Self {
         for text in [Some(&mut self.message), self.hint.as_mut()].into_iter().flatten() {
             *text = redactor.redact(text).into_owned();
         }
-        self.rpc = self.rpc.map(|rpc| Box::new(rpc.redacted(redactor)));
+        if let Some(refusal) = &mut self.refusal {
+            refusal.rpc = refusal.rpc.take().map(|rpc| rpc.redacted(redactor));
+        }
         self
     }
 
@@ -77,14 +108,24 @@ impl Error {
         self.hint.as_deref()
     }
 
+    /// The cause, where it is one that a program can act on.
+    pub fn reason(&self) -> Option<&Reason> {
+        self.reason.as_ref()
+    }
+
     /// The HTTP status that caused this.
     pub fn status(&self) -> Option<u16> {
-        self.status
+        Some(self.refusal.as_ref()?.status)
+    }
+
+    /// The server's own words in the body of an HTTP failure, redacted.
+    pub fn server_text(&self) -> Option<&str> {
+        Some(&self.refusal.as_ref()?.text)
     }
 
     /// The JSON-RPC error in the body of an HTTP failure.
     pub fn rpc(&self) -> Option<&RpcError> {
-        self.rpc.as_deref()
+        self.refusal.as_ref()?.rpc.as_ref()
     }
 }
 

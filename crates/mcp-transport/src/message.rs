@@ -3,7 +3,10 @@
 use std::time::Instant;
 
 use hermes_redact::Redactor;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
+
+use crate::protocol::RequestMeta;
 
 /// A message that arrived. Absent `params` are `Value::Null`.
 #[derive(Debug, Clone, PartialEq)]
@@ -71,8 +74,14 @@ impl Message {
     }
 }
 
+/// The number of one of our requests. Peers hand it back as `7`, `"7"` or `7.0`.
+pub fn request_number(id: &Value) -> Option<u64> {
+    let whole = |real: f64| (real.fract() == 0.0).then_some(real as u64);
+    id.as_u64().or_else(|| id.as_str()?.parse().ok()).or_else(|| whole(id.as_f64()?))
+}
+
 /// The error of a JSON-RPC response.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Serialize, thiserror::Error)]
 #[error("{message} (code {code})")]
 #[non_exhaustive]
 pub struct RpcError {
@@ -81,6 +90,7 @@ pub struct RpcError {
     /// The cause.
     pub message: String,
     /// Further detail, or null.
+    #[serde(skip_serializing_if = "Value::is_null")]
     pub data: Value,
 }
 
@@ -95,6 +105,10 @@ impl RpcError {
     pub const INVALID_PARAMS: i64 = -32602;
     /// The peer failed.
     pub const INTERNAL_ERROR: i64 = -32603;
+    /// The server has no such resource.
+    pub const RESOURCE_NOT_FOUND: i64 = -32002;
+    /// The user must first visit the addresses in `data.elicitations`.
+    pub const URL_ELICITATION_REQUIRED: i64 = -32042;
     /// The `Mcp-*` headers disagree with the body.
     pub const HEADER_MISMATCH: i64 = -32020;
     /// The request needs a capability that the client did not declare.
@@ -105,6 +119,11 @@ impl RpcError {
     /// An error without data.
     pub fn new(code: i64, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), data: Value::Null }
+    }
+
+    /// The answer to a method that we do not have.
+    pub fn method_not_found() -> Self {
+        Self::new(Self::METHOD_NOT_FOUND, "Method not found")
     }
 
     /// Adds detail.
@@ -147,54 +166,78 @@ pub struct Outgoing {
 impl Outgoing {
     /// A request. Null `params` are left out.
     pub fn request(id: u64, method: &'static str, params: &Value) -> Self {
-        let members = [("id", &id.into()), ("method", &method.into()), ("params", params)];
-        Self { id: Some(id), method, ..Self::new(&members[..if params.is_null() { 2 } else { 3 }]) }
+        let call = Self::open().with("id", &id).with("method", method).with_params(params);
+        Self { id: Some(id), method, ..call.closed() }
+    }
+
+    /// A request whose `params`, an object, get `meta` as their `_meta`, unless that is empty.
+    pub fn request_with_meta(
+        id: u64,
+        method: &'static str,
+        params: &Value,
+        meta: &RequestMeta,
+    ) -> Self {
+        #[derive(Serialize)]
+        struct Params<'a> {
+            #[serde(flatten)]
+            own: Option<&'a Map<String, Value>>,
+            _meta: &'a RequestMeta,
+        }
+        if *meta == RequestMeta::default() {
+            return Self::request(id, method, params);
+        }
+        let params = Params { own: params.as_object(), _meta: meta };
+        let call = Self::open().with("id", &id).with("method", method).with("params", &params);
+        Self { id: Some(id), method, ..call.closed() }
     }
 
     /// A notification. Null `params` are left out.
     pub fn notification(method: &'static str, params: &Value) -> Self {
-        let members = [("method", &method.into()), ("params", params)];
-        Self { method, ..Self::new(&members[..if params.is_null() { 1 } else { 2 }]) }
+        Self { method, ..Self::open().with("method", method).with_params(params).closed() }
     }
 
     /// The answer to the peer's request `id`.
     pub fn response(id: &Value, outcome: &Result<Value, RpcError>) -> Self {
+        let reply = Self::open().with("id", id);
         match outcome {
-            Ok(result) => Self::new(&[("id", id), ("result", result)]),
-            Err(RpcError { code, message, data }) => {
-                let mut error = json!({"code": code, "message": message});
-                if !data.is_null() {
-                    error["data"] = data.clone();
-                }
-                Self::new(&[("id", id), ("error", &error)])
-            }
+            Ok(result) => reply.with("result", result).closed(),
+            Err(error) => reply.with("error", error).closed(),
         }
     }
 
     /// A successful answer to the peer's request `id`. `result` must be valid JSON on one line.
     pub fn result(id: &Value, result: &str) -> Self {
-        let mut message = Self::new(&[("id", id)]);
-        message.body.pop();
+        let mut reply = Self::open().with("id", id);
         // With room for a line end.
-        message.body.reserve_exact(result.len() + 16);
-        for part in [",\"result\":", result, "}"] {
-            message.body.extend_from_slice(part.as_bytes());
-        }
-        message
+        reply.body.reserve_exact(result.len() + 16);
+        reply.body.extend_from_slice(b",\"result\":");
+        reply.body.extend_from_slice(result.as_bytes());
+        reply.closed()
     }
 
-    fn new(members: &[(&str, &Value)]) -> Self {
+    /// The start of a message, to which members are added until it is closed.
+    fn open() -> Self {
         let mut body = Vec::with_capacity(256);
         body.extend(br#"{"jsonrpc":"2.0""#);
-        for (key, value) in members {
-            for part in [",\"", key, "\":"] {
-                body.extend_from_slice(part.as_bytes());
-            }
-            // Cannot fail: a `Value` is always valid JSON, and a `Vec` takes any write.
-            let _ = serde_json::to_writer(&mut body, value);
-        }
-        body.push(b'}');
         Self { body, id: None, method: "", headers: Vec::new(), deadline: None }
+    }
+
+    fn with(mut self, key: &str, value: &(impl Serialize + ?Sized)) -> Self {
+        for part in [",\"", key, "\":"] {
+            self.body.extend_from_slice(part.as_bytes());
+        }
+        // Cannot fail: all our keys are text, and a `Vec` takes any write.
+        let _ = serde_json::to_writer(&mut self.body, value);
+        self
+    }
+
+    fn with_params(self, params: &Value) -> Self {
+        if params.is_null() { self } else { self.with("params", params) }
+    }
+
+    fn closed(mut self) -> Self {
+        self.body.push(b'}');
+        self
     }
 
     /// Adds an HTTP header. Stdio ignores it.
@@ -209,6 +252,11 @@ impl Outgoing {
     pub fn with_deadline(mut self, deadline: Instant) -> Self {
         self.deadline = Some(deadline);
         self
+    }
+
+    /// The id, if this is a request.
+    pub fn id(&self) -> Option<u64> {
+        self.id
     }
 
     /// The JSON, on one line and without a line end.

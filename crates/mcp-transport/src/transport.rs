@@ -1,15 +1,14 @@
-//! The boundary between a client and the wire.
+//! The boundary between JSON-RPC and the wire.
 
 use std::fmt;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use hermes_redact::Redactor;
-use serde_json::Value;
 
-use crate::{Error, Limits, Message, Outgoing};
+use crate::{Decoder, Error, Incoming, Limits, Outgoing, Tracer};
 
-/// One connection to a server. What the server says goes to the [`Inbox`] that it was opened with.
+/// One connection. What the other side says goes to the [`Inbox`] that it was opened with.
 #[async_trait]
 pub trait Transport: Send + Sync {
     /// Sends one message. On Streamable HTTP this lasts until the reply has reached the inbox, and
@@ -19,34 +18,19 @@ pub trait Transport: Send + Sync {
 
     /// Ends the connection and waits, for a bounded time, until nothing of it is left.
     async fn close(&self);
+
+    /// Whether each reply comes as the response to its own message, as on Streamable HTTP, and not
+    /// on a stream that all share.
+    fn pairs_replies(&self) -> bool {
+        false
+    }
 }
 
-/// Something that happened on a connection.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub enum Incoming {
-    /// A message, repaired if it needed that.
-    Message(Message),
-    /// A successful reply, under [`Limits::with_unparsed_results`].
-    Result {
-        /// The request's id, or null if the peer could not read that.
-        id: Value,
-        /// The result, as valid JSON.
-        json: String,
-    },
-    /// A reply that cannot be used.
-    Unreadable {
-        /// The request that it answers, if that much could be read.
-        id: Option<Value>,
-        /// What is wrong with it.
-        reason: String,
-    },
-    /// The request with this id provably never left, so it may be sent again.
-    Unsent(Value),
-    /// Text that is no message: a banner on stdout, or the child's stderr.
-    Noise(String),
-    /// The connection has ended.
-    Closed(Error),
+/// Opens a [`Transport`]. A client asks for a new one whenever it has lost the last.
+#[async_trait]
+pub trait Connector: Send + Sync {
+    /// Opens a transport that delivers to `inbox`. The caller bounds the wait.
+    async fn connect(&self, inbox: Inbox) -> Result<Box<dyn Transport>, Error>;
 }
 
 /// Where a transport delivers, within which limits, and what it must keep secret.
@@ -55,6 +39,7 @@ pub struct Inbox {
     receive: Arc<dyn Fn(Incoming) + Send + Sync>,
     pub(crate) limits: Limits,
     pub(crate) redactor: Redactor,
+    tracer: Tracer,
 }
 
 impl Inbox {
@@ -64,7 +49,25 @@ impl Inbox {
         redactor: Redactor,
         receive: impl Fn(Incoming) + Send + Sync + 'static,
     ) -> Self {
-        Self { receive: Arc::new(receive), limits, redactor }
+        let tracer = Tracer::new("server", redactor.clone());
+        Self { receive: Arc::new(receive), limits, redactor, tracer }
+    }
+
+    /// Names the other side in traces.
+    #[must_use]
+    pub fn with_peer_name(mut self, name: &str) -> Self {
+        self.tracer = Tracer::new(name, self.redactor.clone());
+        self
+    }
+
+    /// A decoder that keeps to the limits, and traces what it is given.
+    pub fn decoder(&self) -> Decoder {
+        Decoder::new(self.limits).with_tracer(self.tracer.clone())
+    }
+
+    /// For a transport to report what it sends.
+    pub fn tracer(&self) -> &Tracer {
+        &self.tracer
     }
 
     /// Hands on what a transport has received.

@@ -5,11 +5,12 @@ use std::net::IpAddr;
 
 use hyper::StatusCode;
 use hyper::header::{self, HeaderMap};
+use subtle::ConstantTimeEq;
 use url::{Host, Url};
 
 use super::reply::{Refusal, text};
 use crate::Secret;
-use crate::server::random_hex;
+use crate::random::random_hex;
 
 /// The credentials and host names that the HTTP server accepts.
 ///
@@ -79,21 +80,11 @@ impl Access {
         match text(headers, "authorization").and_then(|value| value.split_once(' ')) {
             Some((scheme, given))
                 if scheme.eq_ignore_ascii_case("bearer")
-                    && is_same(given.trim(), token.expose()) =>
+                    && given.trim().as_bytes().ct_eq(token.expose().as_bytes()).into() =>
             {
                 Ok(())
             }
             _ => Err(Refusal::new(StatusCode::UNAUTHORIZED, "a valid bearer token is required")),
         }
     }
-}
-
-/// Takes as long wherever the first difference is.
-fn is_same(given: &str, token: &str) -> bool {
-    given.len() == token.len()
-        && given
-            .bytes()
-            .zip(token.bytes())
-            .fold(0, |difference, (a, b)| std::hint::black_box(difference | (a ^ b)))
-            == 0
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::Instant;
 
-use crate::client::lock;
+use crate::sync::lock;
 
 /// Above the requests in flight, and below the usual limit on open files.
 const MAX_CONNECTIONS: usize = 800;
@@ -57,8 +57,8 @@ impl Connections {
             .open
             .iter()
             .enumerate()
-            .filter_map(|(place, (_, it))| Some(((*lock(&it.0))?, place)));
-        idle.min().map(|(_, place)| self.open.swap_remove(place).0.abort()).is_some()
+            .filter_map(|(index, (_, it))| Some(((*lock(&it.0))?, index)));
+        idle.min().map(|(_, index)| self.open.swap_remove(index).0.abort()).is_some()
     }
 
     pub(super) async fn close_all(mut self) {

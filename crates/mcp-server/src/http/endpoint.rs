@@ -4,49 +4,39 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use hermes_mcp_transport::{Decoder, Incoming, Limits, Message, MirroredHeaders, RpcError};
+use hermes_mcp_transport::protocol::{Cancelled, LEGACY, SESSION_HEADER, VERSION_HEADER, read};
+use hermes_mcp_transport::{Decoder, Incoming, Limits, Message, MirroredHeaders, RpcError, Tracer};
 use http_body_util::{BodyExt, Limited};
 use hyper::body::{Body, Incoming as RequestBody};
 use hyper::header::{HeaderMap, HeaderValue};
 use hyper::{Method, StatusCode};
 use serde_json::Value;
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::Semaphore;
 
 use super::Access;
 use super::connections::{Activity, Busy};
 use super::reply::{self, Refusal, Reply, text};
-use super::sessions::Sessions;
-use crate::client::Client;
+use super::sessions::{Session, Sessions};
+use crate::Server;
 use crate::lanes::{Lane, Lanes, Permit};
-use crate::methods::{LEGACY, Request, VERSION_KEY, announce, response};
-use crate::{Cancellation, Server};
+use crate::methods::{announce, outbox, response};
+use crate::request::{self, Request};
 
-const SESSION: &str = "mcp-session-id";
-const VERSION: &str = "mcp-protocol-version";
 const MAX_BODY: usize = 16 << 20;
 /// How many bodies above the small size may be on their way at once.
 const MAX_LARGE_BODIES: usize = 256;
 const SMALL_BODY: u64 = 64 << 10;
 const BODY_TIME: Duration = Duration::from_secs(30);
-const QUEUE_LENGTH: usize = 64;
 
 pub(super) struct Endpoint {
     server: Arc<Server>,
     access: Access,
     sessions: Sessions,
     /// Stands for all modern clients.
-    anonymous: Arc<Client>,
+    anonymous: Arc<Session>,
     lanes: Lanes,
     large_bodies: Semaphore,
-}
-
-/// In the modern era, a client cancels by closing the response.
-struct CancelOnDrop(Cancellation);
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.cancel();
-    }
+    pub(super) tracer: Tracer,
 }
 
 impl Endpoint {
@@ -55,15 +45,16 @@ impl Endpoint {
             server: Arc::new(server.clone()),
             access,
             sessions: Sessions::default(),
-            anonymous: Client::new(server),
+            anonymous: Session::new(server),
             lanes: Lanes::default(),
             large_bodies: Semaphore::new(MAX_LARGE_BODIES),
+            tracer: Tracer::new("client", server.redactor.clone()),
         }
     }
 
     pub(super) async fn close(&self) {
-        let clients = self.sessions.remove_all();
-        join_all(clients.iter().chain([&self.anonymous]).map(|client| client.leave(&self.server)))
+        let sessions = self.sessions.remove_all();
+        join_all(sessions.iter().chain([&self.anonymous]).map(|session| session.end(&self.server)))
             .await;
     }
 
@@ -77,36 +68,36 @@ impl Endpoint {
         if !matches!(head.uri.path(), "/" | "/mcp" | "/mcp/") {
             return Err(Refusal::new(StatusCode::NOT_FOUND, "the endpoint is /mcp"));
         }
-        let session = text(&head.headers, SESSION);
+        let session_id = text(&head.headers, SESSION_HEADER);
         match head.method {
             Method::POST => self.post(&head.headers, body, activity).await,
-            Method::GET if session.is_some() => {
-                self.announcements(self.sessions.get(session)?, activity)
+            Method::GET if session_id.is_some() => {
+                self.announcements(self.sessions.get(session_id)?, activity)
             }
-            Method::DELETE if session.is_some() => {
-                let (client, server) = (self.sessions.remove(session)?, self.server.clone());
+            Method::DELETE if session_id.is_some() => {
+                let (session, server) = (self.sessions.remove(session_id)?, self.server.clone());
                 // As a task, so that the clean-up survives a client that does not wait.
-                let _ = tokio::spawn(async move { client.leave(&server).await }).await;
+                let _ = tokio::spawn(async move { session.end(&server).await }).await;
                 Ok(reply::empty(StatusCode::OK))
             }
             _ => Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, "messages are sent with POST")),
         }
     }
 
-    fn announcements(&self, client: Arc<Client>, activity: &Activity) -> Result<Reply, Refusal> {
+    fn announcements(&self, session: Arc<Session>, activity: &Activity) -> Result<Reply, Refusal> {
         let permit = self.lanes.enter(Lane::Stream).ok_or_else(too_busy)?;
-        let replaced = client.replace_stream();
-        let ((outbox, messages), changes) = (mpsc::channel(QUEUE_LENGTH), self.server.changes());
+        let replaced = session.replace_stream();
+        let ((outbox, messages), changes) = (outbox(), self.server.changes());
         tokio::spawn(async move {
             tokio::select! {
                 biased;
                 () = replaced.cancelled() => {}
                 () = outbox.closed() => {}
-                () = client.left.cancelled() => {}
+                () = session.ended.cancelled() => {}
                 never = announce(changes, &Value::Null, &outbox) => match never {},
             }
         });
-        Ok(reply::events(messages, (permit, activity.busy())))
+        Ok(reply::events(messages, (permit, activity.busy()), self.tracer.clone()))
     }
 
     async fn post(
@@ -119,83 +110,97 @@ impl Endpoint {
         let room = is_large
             .then(|| self.large_bodies.try_acquire().map_err(|_| too_busy()))
             .transpose()?;
-        let message = read_message(headers, body).await?;
+        let message = read_message(headers, body, &self.tracer).await?;
         drop(room);
-        let session = text(headers, SESSION);
-        let request = match message {
-            Message::Request { id, method, params } => Request { id, method, params },
-            Message::Notification { method, params } if session.is_some() => {
-                let client = self.sessions.get(session)?;
+        let session_id = text(headers, SESSION_HEADER);
+        let (id, method, params) = match message {
+            Message::Request { id, method, params } => (id, method, params),
+            Message::Notification { method, params } if session_id.is_some() => {
+                let session = self.sessions.get(session_id)?;
                 if method == "notifications/cancelled" {
-                    client.cancel(&params["requestId"]);
+                    session.requests.cancel(&read::<Cancelled>(&params).request_id);
                 }
                 return Ok(reply::empty(StatusCode::ACCEPTED));
             }
             _ => return Ok(reply::empty(StatusCode::ACCEPTED)),
         };
+        let request = Request::new(&method, params);
         let permit = self.lanes.enter(self.server.lane_of(&request)).ok_or_else(too_busy)?;
-        let slot = (permit, activity.busy());
-        let claims_newer = text(headers, VERSION).is_some_and(|version| !LEGACY.contains(&version));
-        if request.is_modern() || (claims_newer && request.method != "initialize") {
-            self.check_modern(&request, headers)
-                .map_err(|error| Refusal::bad_request(&request.id, error))?;
-            return Ok(self.run(request, &self.anonymous, headers, slot).await);
+        let admission = (permit, activity.busy());
+        let is_handshake = request.method == request::Method::Initialize;
+        let claims_newer =
+            text(headers, VERSION_HEADER).is_some_and(|version| !LEGACY.contains(&version));
+        if request.is_modern || (claims_newer && !is_handshake) {
+            self.check_modern(&method, &request, headers)
+                .map_err(|error| Refusal::bad_request(&id, error))?;
+            return Ok(self.run(id, request, self.anonymous.clone(), headers, admission).await);
         }
-        if request.method != "initialize" {
-            return Ok(self.run(request, &self.sessions.get(session)?, headers, slot).await);
+        if !is_handshake {
+            return Ok(self
+                .run(id, request, self.sessions.get(session_id)?, headers, admission)
+                .await);
         }
-        let (id, client) = self.sessions.open(&self.server)?;
-        let mut reply = self.run(request, &client, headers, slot).await;
-        HeaderValue::try_from(id).ok().map(|id| reply.headers_mut().insert(SESSION, id));
+        let (session_id, session) = self.sessions.open(&self.server)?;
+        let mut reply = self.run(id, request, session, headers, admission).await;
+        HeaderValue::try_from(session_id)
+            .ok()
+            .map(|id| reply.headers_mut().insert(SESSION_HEADER, id));
         Ok(reply)
     }
 
-    fn check_modern(&self, request: &Request, headers: &HeaderMap) -> Result<(), RpcError> {
+    fn check_modern(
+        &self,
+        method: &str,
+        request: &Request,
+        headers: &HeaderMap,
+    ) -> Result<(), RpcError> {
         let mismatch = |name: &str| {
             RpcError::new(
                 RpcError::HEADER_MISMATCH,
                 format!("the header {name} disagrees with the body"),
             )
         };
-        if request.params["_meta"][VERSION_KEY]
-            .as_str()
-            .is_some_and(|version| text(headers, VERSION) != Some(version))
+        if request
+            .meta
+            .protocol_version
+            .as_deref()
+            .is_some_and(|version| text(headers, VERSION_HEADER) != Some(version))
         {
-            return Err(mismatch(VERSION));
+            return Err(mismatch(VERSION_HEADER));
         }
         request.check_modern()?;
-        let tool = request.params["name"]
-            .as_str()
-            .and_then(|name| self.server.offer.registry.get(name).ok());
+        let tool = request.tool_name().and_then(|name| self.server.tools.registry.get(name).ok());
         let mirrors = tool
             .and_then(|tool| MirroredHeaders::of_schema(tool.spec().parameters().as_json()).ok())
             .unwrap_or_default();
         mirrors
-            .mismatch(&request.method, &request.params, |name| text(headers, name))
+            .mismatch(method, &request.params, |name| text(headers, name))
             .map_or(Ok(()), |name| Err(mismatch(&name)))
     }
 
     async fn run(
         &self,
+        id: Value,
         request: Request,
-        client: &Arc<Client>,
+        session: Arc<Session>,
         headers: &HeaderMap,
         (permit, busy): (Permit, Busy),
     ) -> Reply {
-        let (id, is_modern, running) =
-            (request.id.clone(), request.is_modern(), client.begin(&request.id));
-        let guard = is_modern.then(|| CancelOnDrop(running.cancellation.clone()));
-        let has_news =
-            request.method == "tools/call" && !request.params["_meta"]["progressToken"].is_null();
-        let is_stream = (is_modern && request.method == "subscriptions/listen")
-            || (has_news
-                && text(headers, "accept")
-                    .is_some_and(|types| types.contains("text/event-stream")));
-        let ((outbox, messages), server) = (mpsc::channel(QUEUE_LENGTH), self.server.clone());
+        let (is_modern, ticket) = (request.is_modern, session.requests.begin(id.clone()));
+        // In the modern era, a client cancels by closing the response.
+        let guard = is_modern.then(|| ticket.cancel_on_drop());
+        let takes_events =
+            text(headers, "accept").is_some_and(|it| it.contains("text/event-stream"));
+        let is_stream = match request.method {
+            request::Method::Listen => true,
+            request::Method::CallTool => takes_events && request.meta.progress_token.is_some(),
+            _ => false,
+        };
+        let ((outbox, messages), server) = (outbox(), self.server.clone());
         // A task of its own, so that a lost connection does not cut a tool off in mid-step.
         let answering = tokio::spawn(async move {
-            let outcome = server.answer(request, &running, &outbox).await;
-            drop((running, permit));
+            let outcome = server.answer(request, &session.caller, &ticket, &outbox).await;
+            drop((ticket, permit));
             (outcome, outbox)
         });
         if is_stream {
@@ -204,7 +209,7 @@ impl Endpoint {
                     let _ = outbox.send(response(&id, outcome)).await;
                 }
             });
-            return reply::events(messages, (guard, busy));
+            return reply::events(messages, (guard, busy), self.tracer.clone());
         }
         let outcome = answering.await.map_or_else(
             |_| Err(RpcError::new(RpcError::INTERNAL_ERROR, "the request crashed")),
@@ -215,7 +220,7 @@ impl Endpoint {
             Err(RpcError::MISSING_CAPABILITY) => StatusCode::BAD_REQUEST,
             _ => StatusCode::OK,
         };
-        reply::json(status, response(&id, outcome))
+        reply::json(status, response(&id, outcome), &self.tracer)
     }
 }
 
@@ -223,7 +228,11 @@ fn too_busy() -> Refusal {
     Refusal::new(StatusCode::TOO_MANY_REQUESTS, "too many requests are in flight")
 }
 
-async fn read_message(headers: &HeaderMap, body: RequestBody) -> Result<Message, Refusal> {
+async fn read_message(
+    headers: &HeaderMap,
+    body: RequestBody,
+    tracer: &Tracer,
+) -> Result<Message, Refusal> {
     let too_large =
         || Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "the body is larger than 16 MiB");
     if !text(headers, "content-type")
@@ -240,15 +249,17 @@ async fn read_message(headers: &HeaderMap, body: RequestBody) -> Result<Message,
     let body = tokio::time::timeout(BODY_TIME, Limited::new(body, MAX_BODY).collect()).await;
     let body = body
         .map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time"))?
-        .map_err(|_| too_large())?;
-    let (id, message) =
-        match <[Incoming; 1]>::try_from(Decoder::exactly(&body.to_bytes(), Limits::default())) {
-            Ok([Incoming::Message(message)]) => return Ok(message),
-            Ok([Incoming::Unreadable { id, reason }]) => {
-                (id, format!("the body cannot be read: {reason}"))
-            }
-            _ => (None, "the body must be one JSON-RPC message".into()),
-        };
+        .map_err(|_| too_large())?
+        .to_bytes();
+    tracer.received(&body);
+    let (id, message) = match <[Incoming; 1]>::try_from(Decoder::exactly(&body, Limits::default()))
+    {
+        Ok([Incoming::Message(message)]) => return Ok(message),
+        Ok([Incoming::Unreadable { id, reason }]) => {
+            (id, format!("the body cannot be read: {reason}"))
+        }
+        _ => (None, "the body must be one JSON-RPC message".into()),
+    };
     Err(Refusal::bad_request(
         &id.unwrap_or_default(),
         RpcError::new(RpcError::PARSE_ERROR, message),

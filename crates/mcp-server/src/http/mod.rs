@@ -65,7 +65,7 @@ async fn serve(stream: TcpStream, endpoint: Arc<Endpoint>, activity: Activity) {
     let _ = stream.set_nodelay(true);
     let service = service_fn(|request| async {
         let outcome = endpoint.handle(request, &activity).await;
-        Ok::<_, Infallible>(outcome.unwrap_or_else(reply::Refusal::into_reply))
+        Ok::<_, Infallible>(outcome.unwrap_or_else(|refusal| refusal.into_reply(&endpoint.tracer)))
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIME);

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use bytes::Bytes;
-use hermes_mcp_transport::{Outgoing, RpcError};
+use hermes_mcp_transport::{Outgoing, RpcError, Tracer};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::Frame;
@@ -38,8 +38,8 @@ impl Refusal {
         Self { status: StatusCode::BAD_REQUEST, id: id.clone(), error: Box::new(error) }
     }
 
-    pub(super) fn into_reply(self) -> Reply {
-        let mut reply = json(self.status, Outgoing::response(&self.id, &Err(*self.error)));
+    pub(super) fn into_reply(self, tracer: &Tracer) -> Reply {
+        let mut reply = json(self.status, Outgoing::response(&self.id, &Err(*self.error)), tracer);
         let advice = match self.status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
             StatusCode::TOO_MANY_REQUESTS => Some((header::RETRY_AFTER, "1")),
@@ -63,25 +63,29 @@ pub(super) fn empty(status: StatusCode) -> Reply {
     reply
 }
 
-pub(super) fn json(status: StatusCode, message: Outgoing) -> Reply {
-    let mut reply = empty(status).map(|_| Full::new(message.into_bytes().into()).boxed_unsync());
+pub(super) fn json(status: StatusCode, message: Outgoing, tracer: &Tracer) -> Reply {
+    let mut reply = empty(status).map(|_| Full::new(traced(message, tracer).into()).boxed_unsync());
     reply.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
     reply
 }
 
 /// Streams `messages` until their senders are gone. `guard` is dropped with the stream.
-pub(super) fn events(messages: mpsc::Receiver<Outgoing>, guard: impl Send + 'static) -> Reply {
+pub(super) fn events(
+    messages: mpsc::Receiver<Outgoing>,
+    guard: impl Send + 'static,
+    tracer: Tracer,
+) -> Reply {
     let frames = futures_util::stream::unfold(
-        (messages, guard, Duration::ZERO),
-        |(mut messages, guard, patience)| async move {
+        (messages, guard, tracer, Duration::ZERO),
+        |(mut messages, guard, tracer, limit)| async move {
             // The first frame goes out at once, so that the client sees the stream open.
-            let bytes = match tokio::time::timeout(patience, messages.recv()).await {
+            let bytes = match tokio::time::timeout(limit, messages.recv()).await {
                 Ok(message) => {
-                    [&b"event: message\ndata: "[..], &message?.into_bytes(), b"\n\n"].concat()
+                    [&b"event: message\ndata: "[..], &traced(message?, &tracer), b"\n\n"].concat()
                 }
                 Err(_) => b":\n\n".to_vec(),
             };
-            Some((Ok(Frame::data(Bytes::from(bytes))), (messages, guard, KEEP_ALIVE)))
+            Some((Ok(Frame::data(Bytes::from(bytes))), (messages, guard, tracer, KEEP_ALIVE)))
         },
     );
     let mut reply = Response::new(StreamBody::new(frames).boxed_unsync());
@@ -93,4 +97,10 @@ pub(super) fn events(messages: mpsc::Receiver<Outgoing>, guard: impl Send + 'sta
         reply.headers_mut().insert(name, HeaderValue::from_static(value));
     }
     reply
+}
+
+fn traced(message: Outgoing, tracer: &Tracer) -> Vec<u8> {
+    let bytes = message.into_bytes();
+    tracer.sent(&bytes);
+    bytes
 }

@@ -1,4 +1,10 @@
 //! Finding messages in a byte stream that should hold one a line, and often does not.
+//!
+//! Bytes are gathered into lines. A line that is one clean object is parsed at once, which is nearly
+//! always so. Any other is searched for documents: brackets are followed to their end, and what
+//! stands between them is mended and parsed. A document that its line does not finish stays open,
+//! until later lines do, or a whole message or silence shows that none will. A line over the limit
+//! is not kept; only its outline is read, for the id of the request that it answers.
 
 use std::time::Duration;
 
@@ -6,7 +12,7 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::scan::Scan;
 use super::{Limits, document, repair};
-use crate::Incoming;
+use crate::{Incoming, Tracer};
 
 /// Each false start rescans the line, so their number bounds the work.
 const MAX_FALSE_STARTS: usize = 8;
@@ -22,7 +28,7 @@ type Emit<'a> = &'a mut dyn FnMut(Incoming);
 #[derive(Debug, Clone)]
 pub struct Decoder {
     limits: Limits,
-    is_strict: bool,
+    tracer: Option<Tracer>,
     /// The line so far.
     line: Vec<u8>,
     /// The line has been tried as it stands, without its newline.
@@ -36,20 +42,11 @@ pub struct Decoder {
 impl Decoder {
     /// A decoder at the start of a stream.
     pub fn new(limits: Limits) -> Self {
-        Self {
-            limits,
-            is_strict: false,
-            line: Vec::new(),
-            tried: false,
-            open: None,
-            skipping: None,
-        }
+        Self { limits, tracer: None, line: Vec::new(), tried: false, open: None, skipping: None }
     }
 
-    /// A decoder that repairs nothing, for messages that will be acted on. Each line is one valid
-    /// JSON document, or else [`Incoming::Unreadable`].
-    pub fn strict(limits: Limits) -> Self {
-        Self { is_strict: true, ..Self::new(limits) }
+    pub(crate) fn with_tracer(self, tracer: Tracer) -> Self {
+        Self { tracer: Some(tracer), ..self }
     }
 
     /// Decodes `bytes` as one document that is valid as it stands, on any number of lines.
@@ -78,8 +75,8 @@ impl Decoder {
         let mut chunk = Vec::with_capacity(64 << 10);
         loop {
             chunk.clear();
-            let read = match self.patience() {
-                Some(patience) => tokio::time::timeout(patience, source.read_buf(&mut chunk)).await,
+            let read = match self.read_timeout() {
+                Some(limit) => tokio::time::timeout(limit, source.read_buf(&mut chunk)).await,
                 None => Ok(source.read_buf(&mut chunk).await),
             };
             match read {
@@ -111,7 +108,14 @@ impl Decoder {
         self.abandon_open(emit);
     }
 
-    fn patience(&self) -> Option<Duration> {
+    fn trace(&self, line: &[u8]) {
+        if let Some(tracer) = &self.tracer {
+            tracer.received(line);
+        }
+    }
+
+    /// How long to wait for more before what is held is tried as it stands.
+    fn read_timeout(&self) -> Option<Duration> {
         if !self.tried && matches!(self.line.trim_ascii_end().last(), Some(b'}' | b']')) {
             return Some(WAIT_FOR_NEWLINE);
         }
@@ -124,12 +128,13 @@ impl Decoder {
         }
         // A slow writer may only have paused, so the line counts only if it is whole as it stands.
         self.tried = true;
-        let (mut trial, mut found) = (self.clone(), Vec::new());
+        let (mut trial, mut found) = (Self { tracer: None, ..self.clone() }, Vec::new());
         trial.end_line(&mut |incoming| found.push(incoming));
         if trial.open.is_none()
             && matches!(found.last(), Some(Incoming::Message(_) | Incoming::Result { .. }))
         {
-            *self = trial;
+            self.trace(&self.line);
+            *self = Self { tracer: self.tracer.take(), ..trial };
             found.into_iter().for_each(emit);
         }
     }
@@ -149,8 +154,9 @@ impl Decoder {
         let mut scan = self.open.take().map(|(_, scan)| scan).unwrap_or_default();
         scan.feed(&std::mem::take(&mut self.line));
         scan.feed(bytes);
+        self.trace(b"[a message over the size limit]");
         // Reported now, since the line may never end.
-        let is_ignored = scan.is_request() && !self.is_strict;
+        let is_ignored = scan.is_request() && !self.limits.is_strict;
         if !is_ignored {
             emit(Incoming::Unreadable { id: scan.id(), reason: self.limits.too_large() });
         }
@@ -175,7 +181,8 @@ impl Decoder {
         if self.open.is_none() && line.trim_ascii().is_empty() {
             return;
         }
-        if self.is_strict {
+        self.trace(line);
+        if self.limits.is_strict {
             return Self::exactly(line, self.limits).into_iter().for_each(emit);
         }
         if let Some(document) = self.parse_clean(line)

@@ -18,12 +18,13 @@ pub struct Limits {
     max_bytes: usize,
     max_depth: usize,
     unparsed_results: bool,
+    pub(crate) is_strict: bool,
 }
 
 impl Default for Limits {
     /// 64 MiB and 512 levels.
     fn default() -> Self {
-        Self { max_bytes: 64 << 20, max_depth: 512, unparsed_results: false }
+        Self { max_bytes: 64 << 20, max_depth: 512, unparsed_results: false, is_strict: false }
     }
 }
 
@@ -47,6 +48,14 @@ impl Limits {
     #[must_use]
     pub fn with_unparsed_results(mut self) -> Self {
         self.unparsed_results = true;
+        self
+    }
+
+    /// Has nothing repaired, for messages that will be acted on. Each line is then one valid JSON
+    /// document, or else [`Incoming::Unreadable`](crate::Incoming::Unreadable).
+    #[must_use]
+    pub fn without_repairs(mut self) -> Self {
+        self.is_strict = true;
         self
     }
 

@@ -2,18 +2,18 @@
 
 use std::io;
 
+use hermes_http::{header, root_cause};
 use reqwest::Response;
 
-use super::endpoint::{causes, header_text};
 use crate::error::shorten;
-use crate::{Decoder, Error, ErrorKind, EventDecoder, Incoming, Limits, Redactor, StreamEvent};
+use crate::{Decoder, Error, ErrorKind, EventDecoder, Inbox, Incoming, StreamEvent};
 
 /// Well beyond what an error shows, so that no secret is cut in two before it is redacted.
 const START_KEPT: usize = 8 << 10;
 
 /// Decodes the body by what it holds, since servers mislabel both kinds.
-pub(super) struct Body {
-    limits: Limits,
+pub(super) struct Body<'a> {
+    inbox: &'a Inbox,
     /// Set once the body has turned out to be JSON.
     json: Option<Decoder>,
     is_stream: bool,
@@ -23,14 +23,14 @@ pub(super) struct Body {
     pub(super) events: EventDecoder,
 }
 
-impl Body {
-    pub(super) fn new(limits: Limits) -> Self {
+impl<'a> Body<'a> {
+    pub(super) fn new(inbox: &'a Inbox) -> Self {
         Self {
-            limits,
+            inbox,
             json: None,
             is_stream: false,
             start: Vec::new(),
-            events: EventDecoder::new(limits),
+            events: EventDecoder::new(inbox.limits),
         }
     }
 
@@ -40,7 +40,7 @@ impl Body {
     }
 
     /// For a response that has ended without an answer.
-    pub(super) fn why_unanswered(&self, response: &Response, redactor: &Redactor) -> String {
+    pub(super) fn why_unanswered(&self, response: &Response) -> String {
         let start = self.start.trim_ascii();
         let has_events = [&b"data:"[..], b"event:", b"id:", b"retry:", b":"]
             .iter()
@@ -51,8 +51,8 @@ impl Body {
         let start = String::from_utf8_lossy(start);
         format!(
             "its response cannot be decoded as an answer; it has the type '{}' and starts with {:?}",
-            header_text(response, "content-type"),
-            shorten(&redactor.redact(&start), 200),
+            header(response, "content-type").unwrap_or_default(),
+            shorten(&self.inbox.redactor.redact(&start), 200),
         )
     }
 
@@ -62,9 +62,10 @@ impl Body {
         response: &mut Response,
         found: &mut Vec<Incoming>,
     ) -> Result<bool, Error> {
-        let limits = self.limits;
+        let inbox = self.inbox;
         // The HTTP client takes this header away where it decodes the body itself.
-        let encoding = header_text(response, "content-encoding").to_ascii_lowercase();
+        let encoding =
+            header(response, "content-encoding").unwrap_or_default().to_ascii_lowercase();
         if ["br", "zstd", "deflate", "compress"].iter().any(|name| encoding.contains(name)) {
             let message = format!(
                 "its response has Content-Encoding: {encoding}, which we did not ask for and cannot decode"
@@ -78,7 +79,7 @@ impl Body {
             } else if let Some(event) = self.events.finish() {
                 // An event without its blank line counts only if it is whole.
                 found.extend(
-                    decode_event(&event, limits).into_iter().filter(|item| {
+                    decode_event(&event, inbox).into_iter().filter(|item| {
                         matches!(item, Incoming::Message(_) | Incoming::Result { .. })
                     }),
                 );
@@ -88,7 +89,7 @@ impl Body {
         self.start.extend(chunk.iter().take(START_KEPT - self.start.len()));
         if self.json.is_none() && !self.is_stream {
             match chunk.iter().find(|byte| byte.is_ascii_graphic()) {
-                Some(b'{' | b'[') => self.json = Some(Decoder::new(limits)),
+                Some(b'{' | b'[') => self.json = Some(inbox.decoder()),
                 Some(b'<') => {
                     let error =
                         Error::new(ErrorKind::Lost, "it answered with a web page, not with MCP");
@@ -100,7 +101,7 @@ impl Body {
         match &mut self.json {
             Some(json) => json.push(&chunk, &mut |incoming| found.push(incoming)),
             None => {
-                self.events.push(&chunk, &mut |event| found.extend(decode_event(&event, limits)))
+                self.events.push(&chunk, &mut |event| found.extend(decode_event(&event, inbox)))
             }
         }
         Ok(true)
@@ -117,20 +118,28 @@ fn unreadable(error: reqwest::Error) -> Error {
         }
         _ => "the connection broke",
     };
-    Error::new(ErrorKind::Lost, format!("{what}: {}", causes(error)))
+    Error::new(ErrorKind::Lost, format!("{what}: {}", root_cause(error)))
 }
 
 /// The messages in one event.
-pub(super) fn decode_event(event: &StreamEvent, limits: Limits) -> Vec<Incoming> {
+pub(super) fn decode_event(event: &StreamEvent, inbox: &Inbox) -> Vec<Incoming> {
     let mut found = Vec::new();
-    let mut decoder = Decoder::new(limits);
+    if event.is_cut {
+        inbox.tracer().received(b"[an event over the size limit]");
+    }
+    // Half a secret would not be recognised, so an event that is cut is not traced.
+    let mut decoder = if event.is_cut { Decoder::new(inbox.limits) } else { inbox.decoder() };
     decoder.push(&event.data, &mut |incoming| found.push(incoming));
     decoder.finish(&mut |incoming| found.push(incoming));
     if event.is_cut {
         let id = found
             .into_iter()
             .find_map(|item| if let Incoming::Unreadable { id, .. } = item { id } else { None });
-        return vec![Incoming::Unreadable { id, reason: limits.too_large() }];
+        return vec![Incoming::Unreadable { id, reason: inbox.limits.too_large() }];
     }
     found
+}
+
+pub(super) fn is_event_stream(response: &Response) -> bool {
+    header(response, "content-type").is_some_and(|kind| kind.contains("event-stream"))
 }

@@ -1,21 +1,22 @@
 //! One HTTP exchange, through redirects, rate limits and sign-in.
 
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
-use bytes::Bytes;
-use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
+use hermes_http::{header, is_certificate_error, retry_after, root_cause};
+use reqwest::header::{self, HeaderMap, HeaderValue};
 use reqwest::{Method, Response, StatusCode};
 use url::Url;
 
 use super::cookies::Cookies;
+use super::exchange::Exchange;
 use super::{Authorizer, Challenge, refusal};
-use crate::{Error, ErrorKind, Inbox, Outgoing};
+use crate::{Error, ErrorKind, Inbox};
 
 const MAX_REDIRECTS: u32 = 5;
 const MAX_RENEWALS: u32 = 3;
 /// For messages that name no deadline of their own.
-const DEFAULT_PATIENCE: Duration = Duration::from_secs(30);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(super) struct Endpoint {
     client: reqwest::Client,
@@ -26,62 +27,6 @@ pub(super) struct Endpoint {
     cookies: Cookies,
     /// Where a POST was redirected from and to, so that a call goes straight there.
     moved: OnceLock<(Url, Url)>,
-}
-
-/// A request before the endpoint's own headers are added.
-pub(super) struct Exchange {
-    pub(super) method: Method,
-    pub(super) url: Url,
-    pub(super) headers: HeaderMap,
-    /// The id of the JSON-RPC request in the body.
-    pub(super) id: Option<u64>,
-    /// Whether sending it twice could do something twice.
-    pub(super) runs_tool: bool,
-    body: Option<Bytes>,
-    deadline: Option<Instant>,
-}
-
-impl Exchange {
-    pub(super) fn new(method: Method, url: &Url, mut headers: HeaderMap) -> Self {
-        headers.insert(header::ACCEPT, HeaderValue::from_static("text/event-stream"));
-        Self {
-            method,
-            url: url.clone(),
-            headers,
-            id: None,
-            runs_tool: false,
-            body: None,
-            deadline: None,
-        }
-    }
-
-    pub(super) fn post(url: &Url, message: Outgoing) -> Result<Self, Error> {
-        let mut headers = HeaderMap::with_capacity(12);
-        headers.insert(
-            header::ACCEPT,
-            HeaderValue::from_static("application/json, text/event-stream"),
-        );
-        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
-        for (name, value) in message.headers {
-            let (Ok(key), Ok(value)) = (HeaderName::try_from(&name), HeaderValue::try_from(value))
-            else {
-                return Err(Error::new(
-                    ErrorKind::Config,
-                    format!("the header '{name}' is invalid"),
-                ));
-            };
-            headers.insert(key, value);
-        }
-        Ok(Self {
-            method: Method::POST,
-            url: url.clone(),
-            headers,
-            id: message.id,
-            runs_tool: message.method == "tools/call",
-            body: Some(message.body.into()),
-            deadline: message.deadline,
-        })
-    }
 }
 
 impl Endpoint {
@@ -108,7 +53,7 @@ impl Endpoint {
     /// Rare steps are boxed, here and in its callers: every call copies the whole future.
     pub(super) async fn exchange(&self, mut exchange: Exchange) -> Result<Response, Error> {
         let (mut redirects, mut renewals, mut waits) = (0, 0, 0);
-        let deadline = exchange.deadline.unwrap_or_else(|| Instant::now() + DEFAULT_PATIENCE);
+        let deadline = exchange.deadline.unwrap_or_else(|| Instant::now() + DEFAULT_TIMEOUT);
         let first_url = (exchange.method == Method::POST).then(|| exchange.url.clone());
         if let Some((_, to)) = self.moved.get().filter(|(from, _)| Some(from) == first_url.as_ref())
         {
@@ -132,8 +77,10 @@ impl Endpoint {
                 301 | 302 if exchange.runs_tool => {}
                 301 | 302 | 307 | 308 if redirects < MAX_REDIRECTS => {
                     redirects += 1;
-                    exchange.url =
-                        self.same_origin(&exchange.url, header_text(&response, "location"))?;
+                    exchange.url = self.same_origin(
+                        &exchange.url,
+                        header(&response, "location").unwrap_or_default(),
+                    )?;
                     continue;
                 }
                 status @ (401 | 403) if renewals < MAX_RENEWALS => {
@@ -199,7 +146,12 @@ impl Endpoint {
             headers.insert(header::AUTHORIZATION, value);
         }
         self.cookies.add_to(headers, &exchange.url);
+        let tracer = self.inbox.tracer();
+        tracer.sent(exchange.body.as_deref().unwrap_or(exchange.method.as_str().as_bytes()));
         let response = self.client.execute(request).await.map_err(|error| self.failure(error))?;
+        if !response.status().is_success() {
+            tracer.received(format!("HTTP {}", response.status()).as_bytes());
+        }
         self.cookies.take_from(&response);
         Ok(response)
     }
@@ -207,17 +159,17 @@ impl Endpoint {
     fn failure(&self, error: reqwest::Error) -> Error {
         let origin = self.url.origin().ascii_serialization();
         let has_left = !(error.is_connect() || error.is_builder());
-        let cause = causes(error);
+        let hint = match is_certificate_error(&error) {
+            true => "for a private certificate authority, set ssl_verify to its PEM file",
+            false => "check the URL, and that the server is running",
+        };
+        let cause = root_cause(error);
         if has_left {
             return Error::new(
                 ErrorKind::Lost,
                 format!("the connection to {origin} broke: {cause}"),
             );
         }
-        let hint = match cause.contains("certificate") {
-            true => "for a private certificate authority, set ssl_verify to its PEM file",
-            false => "check the URL, and that the server is running",
-        };
         Error::new(ErrorKind::Unreachable, format!("cannot reach {origin}: {cause}"))
             .with_hint(hint)
     }
@@ -247,22 +199,4 @@ impl Endpoint {
             None => error,
         }
     }
-}
-
-pub(super) fn header_text<'a>(response: &'a Response, name: &str) -> &'a str {
-    response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
-}
-
-fn retry_after(response: &Response) -> Option<Duration> {
-    let text = header_text(response, "retry-after").trim();
-    let date = || httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
-    text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).or_else(date)
-}
-
-/// The innermost cause: the outer ones only say that a request failed, and repeat its URL.
-pub(super) fn causes(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let chain =
-        std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-    chain.last().map(ToString::to_string).unwrap_or_default()
 }

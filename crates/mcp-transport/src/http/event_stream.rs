@@ -4,37 +4,30 @@ use async_trait::async_trait;
 use reqwest::header::HeaderMap;
 use reqwest::{Method, Response};
 use tokio::sync::oneshot;
-use tokio::task::JoinHandle;
+use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
-use super::body::decode_event;
-use super::endpoint::{Endpoint, Exchange, header_text};
+use super::body::{decode_event, is_event_stream};
+use super::endpoint::Endpoint;
+use super::exchange::Exchange;
 use crate::{Error, ErrorKind, EventDecoder, Inbox, Incoming, Outgoing, Transport};
 
 struct EventStream {
     endpoint: Endpoint,
     post_to: Url,
-    reader: Reader,
-}
-
-/// Ends the GET stream when dropped, also if the caller gives up while it opens.
-struct Reader(JoinHandle<()>);
-
-impl Drop for Reader {
-    fn drop(&mut self) {
-        self.0.abort();
-    }
+    reader: AbortOnDropHandle<()>,
 }
 
 pub(super) async fn open(endpoint: Endpoint) -> Result<Box<dyn Transport>, Error> {
     let response =
         endpoint.exchange(Exchange::new(Method::GET, &endpoint.url, HeaderMap::new())).await?;
-    if !header_text(&response, "content-type").contains("event-stream") {
+    if !is_event_stream(&response) {
         return Err(Error::new(ErrorKind::Refused, "it did not answer with an event stream"));
     }
     let base = response.url().clone();
     let (announce, announced) = oneshot::channel();
-    let reader = Reader(tokio::spawn(read(response, announce, endpoint.inbox.clone())));
+    let reader =
+        AbortOnDropHandle::new(tokio::spawn(read(response, announce, endpoint.inbox.clone())));
     let location = announced
         .await
         .map_err(|_| Error::new(ErrorKind::Refused, "its event stream named no endpoint"))?;
@@ -50,7 +43,7 @@ async fn read(mut response: Response, announce: oneshot::Sender<String>, inbox: 
             Some(announce) => {
                 drop(announce.send(String::from_utf8_lossy(&event.data).into_owned()))
             }
-            None => decode_event(&event, inbox.limits)
+            None => decode_event(&event, &inbox)
                 .into_iter()
                 .for_each(|incoming| inbox.deliver(incoming)),
         });
@@ -72,6 +65,6 @@ impl Transport for EventStream {
     }
 
     async fn close(&self) {
-        self.reader.0.abort();
+        self.reader.abort();
     }
 }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use hermes_http::{BodyError, header, read_body, root_cause};
 use url::Url;
 
 use super::Remote;
-use super::endpoint::{causes, header_text};
 use crate::{Error, ErrorKind, Redactor};
 
 const MAX_BODY: usize = 1 << 20;
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 /// The reply to [`Remote::fetch`].
 #[non_exhaustive]
@@ -51,21 +51,19 @@ impl Remote {
             Some(body) => client.post(url).body(body),
             None => client.get(url),
         };
-        for (name, value) in [("user-agent", super::remote::USER_AGENT)].iter().chain(headers) {
+        for (name, value) in headers {
             request = request.header(*name, *value);
         }
-        let mut response =
-            request.timeout(PATIENCE).send().await.map_err(|error| unreachable(causes(error)))?;
-        let mut body = Vec::new();
-        while let Some(chunk) =
-            response.chunk().await.map_err(|error| unreachable(causes(error)))?
-        {
-            body.extend_from_slice(&chunk);
-            if body.len() > MAX_BODY {
-                return Err(unreachable("its reply is larger than 1 MiB".into()));
-            }
-        }
-        let location = Some(header_text(&response, "location")).filter(|text| !text.is_empty());
+        let mut response = request
+            .timeout(TIMEOUT)
+            .send()
+            .await
+            .map_err(|error| unreachable(root_cause(error)))?;
+        let body = read_body(&mut response, MAX_BODY).await.map_err(|error| match error {
+            BodyError::TooLarge => unreachable("its reply is larger than 1 MiB".into()),
+            BodyError::Broken(error) => unreachable(root_cause(error)),
+        })?;
+        let location = header(&response, "location").filter(|text| !text.is_empty());
         Ok(Fetched { status: response.status().as_u16(), location: location.map(Into::into), body })
     }
 }

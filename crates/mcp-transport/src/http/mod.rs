@@ -5,6 +5,7 @@ mod body;
 mod cookies;
 mod endpoint;
 mod event_stream;
+mod exchange;
 mod fetch;
 mod refusal;
 mod remote;

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use hermes_http::header;
 use reqwest::Response;
 
-use super::endpoint::{Exchange, header_text};
-use super::streamable::is_id;
+use super::exchange::Exchange;
 use crate::error::shorten;
-use crate::{Decoder, Error, ErrorKind, Inbox, Incoming, Message, RpcError};
+use crate::message::request_number;
+use crate::{Error, ErrorKind, Inbox, Incoming, Message, RpcError};
 
 const MAX_BODY: usize = 64 << 10;
 const BODY_TIME: Duration = Duration::from_secs(1);
@@ -25,14 +26,15 @@ struct Contents {
 
 pub(super) async fn explain(mut response: Response, exchange: &Exchange, inbox: &Inbox) -> Error {
     let status = response.status();
-    let is_page = header_text(&response, "content-type").starts_with("text/html");
+    let is_page = header(&response, "content-type").is_some_and(|it| it.starts_with("text/html"));
     let body = read(&mut response, exchange.id, inbox).await;
     let mut message = format!("it answered HTTP {status}");
-    if !body.text.is_empty() && !is_page {
-        message = format!("{message}: {}", shorten(&body.text, 300));
+    let text = if is_page { String::new() } else { shorten(&body.text, 300) };
+    if !text.is_empty() {
+        message = format!("{message}: {text}");
     }
     let kind = classify(status.as_u16(), exchange, &body);
-    Error::new(kind, message).with_reply(status.as_u16(), body.rpc)
+    Error::new(kind, message).with_refusal(status.as_u16(), text, body.rpc)
 }
 
 async fn read(response: &mut Response, request: Option<u64>, inbox: &Inbox) -> Contents {
@@ -56,9 +58,9 @@ async fn read(response: &mut Response, request: Option<u64>, inbox: &Inbox) -> C
             Incoming::Result { id, .. } | Incoming::Unreadable { id: Some(id), .. } => id,
             _ => return,
         };
-        contents.is_reply |= request.is_some_and(|request| is_id(&id, request));
+        contents.is_reply |= request.is_some() && request_number(&id) == request;
     };
-    let mut decoder = Decoder::new(inbox.limits);
+    let mut decoder = inbox.decoder();
     decoder.push(&bytes, &mut note);
     decoder.finish(&mut note);
     let text = match &contents.rpc {

@@ -1,28 +1,23 @@
 //! Where a server is, and how to reach it.
 
-use std::collections::BTreeMap;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
+use hermes_http::{Proxies, Tls, Trust};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Certificate, Identity, NoProxy, Proxy};
-use url::{Host, Url};
+use url::Url;
 
-use super::endpoint::{Endpoint, causes};
+use super::endpoint::Endpoint;
 use super::{Authorizer, event_stream, streamable};
 use crate::{Error, ErrorKind, Inbox, Transport};
-
-pub(super) const USER_AGENT: &str = concat!("hermes-tools/", env!("CARGO_PKG_VERSION"));
-const PROXY_VARIABLES: [&str; 4] = ["http_proxy", "https_proxy", "all_proxy", "no_proxy"];
 
 /// A server's URL, with the headers, proxy and certificates that reach it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Remote {
     url: String,
     headers: Vec<(String, String)>,
-    proxies: BTreeMap<String, String>,
+    proxies: Proxies,
     authorities: Option<PathBuf>,
     identity: Vec<PathBuf>,
     verify: bool,
@@ -35,7 +30,7 @@ impl Remote {
         Self {
             url,
             headers: Vec::new(),
-            proxies: BTreeMap::new(),
+            proxies: Proxies::default(),
             authorities: None,
             identity: Vec::new(),
             verify: true,
@@ -56,18 +51,7 @@ impl Remote {
         mut self,
         variables: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
     ) -> Self {
-        for (name, value) in variables {
-            let (name, value) = (name.as_ref(), value.as_ref().trim());
-            let Some(known) =
-                PROXY_VARIABLES.into_iter().find(|known| known.eq_ignore_ascii_case(name))
-            else {
-                continue;
-            };
-            // As in curl, lower case wins.
-            if !value.is_empty() && (name == known || !self.proxies.contains_key(known)) {
-                self.proxies.insert(known.into(), value.into());
-            }
-        }
+        self.proxies.extend(variables);
         self
     }
 
@@ -131,8 +115,11 @@ impl Remote {
         authorizer: Option<Arc<dyn Authorizer>>,
     ) -> Result<Endpoint, Error> {
         inbox.redactor.add_setting("url", &self.url);
-        for (name, value) in
-            self.headers.iter().map(|(name, value)| (name, value)).chain(&self.proxies)
+        for (name, value) in self
+            .headers
+            .iter()
+            .map(|(name, value)| (&**name, &**value))
+            .chain(self.proxies.variables())
         {
             inbox.redactor.add_setting(name, value);
         }
@@ -158,7 +145,6 @@ impl Remote {
 
     fn header_map(&self) -> Result<HeaderMap, String> {
         let mut headers = HeaderMap::new();
-        headers.insert("user-agent", HeaderValue::from_static(USER_AGENT));
         // Compression makes proxies hold back event streams. What comes gzipped anyway is still read.
         headers.insert("accept-encoding", HeaderValue::from_static("identity"));
         for (name, value) in &self.headers {
@@ -174,67 +160,15 @@ impl Remote {
     }
 
     pub(super) fn client(&self, url: &Url) -> Result<reqwest::Client, String> {
-        // Fails only when the program has chosen a provider already.
-        #[allow(deprecated, reason = "the other provider needs a long C build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut builder = reqwest::Client::builder()
-            .no_proxy()
-            .redirect(reqwest::redirect::Policy::none())
-            .retry(reqwest::retry::never())
-            // Below Node's and uvicorn's 5 s: a call sent just as the server hangs up cannot be repeated.
-            .pool_idle_timeout(Duration::from_secs(4))
-            .tls_danger_accept_invalid_certs(!self.verify);
-        let variable =
-            self.proxies.get(&format!("{}_proxy", url.scheme())).or(self.proxies.get("all_proxy"));
-        let proxy = variable.filter(|_| !is_loopback(url));
-        if let Some(address) = proxy {
-            let exceptions =
-                self.proxies.get("no_proxy").and_then(|list| NoProxy::from_string(list));
-            let proxy = Proxy::all(address)
-                .map_err(|error| format!("the proxy address is invalid: {}", causes(error)))?;
-            builder = builder.proxy(proxy.no_proxy(exceptions));
-        }
-        if let Some(file) = &self.authorities {
-            let certificates =
-                Certificate::from_pem_bundle(&read(file)?).ok().filter(|found| !found.is_empty());
-            let certificates =
-                certificates.ok_or(format!("'{}' holds no PEM certificate", file.display()))?;
+        let trust = match self.authorities.clone() {
+            _ if !self.verify => Trust::Anybody,
+            Some(file) if self.parsed_url()?.host() == url.host() => Trust::Only(file),
             // A private server may sign its users in at a public one.
-            builder = match self.parsed_url()?.host() == url.host() {
-                true => builder.tls_certs_only(certificates),
-                false => builder.tls_certs_merge(certificates),
-            };
-        } else if url.scheme() == "http"
-            && !proxy.is_some_and(|address| address.starts_with("https"))
-        {
-            // Loading the system's certificates takes milliseconds, and fails where there are none.
-            builder = builder.tls_certs_only([]);
-        }
-        if let Some(first) = self.identity.first() {
-            let pem = self
-                .identity
-                .iter()
-                .map(|file| read(file))
-                .collect::<Result<Vec<_>, _>>()?
-                .join(&b'\n');
-            builder = builder.identity(Identity::from_pem(&pem).map_err(|_| {
-                format!("the client certificate '{}' needs a certificate and an unencrypted key in PEM form", first.display())
-            })?);
-        }
-        builder.build().map_err(|error| format!("cannot set up TLS: {}", causes(error)))
-    }
-}
-
-fn read(file: &Path) -> Result<Vec<u8>, String> {
-    std::fs::read(file).map_err(|error| format!("cannot read '{}': {error}", file.display()))
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        None => false,
+            Some(file) => Trust::SystemAnd(file),
+            None => Trust::System,
+        };
+        let tls = Tls { trust, identity: self.identity.clone() };
+        hermes_http::client(url, &self.proxies, &tls).map_err(|error| error.to_string())
     }
 }
 

@@ -9,22 +9,23 @@ use reqwest::header::{HeaderMap, HeaderValue};
 use reqwest::{Method, Response, StatusCode};
 use serde_json::Value;
 use tokio::sync::watch;
-use tokio::task::AbortHandle;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio_util::task::AbortOnDropHandle;
 
-use super::body::Body;
-use super::endpoint::{Endpoint, Exchange};
+use super::body::{Body, is_event_stream};
+use super::endpoint::Endpoint;
+use super::exchange::Exchange;
+use crate::message::request_number;
+use crate::protocol::{SESSION_HEADER, VERSION_HEADER};
 use crate::{Error, ErrorKind, Incoming, Message, Outgoing, Transport};
 
-const SESSION: &str = "mcp-session-id";
-const VERSION: &str = "mcp-protocol-version";
 /// How long a call waits for the GET stream, on which the server may have a question about it.
 const WAIT_FOR_STREAM: Duration = Duration::from_millis(250);
 const DEFAULT_RETRY: Duration = Duration::from_millis(500);
 const MIN_RETRY: Duration = Duration::from_millis(50);
 const MAX_RETRY: Duration = Duration::from_secs(60);
 const MAX_IDLE_RESUMES: u32 = 3;
-const GOODBYE_TIME: Duration = Duration::from_secs(1);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq)]
 enum StreamState {
@@ -43,7 +44,7 @@ struct Shared {
 
 struct Streamable {
     shared: Arc<Shared>,
-    listener: OnceLock<AbortHandle>,
+    listener: OnceLock<AbortOnDropHandle<()>>,
 }
 
 pub(super) fn open(endpoint: Endpoint) -> Box<dyn Transport> {
@@ -65,20 +66,18 @@ impl Transport for Streamable {
     }
 
     async fn close(&self) {
-        self.listener.get().map(AbortHandle::abort);
+        self.listener.get().map(AbortOnDropHandle::abort);
         if self.shared.session.get().is_some() {
             let _ = timeout(
-                GOODBYE_TIME,
+                CLOSE_TIMEOUT,
                 self.shared.endpoint.exchange(self.shared.bare(Method::DELETE, None)),
             )
             .await;
         }
     }
-}
 
-impl Drop for Streamable {
-    fn drop(&mut self) {
-        self.listener.get().map(AbortHandle::abort);
+    fn pairs_replies(&self) -> bool {
+        true
     }
 }
 
@@ -90,24 +89,23 @@ impl Streamable {
             shared.stream_settled().await;
         }
         let mut exchange = Exchange::post(&shared.endpoint.url, message)?;
-        exchange.headers.extend(
-            shared.session.get().map(|session| {
-                (reqwest::header::HeaderName::from_static(SESSION), session.clone())
-            }),
-        );
+        exchange.headers.extend(shared.session.get().map(|session| {
+            (reqwest::header::HeaderName::from_static(SESSION_HEADER), session.clone())
+        }));
         let ends_handshake = method == "notifications/initialized";
         if ends_handshake {
-            shared.version.get_or_init(|| exchange.headers.get(VERSION).cloned());
+            shared.version.get_or_init(|| exchange.headers.get(VERSION_HEADER).cloned());
         }
         let response = shared.endpoint.exchange(exchange).await;
         if ends_handshake {
             shared.stream.send_replace(StreamState::Opening {
                 wait_until: Instant::now() + WAIT_FOR_STREAM,
             });
-            self.listener.get_or_init(|| tokio::spawn(shared.clone().listen()).abort_handle());
+            self.listener
+                .get_or_init(|| AbortOnDropHandle::new(tokio::spawn(shared.clone().listen())));
         }
         let response = response?;
-        if let (Some(session), "initialize") = (response.headers().get(SESSION), method) {
+        if let (Some(session), "initialize") = (response.headers().get(SESSION_HEADER), method) {
             shared.session.get_or_init(|| session.clone());
         }
         match id {
@@ -125,8 +123,8 @@ impl Shared {
         let mut headers = HeaderMap::new();
         let last_event = last_event.and_then(|id| HeaderValue::try_from(id).ok());
         let values = [
-            (SESSION, self.session.get().cloned()),
-            (VERSION, self.version.get().cloned().flatten()),
+            (SESSION_HEADER, self.session.get().cloned()),
+            (VERSION_HEADER, self.version.get().cloned().flatten()),
             ("last-event-id", last_event),
         ];
         for (name, value) in values {
@@ -146,7 +144,7 @@ impl Shared {
     async fn read_reply(&self, mut response: Response, id: u64) -> Result<(), Error> {
         let lost = |message: &str| Error::new(ErrorKind::Lost, message);
         let is_accepted = response.status() == StatusCode::ACCEPTED;
-        let mut body = Body::new(self.endpoint.inbox.limits);
+        let mut body = Body::new(&self.endpoint.inbox);
         let (mut found, mut idle_resumes, mut resumed_at) = (Vec::new(), 0, None);
         loop {
             let more = body.read(&mut response, &mut found).await;
@@ -174,7 +172,7 @@ impl Shared {
                 return if may_follow {
                     Ok(())
                 } else {
-                    Err(lost(&body.why_unanswered(&response, &self.endpoint.inbox.redactor)))
+                    Err(lost(&body.why_unanswered(&response)))
                 };
             }
             sleep(body.events.retry().unwrap_or(DEFAULT_RETRY).clamp(MIN_RETRY, MAX_RETRY)).await;
@@ -189,14 +187,11 @@ impl Shared {
 
     /// Keeps the GET stream open. If the server once offered it and is now gone, so is the session.
     async fn listen(self: Arc<Self>) {
-        let mut body = Body::new(self.endpoint.inbox.limits);
+        let mut body = Body::new(&self.endpoint.inbox);
         let (mut found, mut was_open, mut quick_ends) = (Vec::new(), false, 0);
         loop {
             match self.endpoint.exchange(self.bare(Method::GET, body.events.last_id())).await {
-                Ok(mut response)
-                    if super::endpoint::header_text(&response, "content-type")
-                        .contains("event-stream") =>
-                {
+                Ok(mut response) if is_event_stream(&response) => {
                     self.stream.send_replace(StreamState::Open);
                     was_open = true;
                     let opened = Instant::now();
@@ -227,17 +222,12 @@ impl Shared {
     }
 }
 
-/// Servers hand an id back as `7`, `"7"` or `7.0`.
-pub(super) fn is_id(given: &Value, id: u64) -> bool {
-    given.as_f64() == Some(id as f64) || given.as_str().is_some_and(|text| text.parse() == Ok(id))
-}
-
 /// Says whether `incoming` answers request `id`. A reply in that request's own response needs no id.
 fn attribute(incoming: &mut Incoming, id: u64, is_alone: bool) -> bool {
     match incoming {
         Incoming::Message(Message::Response { id: given, .. })
         | Incoming::Result { id: given, .. } => {
-            let is_ours = is_alone || given.is_null() || is_id(given, id);
+            let is_ours = is_alone || given.is_null() || request_number(given) == Some(id);
             if is_ours {
                 *given = id.into();
             }
@@ -254,7 +244,7 @@ fn attribute(incoming: &mut Incoming, id: u64, is_alone: bool) -> bool {
 /// Reads a response to its end in the background, so that its connection returns to the pool.
 fn release(mut response: Response) {
     if !matches!(response.chunk().now_or_never(), Some(Ok(None) | Err(_))) {
-        tokio::spawn(timeout(GOODBYE_TIME, async move {
+        tokio::spawn(timeout(CLOSE_TIMEOUT, async move {
             while let Ok(Some(_)) = response.chunk().await {}
         }));
     }

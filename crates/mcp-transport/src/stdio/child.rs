@@ -1,51 +1,50 @@
 //! The three pipes of a running child.
 
 use std::process::ExitStatus;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::process::{Child, ChildStderr, ChildStdin};
-use tokio::sync::{mpsc, watch};
+use hermes_os::ProcessGroup;
+use tokio::io::AsyncReadExt;
+use tokio::process::ChildStderr;
+use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
-use super::group::Group;
 use crate::error::shorten;
-use crate::{Decoder, Error, ErrorKind, Inbox, Incoming, Outgoing, Transport};
+use crate::lines::LineQueue;
+use crate::{Error, ErrorKind, Inbox, Incoming, Outgoing, Transport, lock};
 
-const QUEUE_LENGTH: usize = 256;
 const STDERR_KEPT: usize = 32 << 10;
 const LAST_LINES: usize = 12;
 /// A grandchild may hold the pipes open, so their end is not waited for any longer than this.
 const DRAIN_TIME: Duration = Duration::from_millis(200);
 
 struct ChildTransport {
-    queue: mpsc::Sender<Outgoing>,
+    queue: LineQueue,
     /// Set to ask for the end. Its receivers are gone when the end has come.
     stop: watch::Sender<bool>,
 }
 
 pub(super) fn attach(
-    mut child: Child,
+    mut group: ProcessGroup,
     inbox: Inbox,
     watchdog_delay: Duration,
 ) -> Result<Box<dyn Transport>, Error> {
+    let child = &mut group.leader;
     let (Some(stdin), Some(stdout), Some(stderr)) =
         (child.stdin.take(), child.stdout.take(), child.stderr.take())
     else {
         return Err(Error::new(ErrorKind::Unreachable, "its pipes could not be opened"));
     };
-    let (queue, queued) = mpsc::channel(QUEUE_LENGTH);
+    let (queue, writing) = LineQueue::new(stdin, inbox.clone());
     let (stop, mut stopped) = watch::channel(false);
     let tail = Arc::new(Mutex::new(Vec::new()));
-    let mut writer = tokio::spawn(write(stdin, queued, stopped.clone(), inbox.clone()));
+    let mut writer = tokio::spawn(writing);
     let mut logger = tokio::spawn(drain(stderr, tail.clone(), inbox.clone()));
     let sink = inbox.clone();
-    let mut reader = tokio::spawn(
-        Decoder::new(inbox.limits).read(stdout, move |incoming| sink.deliver(incoming)),
-    );
-    let mut group = Group::new(child);
+    let mut reader =
+        tokio::spawn(inbox.decoder().read(stdout, move |incoming| sink.deliver(incoming)));
     let mut watched = watchdog_delay.is_zero();
     if watched {
         group.watch();
@@ -72,11 +71,9 @@ pub(super) fn attach(
                 timeout(DRAIN_TIME, last_output),
                 timeout(DRAIN_TIME, &mut logger),
             );
-            let stderr =
-                String::from_utf8_lossy(&tail.lock().unwrap_or_else(PoisonError::into_inner))
-                    .into_owned();
+            let stderr = String::from_utf8_lossy(&lock(&tail)).into_owned();
             let report =
-                obituary(status.ok().and_then(Result::ok), &inbox.redactor.redact(&stderr));
+                exit_report(status.ok().and_then(Result::ok), &inbox.redactor.redact(&stderr));
             inbox.deliver(Incoming::Closed(Error::new(ErrorKind::Lost, report)));
         } else {
             // The last messages, such as a cancellation, still go out.
@@ -94,54 +91,13 @@ pub(super) fn attach(
 #[async_trait]
 impl Transport for ChildTransport {
     async fn send(&self, message: Outgoing) -> Result<(), Error> {
-        self.queue
-            .send(message)
-            .await
-            .map_err(|_| Error::new(ErrorKind::Unreachable, "it no longer reads its input"))
+        self.queue.push(message).await
     }
 
     async fn close(&self) {
+        self.queue.close();
         self.stop.send_replace(true);
         self.stop.closed().await;
-    }
-}
-
-/// One task writes, so that a caller who gives up cannot leave half a message in the pipe.
-async fn write(
-    mut stdin: ChildStdin,
-    mut queued: mpsc::Receiver<Outgoing>,
-    mut stopped: watch::Receiver<bool>,
-    inbox: Inbox,
-) {
-    let mut batch = Vec::new();
-    let mut stop = std::pin::pin!(async move { drop(stopped.wait_for(|stop| *stop).await) });
-    loop {
-        tokio::select! {
-            biased;
-            1.. = queued.recv_many(&mut batch, QUEUE_LENGTH) => {}
-            () = &mut stop => return,
-        }
-        let mut bytes =
-            Vec::with_capacity(batch.iter().map(|message| message.body.len() + 1).sum());
-        for message in &batch {
-            bytes.extend_from_slice(&message.body);
-            bytes.push(b'\n');
-        }
-        let mut unwritten = &bytes[..];
-        if stdin.write_all_buf(&mut unwritten).await.is_err() {
-            queued.close();
-            queued.recv_many(&mut batch, QUEUE_LENGTH).await;
-            let (written, mut start) = (bytes.len() - unwritten.len(), 0);
-            for message in batch {
-                let end = start + message.body.len();
-                if let Some(id) = message.id.filter(|_| end > written) {
-                    inbox.deliver(Incoming::Unsent(id.into()));
-                }
-                start = end + 1;
-            }
-            return;
-        }
-        batch.clear();
     }
 }
 
@@ -151,7 +107,7 @@ async fn drain(mut stderr: ChildStderr, tail: Arc<Mutex<Vec<u8>>>, inbox: Inbox)
     // Bytes at the end of the tail that have not been passed on.
     let mut unfinished = 0;
     while let Ok(1..) = stderr.read_buf(&mut chunk).await {
-        let mut tail = tail.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut tail = lock(&tail);
         let start = tail.len().saturating_sub(unfinished);
         tail.append(&mut chunk);
         let end =
@@ -175,7 +131,7 @@ async fn drain(mut stderr: ChildStderr, tail: Arc<Mutex<Vec<u8>>>, inbox: Inbox)
     }
 }
 
-fn obituary(status: Option<ExitStatus>, stderr: &str) -> String {
+fn exit_report(status: Option<ExitStatus>, stderr: &str) -> String {
     let mut report = match status.map(|status| (status.code(), status)) {
         Some((Some(code), _)) => format!("it exited with status {code}"),
         Some((None, status)) => format!("it was ended by {status}"),

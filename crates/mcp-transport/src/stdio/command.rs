@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use super::{child, group};
-use crate::{Error, ErrorKind, Inbox, Redactor, Transport};
+use async_trait::async_trait;
+use hermes_os::ProcessGroup;
+
+use super::child;
+use crate::{Connector, Error, ErrorKind, Inbox, Reason, Redactor, Transport};
 
 const INHERITED: [&str; 8] = ["PATH", "HOME", "USER", "LANG", "LC_ALL", "TERM", "SHELL", "TMPDIR"];
 /// Without these a child reaches nothing behind a proxy that has its own authority.
@@ -143,7 +146,7 @@ impl Command {
         }
     }
 
-    fn start(&self) -> Result<tokio::process::Child, Error> {
+    fn start(&self) -> Result<ProcessGroup, Error> {
         let unreachable = |message: String| Error::new(ErrorKind::Unreachable, message);
         if let Some(folder) = self.folder.as_ref().filter(|folder| !folder.is_dir()) {
             return Err(unreachable(format!(
@@ -159,16 +162,11 @@ impl Command {
 
         let mut command = tokio::process::Command::new(&executable);
         command.args(&self.args).env_clear().envs(&self.env).envs(path.map(|path| ("PATH", path)));
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .kill_on_drop(true);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }
-        group::isolate(&mut command);
-        command.spawn().map_err(|error| match error.kind() {
+        ProcessGroup::spawn(&mut command).map_err(|error| match error.kind() {
             std::io::ErrorKind::NotFound => unreachable(format!(
                 "the interpreter that '{}' names in its first line is missing",
                 executable.display()
@@ -188,35 +186,45 @@ impl Command {
             (Some(rest), Some(home)) => home.join(rest),
             _ => PathBuf::from(&self.program),
         };
-        let is_bare = !self.program.contains(std::path::is_separator);
-        let mut folders: Vec<_> =
-            if is_bare { self.path().collect() } else { vec![PathBuf::new()] };
+        let base = self.folder.as_deref().unwrap_or(Path::new("."));
+        let in_base = |path: PathBuf| std::path::absolute(base.join(path)).ok();
+        if self.program.contains(std::path::is_separator) {
+            // It is tried even without permission, so that the error says so.
+            return in_base(program).filter(|file| file.is_file()).ok_or_else(|| self.missing());
+        }
+        let mut folders: Vec<_> = self.path().collect();
         if NODE_PROGRAMS.contains(&self.program.as_str()) {
             folders.extend(self.node_folder.clone());
             folders.extend(home.map(|home| home.join(".local/bin")));
         }
-        let base = self.folder.as_deref().unwrap_or(Path::new(""));
-        let mut candidates = folders
-            .iter()
-            .filter_map(|folder| std::path::absolute(base.join(folder).join(&program)).ok());
-        // A file named by its path is tried even without permission, so that the error says so.
-        candidates
-            .find(|file| file.is_file() && (!is_bare || group::is_executable(file)))
-            .ok_or_else(|| {
-                let hint = match self.program.as_str() {
-                    program if NODE_PROGRAMS.contains(&program) => {
-                        "install Node.js and put it on PATH"
-                    }
-                    "uv" | "uvx" => "install uv and put it on PATH",
-                    program if program.contains(' ') => {
-                        "put the arguments in `args`, not in `command`"
-                    }
-                    _ if is_bare => "install it and put it on PATH",
-                    _ => "check the path",
-                };
-                Error::new(ErrorKind::Unreachable, format!("missing executable '{}'", self.program))
-                    .with_hint(hint)
-            })
+        let path = std::env::join_paths(folders.into_iter().filter_map(in_base)).ok();
+        which::which_in(program, path, base).map_err(|_| self.missing())
+    }
+
+    fn missing(&self) -> Error {
+        let error =
+            Error::new(ErrorKind::Unreachable, format!("missing executable '{}'", self.program));
+        let package = match self.program.as_str() {
+            program if NODE_PROGRAMS.contains(&program) => "Node.js",
+            "uv" | "uvx" => "uv",
+            program if program.contains(' ') => {
+                return error.with_hint("put the arguments in `args`, not in `command`");
+            }
+            program if program.contains(std::path::is_separator) => {
+                return error.with_hint("check the path");
+            }
+            _ => "it",
+        };
+        error
+            .with_hint(format!("install {package} and put it on PATH"))
+            .with_reason(Reason::NotOnPath)
+    }
+}
+
+#[async_trait]
+impl Connector for Command {
+    async fn connect(&self, inbox: Inbox) -> Result<Box<dyn Transport>, Error> {
+        self.spawn(inbox)
     }
 }
 

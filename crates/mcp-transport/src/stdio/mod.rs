@@ -2,6 +2,5 @@
 
 mod child;
 mod command;
-mod group;
 
 pub use command::Command;

@@ -152,7 +152,7 @@ proptest! {
         chunk in 1..40_usize,
     ) {
         let line = format!("{{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"m\",\"params\":{{\"x\":{value}}}}}\n");
-        let (mut decoder, mut found) = (Decoder::strict(Limits::default()), Vec::new());
+        let (mut decoder, mut found) = (Decoder::new(Limits::default().without_repairs()), Vec::new());
         line.as_bytes().chunks(chunk).for_each(|chunk| decoder.push(chunk, &mut |it| found.push(it)));
         match (serde_json::from_str::<Value>(&line), &found[..]) {
             (Ok(sent), [Incoming::Message(Message::Request { params, .. })]) => prop_assert_eq!(params, &sent["params"]),

@@ -44,8 +44,14 @@ fn whatever_can_be_clicked_has_a_ref_of_its_own() {
 #[test]
 fn frames_are_read_and_used_at_any_depth_and_on_any_site() {
     let pages = [
-        ("/", "<iframe src=/outer height=300></iframe><script>onmessage = e => window.card = e.data</script>"),
-        ("/outer", "<div id=d>Near</div><iframe src=OTHER_SITE/inner></iframe><script>d.onclick = () => top.near = 1</script>"),
+        (
+            "/",
+            "<iframe src=/outer height=300></iframe><script>onmessage = e => window.card = e.data</script>",
+        ),
+        (
+            "/outer",
+            "<div id=d>Near</div><iframe src=OTHER_SITE/inner></iframe><script>d.onclick = () => top.near = 1</script>",
+        ),
         ("/inner", "<input aria-label=Card oninput='top.postMessage(value, `*`)'>"),
     ];
     let visit = Visit::with(home(), &pages);

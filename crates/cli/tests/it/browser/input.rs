@@ -108,7 +108,9 @@ fn a_download_that_breaks_or_is_cut_off_is_reported() {
                 let _ = std::io::copy(stream, &mut std::io::sink());
             }
         });
-        reply.with_header("Content-Length", "900000").with_header("Content-Disposition", &disposition)
+        reply
+            .with_header("Content-Length", "900000")
+            .with_header("Content-Disposition", &disposition)
     });
     let visit = Visit { home: home(), site };
     visit.open("/").ok();

@@ -138,7 +138,10 @@ fn a_card_that_shows_something_else_needs_the_new_ref_or_force() {
 fn refs_outlast_the_callers_own_typing_and_a_popup() {
     let form = "<form onsubmit='window.hit=1; return false'><label>Post <input oninput='n.textContent = value.length + ` of 280`'></label>\
                 <span id=n>0 of 280</span><button type=button onclick='window.open(`/popup`)'>Add</button><button>Send</button></form>";
-    let visit = Visit::with(home(), &[("/", form), ("/popup", "<button onclick='window.close()'>Done</button>")]);
+    let visit = Visit::with(
+        home(),
+        &[("/", form), ("/popup", "<button onclick='window.close()'>Done</button>")],
+    );
     let [post, add, send] = visit.refs(["Post", "Add", "Send"]);
     visit.says(&["type", &post, "hello"], "5 of 280");
     visit.run(&["click", &add]).ok();

@@ -7,13 +7,13 @@ use hermes_tool_registry::{Arguments, Entry, ErrorKind, ToolOutput};
 use crate::{CallContext, Host, Registry, ToolError};
 
 #[derive(Clone)]
-pub(crate) struct Offer {
+pub(crate) struct ServedTools {
     pub(crate) registry: Registry,
     pub(crate) toolsets: Vec<String>,
     pub(crate) host: Arc<dyn Host>,
 }
 
-impl Offer {
+impl ServedTools {
     pub(crate) async fn list(&self) -> Vec<Entry> {
         self.host.before_list().await;
         self.entries()

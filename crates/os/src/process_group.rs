@@ -1,7 +1,6 @@
-//! Process groups: all of this crate that is Unix-only.
+//! A child and everything that it starts.
 
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::io;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -16,30 +15,26 @@ const TIME_FOR_STRAGGLERS: Duration = Duration::from_millis(300);
 /// Waits for its stdin to close, which the kernel does for us even on SIGKILL.
 const WATCHDOG: &str = r#"read -r _; kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1""#;
 
-pub(super) fn isolate(command: &mut Command) {
-    command.process_group(0);
-}
-
-pub(super) fn is_executable(file: &Path) -> bool {
-    file.metadata().is_ok_and(|data| data.permissions().mode() & 0o111 != 0)
-}
-
 /// A child and everything that it starts. Dropping this kills them all.
-pub(super) struct Group {
-    pub(super) leader: Child,
+#[derive(Debug)]
+pub struct ProcessGroup {
+    /// The child itself.
+    pub leader: Child,
     /// `None` once the group is gone, since its number may then be given to another.
     id: Option<Pid>,
     watchdog: Option<Child>,
 }
 
-impl Group {
-    pub(super) fn new(leader: Child) -> Self {
+impl ProcessGroup {
+    /// Starts `command` as the leader of a new group. Needs a tokio runtime.
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        let leader = command.process_group(0).kill_on_drop(true).spawn()?;
         let id = leader.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
-        Self { leader, id, watchdog: None }
+        Ok(Self { leader, id, watchdog: None })
     }
 
     /// Makes sure that the group ends with this process, however that ends.
-    pub(super) fn watch(&mut self) {
+    pub fn watch(&mut self) {
         let Some(id) = self.id else { return };
         let mut command = Command::new("/bin/sh");
         command.args(["-c", WATCHDOG, "mcp-watchdog", &id.as_raw_nonzero().to_string()]);
@@ -53,8 +48,8 @@ impl Group {
             command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
     }
 
-    /// Ends the group, whose stdin has been closed.
-    pub(super) async fn stop(&mut self) {
+    /// Ends the group, whose stdin has been closed: by waiting, then with TERM, then with KILL.
+    pub async fn stop(&mut self) {
         if timeout(TIME_TO_EXIT, self.leader.wait()).await.is_err() {
             self.signal(Signal::TERM);
             let _ = timeout(TIME_AFTER_TERM, self.leader.wait()).await;
@@ -80,7 +75,7 @@ impl Group {
     }
 }
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         self.signal(Signal::KILL);
     }
