@@ -7,14 +7,23 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::time::Duration;
 
 use hermes_config::{Config, Loader};
 use hermes_mcp_client::Pool;
-use hermes_tool_registry::{Attachments, CallContext, Cancellation, ErrorKind, ToolError};
+use hermes_tool_registry::{CallContext, Cancellation, Entry, ErrorKind, ToolError};
+use hermes_toolbox::{Options, Redaction, Toolbox};
 
 use crate::console::Console;
 use crate::flags::Flags;
+use crate::hints::{self, config_error};
+
+/// The hidden first argument with which this program holds a browser session.
+pub(crate) const HOLDER: &str = "__browser-session";
+
+/// Most commands have ended by then, and so never start a server's watchdog.
+const WATCHDOG_DELAY: Duration = Duration::from_millis(50);
 
 /// One run of the command, as the shell set it up.
 #[derive(Clone)]
@@ -67,14 +76,10 @@ impl Invocation {
 
 pub(crate) struct App {
     pub(crate) flags: Flags,
-    pub(crate) config: Config,
+    pub(crate) config: Arc<Config>,
+    pub(crate) toolbox: Toolbox,
     pub(crate) console: Arc<Console>,
-    pub(crate) pool: Arc<Pool>,
     pub(crate) cancellation: Cancellation,
-    pub(crate) attachments: Attachments,
-    pub(crate) folder: PathBuf,
-    /// The `serverInfo` of this process, once it is an MCP server itself.
-    pub(crate) serving: OnceLock<serde_json::Value>,
     remote_pid: Option<u64>,
 }
 
@@ -86,55 +91,39 @@ impl App {
         cancellation: Cancellation,
     ) -> Result<Self, ToolError> {
         let config = invocation.loader(&flags).load().map_err(|error| config_error(&error))?;
-        let Invocation { console, folder, remote_pid, .. } = invocation;
-        console.set_redactor(config.redactor().clone());
-        config.warnings().iter().for_each(|warning| console.warn(warning));
-        let attachments = Attachments::new(config.state_dir().join("files"));
-        Ok(Self {
-            flags,
-            config,
-            console,
-            pool,
-            cancellation,
-            attachments,
-            folder,
-            serving: OnceLock::new(),
-            remote_pid,
-        })
+        let config = Arc::new(config);
+        invocation.console.set_redactor(config.redactor().clone());
+        let mut options = toolbox_options(&flags, &invocation, &config);
+        options.pool = Some(pool);
+        options.cancellation = cancellation.clone();
+        let toolbox = Toolbox::with_options(config.clone(), options);
+        let Invocation { console, remote_pid, .. } = invocation;
+        Ok(Self { flags, config, toolbox, console, cancellation, remote_pid })
     }
 
     /// The context of one call. `--timeout` runs from now.
     pub(crate) fn context(&self) -> CallContext {
-        let console = self.console.clone();
-        let mut context = CallContext::new()
-            .with_cancellation(self.cancellation.clone())
-            .with_listener(move |event| console.post(event));
-        if self.flags.verbose > 0 {
-            context = context.with_logs();
-        }
-        if self.flags.no_redact {
-            context = context.with_markers_allowed();
-        }
-        match self.flags.timeout {
-            Some(timeout) => context.with_timeout(timeout),
-            None => context,
-        }
+        self.toolbox.context()
     }
 
     /// The browser session to use, given the one that `--session` names.
     pub(crate) fn session<'a>(&'a self, named: Option<&'a str>) -> &'a str {
-        let from_env = self.config.var("HERMES_TOOLS_SESSION").filter(|name| !name.is_empty());
-        named.or(from_env).unwrap_or("default")
+        named.unwrap_or(self.toolbox.default_session())
     }
 
-    /// Whether servers outlive the call that started them.
-    pub(crate) fn is_long_lived(&self) -> bool {
-        self.remote_pid.is_some() || self.serving.get().is_some()
+    /// The tool called `name`, after starting its server.
+    pub(crate) async fn find_tool(
+        &self,
+        name: &str,
+        context: &CallContext,
+    ) -> Result<Entry, ToolError> {
+        let found = self.toolbox.find(name, context).await;
+        found.map_err(|error| hints::for_unknown_tool(error, name, &self.toolbox))
     }
 
     /// `path` as the user meant it.
     pub(crate) fn path(&self, path: impl AsRef<Path>) -> PathBuf {
-        self.folder.join(callers_path(path.as_ref(), self.remote_pid))
+        self.config.current_dir().join(callers_path(path.as_ref(), self.remote_pid))
     }
 
     /// All of stdin as text, up to [`MAX_INPUT`] bytes.
@@ -167,6 +156,30 @@ impl App {
     }
 }
 
+/// What the flags ask of the toolbox.
+fn toolbox_options(flags: &Flags, invocation: &Invocation, config: &Arc<Config>) -> Options {
+    let mut options = Options::default();
+    let console = invocation.console.clone();
+    options.listener = Some(Arc::new(move |event| console.post(event)));
+    options.logs = flags.verbose > 0;
+    options.timeout = flags.timeout;
+    if flags.redact {
+        options.redaction = Redaction::Strict;
+    } else if flags.no_redact {
+        options.redaction = Redaction::Off;
+    }
+    options.session_holder = std::env::current_exe().ok().map(|own| (own, vec![HOLDER.into()]));
+    // In the daemon, servers outlive the command.
+    if invocation.remote_pid.is_none() {
+        options.watchdog_delay = WATCHDOG_DELAY;
+    }
+    let (flags, config) = (flags.clone(), config.clone());
+    options.login_hint = Some(Arc::new(move |server| {
+        format!("run `{}`", hints::login_command(server, &flags, &config))
+    }));
+    options
+}
+
 /// The shell's `<(…)` names a descriptor of the caller, which the daemon reaches through `/proc`.
 fn callers_path(path: &Path, remote_pid: Option<u64>) -> PathBuf {
     let descriptor = path.strip_prefix("/dev/fd").or(path.strip_prefix("/proc/self/fd")).ok();
@@ -192,8 +205,4 @@ pub(crate) fn into_text(bytes: Vec<u8>) -> Result<String, String> {
 
 pub(crate) fn usage(message: impl Into<String>) -> ToolError {
     ToolError::new(ErrorKind::Usage, message)
-}
-
-pub(crate) fn config_error(error: &hermes_config::Error) -> ToolError {
-    ToolError::new(ErrorKind::Config, error.to_string()).with_hint(error.hint())
 }

@@ -10,7 +10,7 @@ use hermes_tool_registry::{Cancellation, ErrorKind, ToolError};
 use crate::app::{App, Invocation};
 use crate::flags::Flags;
 use crate::output::{Done, Outcome, report};
-use crate::{browser, completions, compose, daemon, doctor, mcp, serve, tools};
+use crate::{browser, completions, daemon, doctor, mcp, serve, tools};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -91,11 +91,7 @@ impl CommandLine {
         let app = || load(flags.clone()).map(Arc::new);
         match command {
             Command::Tools(command) => command.run(&app()?).await,
-            Command::Browser(command) => {
-                let app = app()?;
-                compose::check_toolset(&app, "browser")?;
-                command.run(&app).await
-            }
+            Command::Browser(command) => command.run(&app()?).await,
             Command::Mcp(command) => command.run(&app()?).await,
             Command::Serve(command) => command.run(&app()?).await,
             Command::Daemon(command) => command.run(&flags, &invocation, &cancellation).await,

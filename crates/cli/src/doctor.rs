@@ -8,10 +8,10 @@ use hermes_config::{ModelTask, ServerEntry};
 use hermes_tool_registry::{Event, ToolError};
 use serde_json::{Value, json};
 
-use crate::app::{App, Invocation, config_error};
-use crate::compose::unsampled_client;
+use crate::app::{App, Invocation};
 use crate::console::Console;
 use crate::flags::Flags;
+use crate::hints::config_error;
 use crate::output::{Done, Outcome, table, text_of, tool_count};
 
 /// Without `--timeout`, one silent server must not hold the report back for minutes.
@@ -95,7 +95,7 @@ async fn server(app: &App, entry: &ServerEntry) -> Vec<Value> {
     }
     let (listener, heard) = mpsc::channel();
     let attempt = async {
-        let client = unsampled_client(app, entry)?;
+        let client = app.toolbox.client_without_sampling(entry)?;
         let context = app.context().with_timeout(app.flags.timeout.unwrap_or(PATIENCE));
         let context = context.with_listener(move |event| {
             if let Event::Warning(text) = event {

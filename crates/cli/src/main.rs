@@ -1,15 +1,15 @@
-//! The `hermes-tools` command: it parses arguments, composes the crates and prints.
+//! The `hermes-tools` command: it parses arguments, hands them to the toolbox, and prints.
 
 mod app;
 mod arguments;
 mod browser;
 mod command;
 mod completions;
-mod compose;
 mod console;
 mod daemon;
 mod doctor;
 mod flags;
+mod hints;
 mod manage;
 mod mcp;
 mod output;
@@ -29,9 +29,8 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::app::Invocation;
 
 fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|word| word == browser::HOLDER) {
-        return hermes_browser_cli_bridge::hold_session()
-            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    if std::env::args_os().nth(1).is_some_and(|word| word == app::HOLDER) {
+        return hermes_toolbox::hold_session().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let Ok(invocation) = Invocation::from_env() else { return ExitCode::FAILURE };
     let line = match command::parse(&invocation) {

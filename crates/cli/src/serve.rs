@@ -2,21 +2,15 @@
 
 use std::net::TcpListener;
 use std::sync::Arc;
-use std::time::Duration;
 
-use hermes_mcp_client::Approver;
-use hermes_mcp_server::{Access, Host, Secret, Server, async_trait};
-use hermes_tool_registry::{CallContext, ErrorKind, ToolError, ToolOutput};
-use tokio::time::{Instant, timeout_at};
+use hermes_mcp_server::{Access, Secret};
+use hermes_tool_registry::{ErrorKind, ToolError};
+use hermes_toolbox::{Approver, GatewayOptions};
 
 use crate::app::{App, usage};
-use crate::compose::{SERVING, Toolbox, serving_mark};
-use crate::mcp::redact_output;
 use crate::output::{Done, Outcome};
 
 const TOKEN_VARIABLE: &str = "HERMES_TOOLS_TOKEN";
-/// How long after our start a list waits for servers. Later ones are announced as a change.
-const WAIT_FOR_SERVERS: Duration = Duration::from_secs(4);
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -45,37 +39,14 @@ pub(crate) struct Command {
 
 impl Command {
     pub(crate) async fn run(self, app: &Arc<App>) -> Outcome {
-        if app
-            .config
-            .var(SERVING)
-            .is_some_and(|marks| marks.split(' ').any(|mark| mark == serving_mark(app)))
-        {
-            let message = format!(
-                "{} lists the server that is serving it, which would recurse",
-                app.config.path().display()
-            );
-            return Err(ToolError::new(ErrorKind::Config, message)
-                .with_hint("the other servers work; this entry can be removed"));
-        }
-        let toolbox = Toolbox::new(app);
-        toolbox.registry.resolve(&self.toolsets.iter().map(String::as_str).collect::<Vec<_>>())?;
-        let mut server = Server::new(toolbox.registry.clone()).with_toolsets(self.toolsets.clone());
-        if self.lazy {
-            server = server.with_lazy_list();
-        }
-        let _ = app.serving.set(server.identity());
-        let door = self.http.as_deref().map(|address| self.listen(app, address)).transpose()?;
-
-        let gateway = Gateway {
-            app: app.clone(),
-            toolbox: Arc::new(toolbox),
-            toolsets: self.toolsets,
-            approves: self.approve,
-            patient_until: Instant::now() + WAIT_FOR_SERVERS,
-        };
-        gateway.start_servers();
-        let server = server.with_host(Arc::new(gateway));
-        match door {
+        let mut options = GatewayOptions::default();
+        options.toolsets.clone_from(&self.toolsets);
+        options.lazy = self.lazy;
+        options.approver = self.approve.then(Approver::always);
+        let gateway = app.toolbox.gateway(options)?;
+        let http = self.http.as_deref().map(|address| self.listen(app, address)).transpose()?;
+        let server = gateway.start();
+        match http {
             Some((listener, access)) => server
                 .serve_http(listener, access, &app.cancellation)
                 .await
@@ -123,55 +94,4 @@ impl Command {
 
 fn cannot_listen(error: std::io::Error) -> ToolError {
     ToolError::new(ErrorKind::Connection, format!("cannot listen: {error}"))
-}
-
-struct Gateway {
-    app: Arc<App>,
-    toolbox: Arc<Toolbox>,
-    toolsets: Vec<String>,
-    approves: bool,
-    patient_until: Instant,
-}
-
-impl Gateway {
-    /// Starts, in the background, the servers that are not up.
-    fn start_servers(&self) -> tokio::task::JoinHandle<()> {
-        let (app, toolbox, toolsets) =
-            (self.app.clone(), self.toolbox.clone(), self.toolsets.clone());
-        tokio::spawn(async move {
-            let toolsets: Vec<_> = toolsets.iter().map(String::as_str).collect();
-            toolbox.start(&toolsets, &app.context()).await;
-        })
-    }
-}
-
-#[async_trait]
-impl Host for Gateway {
-    fn context(&self) -> CallContext {
-        let context = self.app.context();
-        if self.approves { context.with_extension(Approver::always()) } else { context }
-    }
-
-    async fn before_list(&self) {
-        let _ = timeout_at(self.patient_until, self.start_servers()).await;
-    }
-
-    async fn before_call(&self, name: &str, context: &CallContext) -> Result<(), ToolError> {
-        let toolsets: Vec<_> = self.toolsets.iter().map(String::as_str).collect();
-        match self.toolbox.find_in(&toolsets, name, context).await {
-            // The server words that itself, suggesting only tools that it offers.
-            Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
-            _ => Ok(()),
-        }
-    }
-
-    fn after_call(&self, output: &mut ToolOutput) {
-        redact_output(&self.app, output);
-    }
-
-    async fn session_ended(&self, session: &str) {
-        if let Err(failure) = crate::compose::browser(&self.app).session(session).close().await {
-            self.app.console.warn(&failure.to_string());
-        }
-    }
 }

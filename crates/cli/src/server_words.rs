@@ -2,11 +2,11 @@
 
 use hermes_config::{Endpoint, ModelTask, RemoteServer, ServerConfig, ServerEntry, StdioServer};
 use hermes_mcp_client::Client;
-use hermes_mcp_oauth::OAuth;
 use hermes_tool_registry::{ErrorKind, ToolError};
+use hermes_toolbox::OAuth;
 
-use crate::app::{App, config_error, usage};
-use crate::compose::{configured_client, configured_sign_in, sign_in_of, unconfigured_client};
+use crate::app::{App, usage};
+use crate::hints::config_error;
 use crate::questions::key_and_value;
 
 #[derive(Debug, clap::Args)]
@@ -28,8 +28,8 @@ impl ServerWords {
     /// The client for this server, which has not connected yet.
     pub(crate) fn client(&self, app: &App) -> Result<Client, ToolError> {
         match self.unconfigured(app)? {
-            Some(config) => unconfigured_client(app, &self.server, &config),
-            None => configured_client(app, self.entry(app)?),
+            Some(config) => app.toolbox.ad_hoc_client(&self.server, &config),
+            None => app.toolbox.client(self.entry(app)?),
         }
     }
 
@@ -40,8 +40,8 @@ impl ServerWords {
     /// The sign-in that this server's client uses.
     pub(crate) fn sign_in(&self, app: &App) -> Result<OAuth, ToolError> {
         match self.unconfigured(app)? {
-            Some(config) => sign_in_of(app, &self.server, &config),
-            None => configured_sign_in(app, self.entry(app)?),
+            Some(config) => app.toolbox.ad_hoc_sign_in(&self.server, &config),
+            None => app.toolbox.sign_in(self.entry(app)?),
         }
     }
 

@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::browser::{self, BrowserConfig};
 use crate::node::Node;
 use crate::toolsets::Toolsets;
 use crate::vars::Vars;
@@ -94,6 +95,11 @@ impl Config {
         &self.context.path
     }
 
+    /// The [folder](crate::Loader::with_current_dir) that the user is in. Empty if none was given.
+    pub fn current_dir(&self) -> &Path {
+        &self.context.vars.folder
+    }
+
     /// A variable from `.env`, or else from the environment.
     pub fn var(&self, name: &str) -> Option<&str> {
         self.context.vars.get(name)
@@ -122,6 +128,11 @@ impl Config {
     /// The MCP server with exactly this name.
     pub fn server(&self, name: &str) -> Option<&ServerEntry> {
         self.servers.iter().find(|entry| entry.name() == name)
+    }
+
+    /// The browser's settings. This reads the blocklist's files.
+    pub fn browser(&self) -> BrowserConfig {
+        browser::read(&self.section("browser"), &self.section("security"))
     }
 
     /// The setting that switches off a toolset that is no server's, such as `browser`, if one does.

@@ -96,7 +96,7 @@ impl Error {
             Self::Encoding { .. } => "save the file as UTF-8".into(),
             Self::NoHome => "set HERMES_HOME to the folder that holds config.yaml".into(),
             Self::UnknownProfile { known, .. } => {
-                format!("choose one with --profile: {}", known.join(", "))
+                format!("choose one of: {}", known.join(", "))
             }
             Self::UnsetVariable { variable, .. } => format!(
                 "set {variable} in the environment or in .env, or write ${{{variable}:-default}}"

@@ -9,7 +9,7 @@ use encoding_rs::UTF_8;
 use crate::Error;
 use crate::node::Node;
 
-const MAX_BYTES: u64 = 16 << 20;
+const MAX_MEBIBYTES: u64 = 16;
 
 /// What stands for bytes that cannot be decoded.
 const DAMAGE: char = char::REPLACEMENT_CHARACTER;
@@ -86,7 +86,12 @@ pub(crate) fn read(path: &Path) -> Result<Option<Text>, Error> {
 
 /// Like [`read`], for a file that is one value.
 pub(crate) fn read_value(path: &Path) -> Result<Option<String>, Error> {
-    let Some(text) = read(path)? else { return Ok(None) };
+    read_value_within(path, MAX_MEBIBYTES)
+}
+
+pub(crate) fn read_value_within(path: &Path, mebibytes: u64) -> Result<Option<String>, Error> {
+    let Some(bytes) = read_bytes_within(path, mebibytes)? else { return Ok(None) };
+    let text = Text::decode(&bytes);
     match text.content.lines().position(|line| text.is_damaged_in(line)) {
         Some(index) => Err(Error::Encoding { path: path.to_owned(), line: index + 1 }),
         None => Ok(Some(text.content)),
@@ -94,10 +99,22 @@ pub(crate) fn read_value(path: &Path) -> Result<Option<String>, Error> {
 }
 
 pub(crate) fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>, Error> {
+    read_bytes_within(path, MAX_MEBIBYTES)
+}
+
+/// The error for a file that must exist.
+pub(crate) fn missing(path: &Path) -> Error {
+    Error::Read { path: path.to_owned(), reason: "there is no such file".into() }
+}
+
+fn read_bytes_within(path: &Path, mebibytes: u64) -> Result<Option<Vec<u8>>, Error> {
+    let limit = mebibytes << 20;
     let failed = |reason: String| Error::Read { path: path.to_owned(), reason };
     let mut bytes = Vec::new();
-    match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
-        Ok(size) if size as u64 > MAX_BYTES => Err(failed("it is larger than 16 MiB".into())),
+    match File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)) {
+        Ok(size) if size as u64 > limit => {
+            Err(failed(format!("it is larger than {mebibytes} MiB")))
+        }
         Ok(_) => Ok(Some(bytes)),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(failed(error.to_string())),

@@ -1,5 +1,7 @@
 #![doc = include_str!("../README.md")]
 
+mod blocklist;
+mod browser;
 mod config;
 mod dotenv;
 mod edit;
@@ -16,6 +18,7 @@ mod toolsets;
 mod vars;
 mod yaml;
 
+pub use browser::{BrowserConfig, BrowserDriver, Dialogs};
 pub use config::Config;
 pub use edit::{Change, Draft};
 pub use error::Error;

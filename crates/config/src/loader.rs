@@ -81,7 +81,7 @@ impl Loader {
         let text = match file::read(&path)? {
             Some(text) => text,
             None if self.file.is_none() => Text::default(),
-            None => return Err(Error::Read { path, reason: "there is no such file".into() }),
+            None => return Err(file::missing(&path)),
         };
         // An administrator's files win over the user's.
         let managed = PathBuf::from(self.env.filled("HERMES_MANAGED_DIR").unwrap_or("/etc/hermes"));

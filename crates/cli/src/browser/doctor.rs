@@ -4,11 +4,10 @@ use hermes_browser_cli_bridge::{Backend, DriverKind, Installed};
 use serde_json::Value;
 
 use crate::app::App;
-use crate::compose::browser_and_flaws;
 use crate::doctor::{check, problem, warnings};
 
 pub(crate) async fn checks(app: &App) -> Vec<Value> {
-    let (browser, flaws) = browser_and_flaws(app);
+    let (browser, flaws) = (app.toolbox.browser_for_upkeep(), app.toolbox.browser_warnings());
     let choice = browser.backend();
     let is_local = choice.as_ref().is_ok_and(|choice| matches!(choice.backend, Backend::Local));
     let program = |name, found: Result<Installed, hermes_browser_cli_bridge::Error>| match found {
@@ -38,5 +37,5 @@ pub(crate) async fn checks(app: &App) -> Vec<Value> {
     };
     let mut rows = vec![program("agent-browser", driver), program("chromium", chromium), backend];
     rows.extend(browser.refusal().map(|error| problem("browser", &error.clone().into())));
-    [rows, warnings(app, "browser", &flaws)].concat()
+    [rows, warnings(app, "browser", flaws)].concat()
 }

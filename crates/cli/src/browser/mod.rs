@@ -8,18 +8,14 @@ mod verbs;
 use std::sync::Arc;
 
 use hermes_browser_cli_bridge::Persist;
-use hermes_tool_registry::{ErrorKind, Registry, ToolError, ToolOutput};
+use hermes_tool_registry::{ErrorKind, ToolError, ToolOutput};
 use serde_json::{Value, json};
 
 pub(crate) use self::doctor::checks;
 pub(crate) use self::setup::setup;
 use self::verbs::{Answer, Force, Verb};
 use crate::app::{App, usage};
-use crate::compose;
 use crate::output::{Outcome, text_of};
-
-/// The hidden first argument with which this program holds a session.
-pub(crate) const HOLDER: &str = "__browser-session";
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Command {
@@ -35,12 +31,12 @@ pub(crate) struct Command {
 
 impl Command {
     pub(crate) async fn run(self, app: &Arc<App>) -> Outcome {
-        let (browser, session) = (compose::browser(app), app.session(self.session.as_deref()));
+        let (browser, session) = (app.toolbox.browser()?, app.session(self.session.as_deref()));
         let mut copy_to = None;
         let (tool, arguments) = match self.verb {
-            Verb::Sessions => return sessions::list(app, &browser).await,
-            Verb::Close { all: true } => return sessions::close_all(app, &browser).await,
-            Verb::Close { all: false } => return sessions::close(app, &browser, session).await,
+            Verb::Sessions => return sessions::list(app, browser).await,
+            Verb::Close { all: true } => return sessions::close_all(app, browser).await,
+            Verb::Close { all: false } => return sessions::close(app, browser, session).await,
             // Plain output shows no snapshot, and one of a large page takes seconds.
             Verb::Navigate { url } => ("navigate", json!({"url": url, "snapshot": app.flags.json})),
             Verb::Snapshot { url, interactive, budget, page, diff, task } => (
@@ -92,22 +88,21 @@ impl Command {
             }
         };
 
-        let registry = Registry::new();
-        browser.register(&registry);
         let mut context = app.context().with_session(session);
         if self.persist {
             context = context.with_extension(Persist);
         }
         let arguments =
             if let Value::Object(fields) = arguments { fields } else { Default::default() };
-        let mut output = registry.call(&format!("browser_{tool}"), arguments, &context).await?;
+        let mut output =
+            app.toolbox.call_unchecked(&format!("browser_{tool}"), arguments, &context).await?;
         if let Some(file) = copy_to {
             output = saved_as(app, &output, &file)?;
         }
         if app.flags.json {
-            app.console.print_json(&output.to_json(&app.attachments));
+            app.console.print_json(&output.to_json(app.toolbox.attachments()));
         } else {
-            app.console.print(&output.to_text(&app.attachments));
+            app.console.print(&output.to_text(app.toolbox.attachments()));
         }
         Ok(crate::output::Done::Well)
     }
@@ -130,7 +125,7 @@ fn saved_as(
     output: &ToolOutput,
     file: &std::path::Path,
 ) -> Result<ToolOutput, ToolError> {
-    let mut fields = output.to_json(&app.attachments);
+    let mut fields = output.to_json(app.toolbox.attachments());
     let (taken, wanted) = (text_of(&fields["screenshot_path"]), file.to_string_lossy());
     std::fs::copy(&taken, file).map_err(|cause| {
         ToolError::new(ErrorKind::Failed, format!("cannot write {wanted}: {cause}"))
@@ -138,5 +133,8 @@ fn saved_as(
     })?;
     let _ = std::fs::remove_file(&taken);
     fields["screenshot_path"] = (*wanted).into();
-    Ok(ToolOutput::report(output.to_text(&app.attachments).replacen(&taken, &wanted, 1), fields))
+    Ok(ToolOutput::report(
+        output.to_text(app.toolbox.attachments()).replacen(&taken, &wanted, 1),
+        fields,
+    ))
 }

@@ -4,11 +4,10 @@ use hermes_browser_cli_bridge::{Backend, DriverKind, Installed};
 use serde_json::json;
 
 use crate::app::App;
-use crate::compose;
 use crate::output::{Outcome, table};
 
 pub(crate) async fn setup(app: &App) -> Outcome {
-    let browser = compose::browser(app);
+    let browser = app.toolbox.browser_for_upkeep();
     let mut programs = Vec::new();
     if browser.driver() == DriverKind::AgentBrowser {
         programs

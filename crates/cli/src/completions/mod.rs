@@ -6,14 +6,11 @@ use std::sync::Arc;
 
 pub(crate) use cache::{remember, remember_listed, remember_new};
 use clap::{Arg, CommandFactory};
-use hermes_config::ServerEntry;
-use hermes_mcp_client::Toolset;
 use hermes_tool_registry::{Entry, ToolError, portable_name};
 use serde_json::json;
 
 use crate::app::{App, Invocation};
 use crate::command::CommandLine;
-use crate::compose::Toolbox;
 use crate::flags::Flags;
 use crate::output::{Done, Outcome};
 
@@ -128,7 +125,7 @@ impl<'a> Spot<'a> {
             (_, "tool") => {
                 load().and_then(|app| cache::read(&app, "server", self.value("server")?))
             }
-            (_, "toolsets") => load().map(|app| Toolbox::new(&app).registry.toolsets()),
+            (_, "toolsets") => load().map(|app| app.toolbox.registry().toolsets()),
             ("call" | "show", "name") => load().map(|app| listed_names(&app)),
             _ => Some(
                 arg.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect(),
@@ -144,14 +141,12 @@ fn spellings(arg: &Arg) -> impl Iterator<Item = String> {
 }
 
 fn listed_names(app: &Arc<App>) -> Vec<String> {
-    let built_in = Toolbox::new(app).registry.list();
+    let built_in = app.toolbox.registry().list();
     let mut names: Vec<_> = built_in.iter().map(Entry::name).map(String::from).collect();
-    let servers = app.config.servers();
-    for entry in servers.iter().filter(|entry| entry.enabled()) {
-        let toolset = Toolset::new(entry.name(), servers.iter().map(ServerEntry::name));
-        names.extend(cache::read(app, "toolset", toolset.name()).unwrap_or_else(|| {
+    for (entry, toolset) in app.toolbox.server_toolsets().filter(|(entry, _)| entry.enabled()) {
+        names.extend(cache::read(app, "toolset", toolset).unwrap_or_else(|| {
             let own = cache::read(app, "server", entry.name()).unwrap_or_default();
-            own.iter().map(|tool| portable_name(&format!("{}_{tool}", toolset.name()))).collect()
+            own.iter().map(|tool| portable_name(&format!("{toolset}_{tool}"))).collect()
         }));
     }
     names

@@ -16,8 +16,9 @@ use serde_json::{Value, json};
 
 pub(crate) use forward::forward;
 
-use crate::app::{Invocation, config_error};
+use crate::app::Invocation;
 use crate::flags::{Flags, parse_time};
+use crate::hints::config_error;
 use crate::output::{Done, Outcome, table, text_of};
 
 const TIME_TO_CHANGE: Duration = Duration::from_secs(30);

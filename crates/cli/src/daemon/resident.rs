@@ -54,7 +54,7 @@ pub(super) async fn run(
             pool.stop_idle(idle).await;
             if let Ok(app) = App::new(flags.clone(), invocation.clone(), pool.clone(), stop.clone())
             {
-                crate::compose::browser(&app).release_idle().await;
+                app.toolbox.browser_for_upkeep().release_idle().await;
             }
         }
     };

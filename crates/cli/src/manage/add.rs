@@ -7,8 +7,8 @@ use hermes_mcp_client::ToolDefinition;
 use hermes_tool_registry::{ErrorKind, ToolError};
 use serde_json::json;
 
-use crate::app::{App, config_error, usage};
-use crate::compose::{configured_client, configured_sign_in, login_command};
+use crate::app::{App, usage};
+use crate::hints::{config_error, login_command};
 use crate::output::{Outcome, tool_count};
 use crate::server_words::{is_url, parse_header, parse_variable};
 
@@ -67,8 +67,7 @@ impl Add {
             self.accept(app.config.add_servers(std::slice::from_ref(&draft), self.force))?;
         if needs_login && app.console.is_interactive() && !app.flags.json {
             let entry = app.config.preview(&draft);
-            let (oauth, client) =
-                (configured_sign_in(app, &entry)?, configured_client(app, &entry)?);
+            let (oauth, client) = (app.toolbox.sign_in(&entry)?, app.toolbox.client(&entry)?);
             app.console.note(&format!("'{name}' is saved, and needs a sign-in."));
             super::login::sign_in(app, &oauth, &client, super::login::Flow::Browser, true).await?;
             (tools, needs_login) = (Some(list_tools(app, &draft).await?), false);
@@ -85,7 +84,10 @@ impl Add {
             match count {
                 Some(count) => format!("{done}. It has {}", tool_count(count)),
                 None if needs_login => {
-                    format!("{done}. To sign in, run `{}`", login_command(app, name))
+                    format!(
+                        "{done}. To sign in, run `{}`",
+                        login_command(name, &app.flags, &app.config)
+                    )
                 }
                 None => done,
             }
@@ -173,7 +175,7 @@ fn checked(app: &App, draft: Draft) -> Result<Draft, ToolError> {
 }
 
 async fn list_tools(app: &App, draft: &Draft) -> Result<Vec<ToolDefinition>, ToolError> {
-    let client = configured_client(app, &app.config.preview(draft))?;
+    let client = app.toolbox.client(&app.config.preview(draft))?;
     let tools = client.tools(&app.context()).await?;
     crate::completions::remember_new(app, draft.name(), &tools);
     Ok(tools.to_vec())

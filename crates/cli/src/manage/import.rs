@@ -7,7 +7,8 @@ use hermes_config::{Change, Draft, Program};
 use hermes_tool_registry::{ErrorKind, ToolError};
 use serde_json::{Value, json};
 
-use crate::app::{App, config_error};
+use crate::app::App;
+use crate::hints::config_error;
 use crate::output::{Outcome, table, text_of};
 
 #[derive(Debug, clap::Args)]

@@ -4,12 +4,11 @@ use std::process::{Command, Stdio};
 
 use hermes_config::Endpoint;
 use hermes_mcp_client::Client;
-use hermes_mcp_oauth::OAuth;
 use hermes_tool_registry::{ErrorKind, ToolError};
+use hermes_toolbox::{OAuth, sign_in_error};
 use serde_json::json;
 
 use crate::app::App;
-use crate::compose::sign_in_error;
 use crate::output::{Outcome, tool_count};
 use crate::server_words::ServerWords;
 

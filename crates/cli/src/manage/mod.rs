@@ -8,7 +8,8 @@ use hermes_config::Change;
 use hermes_tool_registry::{ErrorKind, ToolError};
 use serde_json::json;
 
-use crate::app::{App, config_error};
+use crate::app::App;
+use crate::hints::config_error;
 use crate::output::Outcome;
 use crate::server_words::{ServerWords, unknown_server};
 

@@ -44,7 +44,7 @@ pub(super) async fn call(
     }
     let result = client.call_tool_unparsed(tool, arguments, &context).await?;
     super::print_result(app, result.json, |json| {
-        ToolOutput::from_mcp(json).to_text(&app.attachments)
+        ToolOutput::from_mcp(json).to_text(app.toolbox.attachments())
     });
     Ok(Done::failed_if(result.is_error))
 }

@@ -36,7 +36,7 @@ pub(super) async fn resources(app: &App, client: &Client) -> Outcome {
 pub(super) async fn read(app: &App, client: &Client, uri: &str, answers: &AnswerFlags) -> Outcome {
     let result = client.read_resource_unparsed(uri, &answers.context(app)).await?;
     print_result(app, result, |result| {
-        ToolOutput::from_resource(result.as_slice()).to_text(&app.attachments)
+        ToolOutput::from_resource(result.as_slice()).to_text(app.toolbox.attachments())
     });
     Ok(Done::Well)
 }
@@ -77,7 +77,7 @@ pub(super) async fn prompt(
         let [role, content] = message.pick(["role", "content"]);
         let blocks = content.items().chain((!content.is_array()).then_some(content));
         let texts = blocks.map(|block| {
-            Content::from_json(block.to_value()).render(&app.attachments).into_owned()
+            Content::from_json(block.to_value()).render(app.toolbox.attachments()).into_owned()
         });
         format!("{}: {}", text_of(&role.to_value()), texts.collect::<Vec<_>>().join("\n"))
     };

@@ -6,7 +6,6 @@ use hermes_tool_registry::{CallContext, ToolError};
 use serde_json::{Value, json};
 
 use crate::app::App;
-use crate::compose::configured_client;
 use crate::output::{Outcome, table, text_of};
 
 pub(super) async fn servers(app: &App, connect: bool) -> Outcome {
@@ -46,7 +45,7 @@ async fn describe(app: &App, entry: &ServerEntry, connect: bool, context: &CallC
         return row;
     }
     let outcome = async {
-        let client = configured_client(app, entry)?;
+        let client = app.toolbox.client(entry)?;
         row["state"] = "configured".into();
         if connect {
             let info = client.connect(context).await?;

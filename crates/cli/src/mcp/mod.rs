@@ -112,10 +112,3 @@ fn print_result(app: &App, mut result: JsonText, render: impl FnOnce(JsonText) -
         false => app.console.print(&render(result)),
     }
 }
-
-/// Applies `--redact` to a tool's output.
-pub(crate) fn redact_output(app: &App, output: &mut hermes_tool_registry::ToolOutput) {
-    if app.flags.redact {
-        output.edit_in_pieces(|piece| app.config.redactor().redact_json(piece));
-    }
-}

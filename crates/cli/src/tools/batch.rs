@@ -10,7 +10,6 @@ use tokio::sync::watch;
 
 use super::call::{Options, Reply};
 use crate::app::{App, into_text, usage};
-use crate::compose::Toolbox;
 use crate::output::{Done, Outcome, text_of};
 
 struct Job {
@@ -19,13 +18,7 @@ struct Job {
     session: Option<String>,
 }
 
-pub(super) async fn run(
-    app: &App,
-    toolbox: &Toolbox,
-    jobs: usize,
-    check: bool,
-    options: &Options,
-) -> Outcome {
+pub(super) async fn run(app: &App, jobs: usize, check: bool, options: &Options) -> Outcome {
     let lines = stream::unfold(app.console.input(), |mut input| async {
         input.line().await.transpose().map(|line| (line, input))
     });
@@ -58,8 +51,8 @@ pub(super) async fn run(
                     let job = job?;
                     let context =
                         options.apply(options.consent.context_without_prompts(app), &session);
-                    let entry = toolbox.find(&job.name, &context).await?;
-                    options.dispatch(app, toolbox, &entry, job.arguments, check, &context).await
+                    let entry = app.find_tool(&job.name, &context).await?;
+                    options.dispatch(app, &entry, job.arguments, check, &context).await
                 };
                 let outcome = outcome.await;
                 drop(running);

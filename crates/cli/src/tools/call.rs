@@ -1,12 +1,10 @@
 //! `tools call`, and the result shape that `tools batch` shares.
 
-use hermes_browser_cli_bridge::Persist;
 use hermes_tool_registry::{Arguments, CallContext, Entry, ErrorKind, JsonText, ToolError};
+use hermes_toolbox::Persist;
 
 use crate::app::App;
 use crate::arguments::ArgumentWords;
-use crate::compose::Toolbox;
-use crate::mcp::redact_output;
 use crate::output::{Done, Outcome};
 use crate::questions::ConsentFlags;
 
@@ -46,29 +44,31 @@ impl Options {
         if self.persist {
             context = context.with_extension(Persist);
         }
-        self.task.as_deref().into_iter().fold(context, CallContext::with_task)
+        if let Some(task) = &self.task {
+            context = context.with_task(task);
+        }
+        context
     }
 
     /// Calls the tool, and gives what a model is given.
     pub(super) async fn dispatch(
         &self,
         app: &App,
-        toolbox: &Toolbox,
         entry: &Entry,
         arguments: Arguments,
         check: bool,
         context: &CallContext,
     ) -> Result<Reply, ToolError> {
-        let mut output = match check {
-            true => toolbox.registry.call_checked(entry.name(), arguments, context).await?,
-            false => toolbox.registry.call(entry.name(), arguments, context).await?,
+        let output = match check {
+            true => app.toolbox.call(entry.name(), arguments, context).await?,
+            false => app.toolbox.call_unchecked(entry.name(), arguments, context).await?,
         };
-        redact_output(app, &mut output);
-        let (mut json, is_error) = (output.to_json_text(&app.attachments), output.is_error());
+        let (mut json, is_error) =
+            (output.to_json_text(app.toolbox.attachments()), output.is_error());
         if let Some(limit) =
             self.max_result_chars.filter(|limit| !is_error && length(&json) > *limit)
         {
-            match output.to_file(&app.attachments, limit) {
+            match output.to_file(app.toolbox.attachments(), limit) {
                 Ok(short) => json = short,
                 // The call has run, so its result must not be lost.
                 Err(error) => app
@@ -89,17 +89,15 @@ fn length(result: &JsonText) -> usize {
 
 pub(super) async fn call(
     app: &App,
-    toolbox: &Toolbox,
     name: &str,
     words: &ArgumentWords,
     options: &Options,
 ) -> Outcome {
     let untyped = words.read(app).await?;
     let context = options.apply(options.consent.context(app), options.session(app));
-    let entry = toolbox.find(name, &context).await?;
+    let entry = app.find_tool(name, &context).await?;
     let arguments = untyped.typed_by(entry.spec().parameters());
-    let reply =
-        options.dispatch(app, toolbox, &entry, arguments, !words.no_check, &context).await?;
+    let reply = options.dispatch(app, &entry, arguments, !words.no_check, &context).await?;
     if reply.is_error && !app.flags.json {
         let cause = reply.json.as_slice().get("error").text().unwrap_or_default();
         return Err(ToolError::new(ErrorKind::Failed, cause));

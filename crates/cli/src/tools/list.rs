@@ -6,7 +6,6 @@ use hermes_tool_registry::{Dialect, Entry, ErrorKind, ToolError};
 use serde_json::{Value, json};
 
 use crate::app::App;
-use crate::compose::Toolbox;
 use crate::output::{Done, Outcome, summary, table, text_of};
 
 #[derive(Debug, clap::Args)]
@@ -32,20 +31,14 @@ enum Format {
 }
 
 impl Listing {
-    pub(super) async fn list(&self, app: &App, toolbox: &Toolbox) -> Outcome {
-        self.print(app, &self.entries(app, toolbox).await?)
+    pub(super) async fn list(&self, app: &App) -> Outcome {
+        self.print(app, &self.entries(app).await?)
     }
 
-    pub(super) async fn search(
-        &self,
-        app: &App,
-        toolbox: &Toolbox,
-        query: &str,
-        limit: usize,
-    ) -> Outcome {
-        let entries = self.entries(app, toolbox).await?;
+    pub(super) async fn search(&self, app: &App, query: &str, limit: usize) -> Outcome {
+        let entries = self.entries(app).await?;
         let names: HashSet<_> = entries.iter().map(Entry::name).collect();
-        let mut found = toolbox.registry.search(query);
+        let mut found = app.toolbox.registry().search(query);
         found.retain(|entry| names.contains(entry.name()));
         found.truncate(limit);
         if found.is_empty() {
@@ -54,21 +47,22 @@ impl Listing {
         self.print(app, &found)
     }
 
-    async fn entries(&self, app: &App, toolbox: &Toolbox) -> Result<Vec<Entry>, ToolError> {
+    async fn entries(&self, app: &App) -> Result<Vec<Entry>, ToolError> {
         let toolsets: Vec<_> = self.toolsets.iter().map(String::as_str).collect();
-        // A mistyped toolset is refused before any server starts.
-        toolbox.registry.resolve(&toolsets)?;
-        let failures = app.unless_cancelled(toolbox.start(&toolsets, &app.context())).await?;
+        let listing = app.unless_cancelled(app.toolbox.list(&toolsets, &app.context())).await??;
+        let (entries, failures) = (listing.tools, listing.failures);
         if let (true, [first, ..]) = (self.strict, &failures[..]) {
             let causes: Vec<_> = failures.iter().map(ToString::to_string).collect();
             let error = ToolError::new(ErrorKind::Connection, causes.join("; "));
-            return Err(first.hint().into_iter().fold(error, ToolError::with_hint));
+            return Err(match first.hint() {
+                Some(hint) => error.with_hint(hint),
+                None => error,
+            });
         }
         for failure in failures {
             let hint = failure.hint().map(|hint| format!("\n  hint: {hint}")).unwrap_or_default();
             app.console.warn(&format!("{failure}{hint}"));
         }
-        let entries = toolbox.registry.resolve(&toolsets)?;
         crate::completions::remember_listed(app, &entries);
         Ok(entries)
     }
@@ -111,8 +105,8 @@ fn describe(entry: &Entry) -> Value {
     json!({"name": entry.name(), "toolset": entry.toolset(), "description": spec.description(), "parameters": spec.parameters().as_json()})
 }
 
-pub(super) async fn show(app: &App, toolbox: &Toolbox, name: &str) -> Outcome {
-    let entry = toolbox.find(name, &app.context()).await?;
+pub(super) async fn show(app: &App, name: &str) -> Outcome {
+    let entry = app.find_tool(name, &app.context()).await?;
     let availability = entry.tool().availability();
     let mut description = describe(&entry);
     description["available"] = availability.is_ok().into();

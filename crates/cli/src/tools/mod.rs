@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use crate::app::App;
 use crate::arguments::ArgumentWords;
-use crate::compose::Toolbox;
 use crate::output::Outcome;
 
 #[derive(Debug, clap::Subcommand)]
@@ -67,18 +66,17 @@ pub(crate) enum Command {
 
 impl Command {
     pub(crate) async fn run(self, app: &Arc<App>) -> Outcome {
-        let toolbox = Toolbox::new(app);
         match self {
-            Self::List(listing) => listing.list(app, &toolbox).await,
+            Self::List(listing) => listing.list(app).await,
             Self::Search { words, limit, listing } => {
-                listing.search(app, &toolbox, &words.join(" "), limit).await
+                listing.search(app, &words.join(" "), limit).await
             }
-            Self::Show { name } => list::show(app, &toolbox, &name).await,
+            Self::Show { name } => list::show(app, &name).await,
             Self::Call { name, arguments, options } => {
-                call::call(app, &toolbox, &name, &arguments, &options).await
+                call::call(app, &name, &arguments, &options).await
             }
             Self::Batch { jobs, no_check, options } => {
-                batch::run(app, &toolbox, jobs.into(), !no_check, &options).await
+                batch::run(app, jobs.into(), !no_check, &options).await
             }
         }
     }

@@ -34,8 +34,7 @@ impl Config {
     /// Reads and translates the file at `path`. Without a `program`, its name and keys decide.
     pub fn import(&self, path: &Path, program: Option<Program>) -> Result<Import, Error> {
         let path = self.context.vars.folder.join(path);
-        let missing = || Error::Read { path: path.clone(), reason: "there is no such file".into() };
-        let text = file::read(&path)?.ok_or_else(missing)?;
+        let text = file::read(&path)?.ok_or_else(|| file::missing(&path))?;
         let format = Format::of(&path, &text.content);
         let root = text.parse(&path, |text| format.parse(text, &path))?;
         let mut import =

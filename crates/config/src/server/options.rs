@@ -55,30 +55,30 @@ pub struct Limits {
 pub struct ElicitationConfig {
     /// True unless set.
     pub enabled: bool,
-    /// How long to wait for an answer: 300 s unless set.
-    pub timeout: Duration,
+    /// How long to wait for an answer. `None` leaves the client's default.
+    pub timeout: Option<Duration>,
 }
 
 impl Default for ElicitationConfig {
     fn default() -> Self {
-        Self { enabled: true, timeout: Duration::from_secs(300) }
+        Self { enabled: true, timeout: None }
     }
 }
 
-/// Whether and how much a server may use the user's model.
+/// Whether and how much a server may use the user's model. `None` leaves the sampler's default.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct SamplingConfig {
     /// True unless set.
     pub enabled: bool,
-    /// Requests in any 60 seconds: 10 unless set.
-    pub max_rpm: u32,
-    /// The time that the model's reply may take: 30 s unless set.
-    pub timeout: Duration,
-    /// The most tokens that one reply may have: 4096 unless set.
-    pub max_tokens_cap: u32,
-    /// Rounds of tool use in one conversation: 5 unless set, and 0 forbids tools.
-    pub max_tool_rounds: u32,
+    /// Requests in any 60 seconds.
+    pub max_rpm: Option<u32>,
+    /// The time that the model's reply may take.
+    pub timeout: Option<Duration>,
+    /// The most tokens that one reply may have.
+    pub max_tokens_cap: Option<u32>,
+    /// Rounds of tool use in one conversation; 0 forbids tools.
+    pub max_tool_rounds: Option<u32>,
     /// The model to use, whatever the server hints at.
     pub model: Option<String>,
     /// The only models that may be used; empty for any.
@@ -89,10 +89,10 @@ impl Default for SamplingConfig {
     fn default() -> Self {
         Self {
             enabled: true,
-            max_rpm: 10,
-            timeout: Duration::from_secs(30),
-            max_tokens_cap: 4096,
-            max_tool_rounds: 5,
+            max_rpm: None,
+            timeout: None,
+            max_tokens_cap: None,
+            max_tool_rounds: None,
             model: None,
             allowed_models: Vec::new(),
         }

@@ -121,7 +121,7 @@ fn read_options(entry: &Section<'_>, server: &mut ServerConfig, warnings: &mut V
     let elicitation = entry.section("elicitation");
     warnings.extend(elicitation.unknown_keys("enabled timeout"));
     set(&mut server.elicitation.enabled, switch(entry, "elicitation"));
-    set(&mut server.elicitation.timeout, timeout(&elicitation, "timeout"));
+    server.elicitation.timeout = timeout(&elicitation, "timeout");
 
     server.sampling = read_sampling(entry, warnings);
 }
@@ -193,10 +193,10 @@ fn read_sampling(entry: &Section<'_>, warnings: &mut Vec<String>) -> SamplingCon
     // Each number has a safe default, so junk in one does not cost the user the server.
     let numbers = section.apart();
     let at_least_one = |key| count(&numbers, key, 0).map(|value| value.max(1));
-    set(&mut sampling.max_rpm, at_least_one("max_rpm"));
-    set(&mut sampling.max_tokens_cap, at_least_one("max_tokens_cap"));
-    set(&mut sampling.max_tool_rounds, count(&numbers, "max_tool_rounds", 0));
-    set(&mut sampling.timeout, timeout(&numbers, "timeout"));
+    sampling.max_rpm = at_least_one("max_rpm");
+    sampling.max_tokens_cap = at_least_one("max_tokens_cap");
+    sampling.max_tool_rounds = count(&numbers, "max_tool_rounds", 0);
+    sampling.timeout = timeout(&numbers, "timeout");
     warnings
         .extend(numbers.problems().iter().map(|problem| format!("{problem}; using the default")));
     sampling

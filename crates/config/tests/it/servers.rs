@@ -90,7 +90,10 @@ fn every_setting_is_read() {
     assert_eq!(found.protocol, Protocol::Revision("2025-06-18".into()));
     assert_eq!(found.roots, ["file:///home/ann/my%20docs", "file:///srv"]);
     assert_eq!((found.limits.max_pages, found.limits.max_depth), (Some(3), None));
-    assert_eq!((found.elicitation.enabled, found.elicitation.timeout.as_secs()), (false, 9));
+    assert_eq!(
+        (found.elicitation.enabled, found.elicitation.timeout.unwrap().as_secs()),
+        (false, 9)
+    );
     assert_eq!((found.tools.resources, found.tools.prompts), (true, false));
     assert_eq!(stdio(&server("command: x, cwd: ~")).cwd, Some("/home/ann".into()));
     assert_eq!(stdio(&server("command: x, cwd: ")).cwd, None);
@@ -166,7 +169,7 @@ fn junk_in_a_sampling_number_gives_the_default_and_a_warning() {
     );
     let entry = &config.servers()[0];
     let mut expected = SamplingConfig::default();
-    (expected.max_tokens_cap, expected.max_tool_rounds) = (50, 0);
+    (expected.max_tokens_cap, expected.max_tool_rounds) = (Some(50), Some(0));
     assert_eq!(entry.config().unwrap().sampling, expected);
     assert_eq!(
         entry.warnings(),

@@ -1,6 +1,6 @@
 //! The sampler, as a client's handler of a server's requests.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use hermes_config::{ModelTask, SamplingConfig};
 use hermes_mcp_client::{InputHandler, RpcError, Server, async_trait};
@@ -8,35 +8,36 @@ use hermes_mcp_sampling::{Answer, Error, Policy, Sampler};
 use hermes_tool_registry::{CallContext, Event};
 use serde_json::{Value, json};
 
-use super::models::connect;
-use crate::app::App;
-use crate::console::Console;
+use crate::models::connect;
+use crate::options::Listener;
+use crate::setup::{Setup, tag};
 
 /// Lets `server` use the model, if these settings allow it and there is one.
-pub(super) fn with_sampling(app: &App, settings: &SamplingConfig, server: Server) -> Server {
-    let choose = || app.config.model(ModelTask::Sampling, settings.model.as_deref()).transpose();
+pub(crate) fn with_sampling(setup: &Setup, settings: &SamplingConfig, server: Server) -> Server {
+    let config = &setup.config;
+    let choose = || config.model(ModelTask::Sampling, settings.model.as_deref()).transpose();
     let Some(choice) = settings.enabled.then(choose).flatten() else { return server };
     let mut policy = Policy::default();
-    policy.max_rpm = settings.max_rpm;
-    policy.timeout = settings.timeout;
-    policy.max_tokens_cap = settings.max_tokens_cap;
-    policy.max_tool_rounds = settings.max_tool_rounds;
+    policy.max_rpm = settings.max_rpm.unwrap_or(policy.max_rpm);
+    policy.timeout = settings.timeout.unwrap_or(policy.timeout);
+    policy.max_tokens_cap = settings.max_tokens_cap.unwrap_or(policy.max_tokens_cap);
+    policy.max_tool_rounds = settings.max_tool_rounds.unwrap_or(policy.max_tool_rounds);
     // An unusable model has no name to check, and its own error says more.
     if choice.is_ok() {
         policy.model.clone_from(&settings.model);
         policy.allowed_models.clone_from(&settings.allowed_models);
     }
-    let tag = super::tag((&policy, choice.as_ref().map_err(ToString::to_string)));
+    let tag = tag((&policy, choice.as_ref().map_err(ToString::to_string)));
     let sampler =
-        Sampler::new(connect(app, choice), policy).with_redactor(app.config.redactor().clone());
-    let own_console = app.serving.get().map(|_| Arc::downgrade(&app.console)).unwrap_or_default();
-    server.with_sampling(Arc::new(Handler { sampler, own_console })).with_tag(tag)
+        Sampler::new(connect(config, choice), policy).with_redactor(config.redactor().clone());
+    let listener = setup.options.listener.clone().filter(|_| setup.is_served());
+    server.with_sampling(Arc::new(Handler { sampler, listener })).with_tag(tag)
 }
 
 struct Handler {
     sampler: Sampler,
-    /// Under `serve`, a server may ask while no call is waiting, and the user must hear of that too.
-    own_console: Weak<Console>,
+    /// Behind a gateway, a server may ask while no call is waiting, and the user must hear of that too.
+    listener: Option<Listener>,
 }
 
 #[async_trait]
@@ -57,8 +58,8 @@ impl InputHandler for Handler {
                 hint(error)
             )),
         };
-        match self.own_console.upgrade() {
-            Some(console) => console.post(event),
+        match &self.listener {
+            Some(listener) => listener(event),
             None => context.emit(event),
         }
         outcome

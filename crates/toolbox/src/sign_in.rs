@@ -1,6 +1,5 @@
 //! A server's `auth` and `oauth` settings, as its sign-in.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use hermes_config::{Auth, Endpoint, RemoteServer, ServerConfig};
@@ -8,13 +7,19 @@ use hermes_mcp_client::Server;
 use hermes_mcp_oauth::{AuthMethod, Error, OAuth, Settings};
 use hermes_tool_registry::{ErrorKind, ToolError};
 
-use crate::app::{App, usage};
+use crate::errors::sign_in_error;
+use crate::setup::{Setup, tag};
 
 /// Lets `server` use a stored sign-in. Nothing is read until its first request.
-pub(super) fn with_sign_in(app: &App, word: &str, remote: &RemoteServer, server: Server) -> Server {
-    let Some(settings) = settings(app, word, remote) else { return server };
-    let tag = super::tag(&settings);
-    match oauth(app, remote, settings) {
+pub(crate) fn with_sign_in(
+    setup: &Setup,
+    account: &str,
+    remote: &RemoteServer,
+    server: Server,
+) -> Server {
+    let Some(settings) = settings(setup, account, remote) else { return server };
+    let tag = tag(&settings);
+    match oauth(setup, remote, settings) {
         Ok(oauth) => server.with_authorizer(Arc::new(oauth)).with_tag(tag),
         // The URL is invalid, which connecting reports.
         Err(_) => server,
@@ -22,29 +27,34 @@ pub(super) fn with_sign_in(app: &App, word: &str, remote: &RemoteServer, server:
 }
 
 /// The sign-in of a server that must be able to have one.
-pub(crate) fn sign_in_of(app: &App, word: &str, config: &ServerConfig) -> Result<OAuth, ToolError> {
+pub(crate) fn sign_in(
+    setup: &Setup,
+    account: &str,
+    config: &ServerConfig,
+) -> Result<OAuth, ToolError> {
     let name = &config.name;
+    let usage = |message| ToolError::new(ErrorKind::Usage, message);
     let Endpoint::Remote(remote) = &config.endpoint else {
         return Err(usage(format!("'{name}' is a local program, which has no sign-in"))
             .with_hint("give it its credentials in `env`"));
     };
-    let settings = settings(app, word, remote).ok_or_else(|| {
+    let settings = settings(setup, account, remote).ok_or_else(|| {
         usage(format!("'{name}' is set up to use its headers, not a sign-in"))
             .with_hint(format!("set mcp_servers.{name}.auth to oauth"))
     })?;
-    oauth(app, remote, settings)
+    oauth(setup, remote, settings)
         .map_err(|error| sign_in_error(&format!("cannot use '{name}'"), &error))
 }
 
 /// How to sign in, unless the entry rules it out or brings a token of its own.
-fn settings(app: &App, name: &str, remote: &RemoteServer) -> Option<Settings> {
+fn settings(setup: &Setup, account: &str, remote: &RemoteServer) -> Option<Settings> {
     let has_token = remote.headers.iter().any(|(key, _)| key.eq_ignore_ascii_case("authorization"));
     if remote.auth == Auth::None || (has_token && remote.auth != Auth::OAuth) {
         return None;
     }
     let given = (*remote.oauth).clone();
-    let mut settings = Settings::new(sign_in_folder(app));
-    settings.account = name.to_owned();
+    let mut settings = Settings::new(setup.sign_in_folder());
+    settings.account = account.to_owned();
     settings.client_id = given.client_id;
     settings.client_secret = given.client_secret;
     settings.private_key = given.private_key;
@@ -61,37 +71,16 @@ fn settings(app: &App, name: &str, remote: &RemoteServer) -> Option<Settings> {
         let host = given.redirect_host.as_deref().unwrap_or("127.0.0.1");
         format!("http://{host}:{}/callback", given.redirect_port.unwrap_or(0))
     });
-    let or_headers = if remote.headers.is_empty() { "" } else { ", or check the server's headers" };
-    settings.login_hint = format!("run `{}`{or_headers}", login_command(app, name));
+    if let Some(hint) = &setup.options.login_hint {
+        settings.login_hint = hint(account);
+    }
+    if !remote.headers.is_empty() {
+        settings.login_hint += ", or check the server's headers";
+    }
     Some(settings)
 }
 
-pub(super) fn sign_in_folder(app: &App) -> PathBuf {
-    app.config.state_dir().join("oauth")
-}
-
-/// With the flags that it needs in order to find the same server.
-pub(crate) fn login_command(app: &App, server: &str) -> String {
-    let file = app.flags.config.as_ref().map(|_| app.config.path().to_string_lossy());
-    let mut words = vec!["hermes-tools", "mcp", "login", server];
-    words.extend(file.iter().flat_map(|file| ["--config", file]));
-    words.extend(app.flags.profile.iter().flat_map(|name| ["--profile", name]));
-    shell_words::join(words)
-}
-
-fn oauth(app: &App, remote: &RemoteServer, settings: Settings) -> Result<OAuth, Error> {
-    let oauth = OAuth::new(super::servers::remote(app, remote), settings)?;
-    Ok(oauth.with_redactor(app.config.redactor().clone()))
-}
-
-pub(crate) fn sign_in_error(what: &str, error: &Error) -> ToolError {
-    let kind = match error.kind() {
-        hermes_mcp_oauth::ErrorKind::Config => ErrorKind::Config,
-        hermes_mcp_oauth::ErrorKind::Unauthorized => ErrorKind::Auth,
-        _ => ErrorKind::Connection,
-    };
-    error
-        .hint()
-        .into_iter()
-        .fold(ToolError::new(kind, format!("{what}: {error}")), ToolError::with_hint)
+fn oauth(setup: &Setup, remote: &RemoteServer, settings: Settings) -> Result<OAuth, Error> {
+    let oauth = OAuth::new(crate::remote::remote(&setup.config, remote), settings)?;
+    Ok(oauth.with_redactor(setup.config.redactor().clone()))
 }

@@ -5,36 +5,34 @@ use std::sync::Arc;
 use hermes_chat_model::{
     ChatModel, Error, ErrorKind, OpenAiCompatible, Reply, Request, async_trait,
 };
-use hermes_config::{ModelConfig, ModelTask};
-
-use crate::app::App;
+use hermes_config::{Config, ModelConfig, ModelTask};
 
 /// The model for `task`, unless the user has named none. Nothing is started.
-pub(crate) fn model(app: &App, task: ModelTask) -> Option<Arc<dyn ChatModel>> {
-    Some(connect(app, app.config.model(task, None).transpose()?))
+pub(crate) fn model(config: &Config, task: ModelTask) -> Option<Arc<dyn ChatModel>> {
+    Some(connect(config, config.model(task, None).transpose()?))
 }
 
 /// A model that cannot be used says why when it is asked, and so breaks nothing else.
-pub(super) fn connect(
-    app: &App,
+pub(crate) fn connect(
+    config: &Config,
     choice: Result<ModelConfig, hermes_config::Error>,
 ) -> Arc<dyn ChatModel> {
-    let config = match choice {
-        Ok(config) => config,
+    let chosen = match choice {
+        Ok(chosen) => chosen,
         Err(error) => return Arc::new(Unusable(error)),
     };
-    let mut model = OpenAiCompatible::new(config.base_url, config.model)
-        .with_extra_body(config.extra_body)
-        .with_timeout(config.timeout)
-        .with_proxies(app.config.vars())
-        .with_redactor(app.config.redactor().clone());
-    model = config.api_key.into_iter().fold(model, OpenAiCompatible::with_api_key);
-    Arc::new(
-        config
-            .headers
-            .into_iter()
-            .fold(model, |model, (name, value)| model.with_header(name, value)),
-    )
+    let mut model = OpenAiCompatible::new(chosen.base_url, chosen.model)
+        .with_extra_body(chosen.extra_body)
+        .with_timeout(chosen.timeout)
+        .with_proxies(config.vars())
+        .with_redactor(config.redactor().clone());
+    if let Some(key) = chosen.api_key {
+        model = model.with_api_key(key);
+    }
+    for (name, value) in chosen.headers {
+        model = model.with_header(name, value);
+    }
+    Arc::new(model)
 }
 
 struct Unusable(hermes_config::Error);

@@ -1,0 +1,39 @@
+//! The ways out that name this command's words and flags, which the libraries do not know.
+
+use hermes_config::Config;
+use hermes_tool_registry::{ErrorKind, ToolError, closest_name};
+use hermes_toolbox::Toolbox;
+
+use crate::flags::Flags;
+
+pub(crate) fn config_error(error: &hermes_config::Error) -> ToolError {
+    let converted = hermes_toolbox::config_error(error);
+    match error {
+        hermes_config::Error::UnknownProfile { known, .. } => {
+            converted.with_hint(format!("choose one with --profile: {}", known.join(", ")))
+        }
+        _ => converted,
+    }
+}
+
+/// For an error of looking up the tool `name`: where to look, if no similar name is known.
+pub(crate) fn for_unknown_tool(error: ToolError, name: &str, toolbox: &Toolbox) -> ToolError {
+    if error.kind() != ErrorKind::NotFound || error.hint().is_some() {
+        return error;
+    }
+    let prefix = name.match_indices('_').nth(1).map_or(name, |(end, _)| &name[..end]);
+    let toolsets = toolbox.server_toolsets().map(|(_, toolset)| toolset);
+    error.with_hint(match closest_name(prefix, toolsets) {
+        Some(toolset) => format!("`hermes-tools tools list --toolset {toolset}` shows the names"),
+        None => "`hermes-tools tools search WORDS` finds a tool".to_owned(),
+    })
+}
+
+/// With the flags that it needs in order to find the same server.
+pub(crate) fn login_command(server: &str, flags: &Flags, config: &Config) -> String {
+    let file = flags.config.as_ref().map(|_| config.path().to_string_lossy());
+    let mut words = vec!["hermes-tools", "mcp", "login", server];
+    words.extend(file.iter().flat_map(|file| ["--config", file]));
+    words.extend(flags.profile.iter().flat_map(|name| ["--profile", name]));
+    shell_words::join(words)
+}

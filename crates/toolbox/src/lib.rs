@@ -1,0 +1,30 @@
+#![doc = include_str!("../README.md")]
+
+mod blocking;
+mod browser;
+mod catalog;
+mod errors;
+mod gateway;
+mod models;
+mod options;
+mod remote;
+mod sampling;
+mod servers;
+mod sessions;
+mod setup;
+mod sign_in;
+mod toolbox;
+
+pub use blocking::BlockingToolbox;
+pub use errors::{config_error, sign_in_error};
+pub use gateway::{Gateway, GatewayOptions};
+pub use hermes_browser_cli_bridge::{Browser, Persist, hold_session};
+pub use hermes_config::{Config, Loader, ServerConfig, ServerEntry};
+pub use hermes_mcp_client::{Answers, Approve, Approver, Client, Elicitor, InputHandler, Pool};
+pub use hermes_mcp_oauth::OAuth;
+pub use hermes_tool_registry::{
+    Arguments, Attachments, CallContext, Cancellation, Dialect, Entry, ErrorKind, Event, Registry,
+    Tool, ToolError, ToolOutput, ToolSpec, async_trait,
+};
+pub use options::{Listener, LoginHint, Options, Redaction};
+pub use toolbox::{Listing, Toolbox};

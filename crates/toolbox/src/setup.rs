@@ -1,0 +1,79 @@
+//! What every part of a toolbox is made from.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use hermes_config::Config;
+use hermes_mcp_client::Pool;
+use hermes_tool_registry::{Cancellation, ErrorKind, Event, ToolError, hashed_name};
+use serde_json::Value;
+
+use crate::errors::disabled;
+use crate::options::Options;
+
+/// A gateway's children get this variable, with a mark for each configuration that is being served
+/// above them. A gateway that finds its own mark there would recurse.
+pub(crate) const SERVING: &str = "HERMES_TOOLS_SERVING";
+
+pub(crate) struct Setup {
+    pub(crate) config: Arc<Config>,
+    pub(crate) options: Options,
+    pub(crate) pool: Arc<Pool>,
+    /// The `serverInfo` of each gateway that offers this toolbox.
+    pub(crate) gateways: Mutex<Vec<Value>>,
+    /// Set when the shutdown begins.
+    pub(crate) closed: Cancellation,
+}
+
+impl Setup {
+    pub(crate) fn new(config: Arc<Config>, options: Options) -> Self {
+        let pool = options.pool.clone().unwrap_or_default();
+        Self { config, options, pool, gateways: Mutex::default(), closed: Cancellation::new() }
+    }
+
+    pub(crate) fn warn(&self, message: impl Into<String>) {
+        if let Some(listener) = &self.options.listener {
+            listener(Event::Warning(message.into()));
+        }
+    }
+
+    pub(crate) fn is_served(&self) -> bool {
+        !lock(&self.gateways).is_empty()
+    }
+
+    /// This configuration's mark in [`SERVING`].
+    pub(crate) fn serving_mark(&self) -> String {
+        let path = self.config.path();
+        hashed_name("config", &path.canonicalize().as_deref().unwrap_or(path).to_string_lossy())
+    }
+
+    pub(crate) fn sign_in_folder(&self) -> PathBuf {
+        self.config.state_dir().join("oauth")
+    }
+
+    /// Refuses a built-in toolset that the configuration switches off.
+    pub(crate) fn check_toolset(&self, toolset: &str) -> Result<(), ToolError> {
+        match self.config.toolset_disabled_by(toolset) {
+            Some(key) => Err(disabled(&format!("the toolset '{toolset}'"), key)),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Refuses to start anything once `closed` is set, since nobody would stop it.
+pub(crate) fn check_open(closed: &Cancellation) -> Result<(), ToolError> {
+    if closed.is_cancelled() {
+        return Err(ToolError::new(ErrorKind::Connection, "the toolbox has been shut down"));
+    }
+    Ok(())
+}
+
+/// Tells the pool one handler's settings from another's. A hash, since all secrets print alike.
+pub(crate) fn tag(settings: impl Hash) -> String {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(settings).to_string()
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
