@@ -1,7 +1,7 @@
 //! Every check and test.
 
 use anyhow::Result;
-use hermes_testkit::tools_folder;
+use hermes_testkit::{tools_folder, workspace};
 
 use crate::shell::{Checked, cargo, command, heading, test_build};
 use crate::{conformance, invariants, setup, smoke};
@@ -68,5 +68,16 @@ fn lint_scripts() -> Result<()> {
     python("ruff", &["check", "--no-cache"])?;
     python("ruff", &["format", "--check", "--no-cache"])?;
     python("mypy", &["--strict", "--cache-dir", "target/mypy"])?;
+    lint_javascript("crates/browser-cdp/js")?;
     command("shellcheck", &[".ci/run"]).run()
+}
+
+fn lint_javascript(folder: &str) -> Result<()> {
+    let modules = setup::linters().join("node_modules");
+    for (program, args) in [("tsc", &["-p", "."][..]), ("eslint", &["--max-warnings", "0", "."])] {
+        let mut node = command(setup::recent_node()?, &[]);
+        node.arg(modules.join(".bin").join(program)).args(args);
+        node.env("NODE_PATH", &modules).current_dir(workspace().join(folder)).run()?;
+    }
+    Ok(())
 }

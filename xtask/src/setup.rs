@@ -15,6 +15,8 @@ const SERVERS: [&str; 3] = [
 ];
 const CLIENT_CHECKERS: [&str; 2] =
     ["@modelcontextprotocol/conformance@0.2.0-alpha.12", "@modelcontextprotocol/inspector@2.12.0"];
+const LINTERS: [&str; 4] =
+    ["typescript@7.1.2", "eslint@10.17.0", "@eslint/js@10.0.1", "globals@17.15.1"];
 const PYTHON_PACKAGES: [&str; 3] = ["mcp==2.4.1", "ruff==0.17.8", "mypy==2.5.0"];
 const BROWSERS: [&str; 4] =
     ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
@@ -47,12 +49,18 @@ pub(crate) fn for_tests() -> Result<()> {
     }
     python()?;
     npm_install(&checkers(), &CLIENT_CHECKERS)?;
+    npm_install(&linters(), &LINTERS)?;
     recent_node().map(drop)
 }
 
 /// Where the conformance suite and the Inspector are installed.
 pub(crate) fn checkers() -> PathBuf {
     tools_folder().join("checkers")
+}
+
+/// Where ESLint and TypeScript are installed.
+pub(crate) fn linters() -> PathBuf {
+    tools_folder().join("linters")
 }
 
 pub(crate) fn apt_install(package: &str) -> Result<()> {
@@ -66,7 +74,11 @@ pub(crate) fn apt_install(package: &str) -> Result<()> {
 }
 
 /// Runs `install` unless `folder` already holds exactly `packages`.
-fn once(folder: &Path, packages: &[&str], install: impl FnOnce() -> Result<()>) -> Result<()> {
+pub(crate) fn once(
+    folder: &Path,
+    packages: &[&str],
+    install: impl FnOnce() -> Result<()>,
+) -> Result<()> {
     let (stamp, list) = (folder.join("installed.txt"), packages.join("\n"));
     if fs::read_to_string(&stamp).is_ok_and(|installed| installed == list) {
         return Ok(());

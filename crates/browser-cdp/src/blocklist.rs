@@ -2,8 +2,11 @@
 
 use std::collections::HashMap;
 
-use url::Url;
+use url::{Host, Url};
 use wildmatch::WildMatch;
+
+/// Chromium matches each request against each pattern in turn.
+const MAX_PATTERNS: usize = 5000;
 
 /// A rule may be written as a URL, with `www.`, in any case and in any script.
 #[derive(Debug, Default)]
@@ -42,17 +45,32 @@ impl Blocklist {
         rule.or_else(|| wildcard().map(|(_, rule)| rule)).map(String::as_str)
     }
 
+    /// Why the rules cannot be applied to WebSockets, if they cannot.
+    pub(crate) fn obstacle_to_patterns(&self) -> Option<String> {
+        if self.len() > MAX_PATTERNS {
+            return Some(format!("a blocklist of over {MAX_PATTERNS} hosts"));
+        }
+        // Chromium reads each piece between two wildcards as a host, so `10.` becomes `0.0.0.10`.
+        let keeps_spelling = |piece: &str| {
+            let bare = piece.trim_matches('.');
+            bare.is_empty() || matches!(Host::parse(bare), Ok(Host::Domain(same)) if same == bare)
+        };
+        let mut rules = self.wildcards.iter();
+        let found = rules.find(|(pattern, _)| !pattern.to_string().split('*').all(keeps_spelling));
+        found.map(|(_, rule)| format!("the rule '{rule}' in the blocklist"))
+    }
+
     /// The same hosts in the syntax of URL patterns. A rule that can match no host has none.
     pub(crate) fn host_patterns(&self) -> Vec<String> {
         let is_name =
             |host: &str| host.chars().all(|c| c.is_ascii_alphanumeric() || "-_.*".contains(c));
-        let hosts = self.hosts.keys().filter_map(|host| match url::Host::parse(host).ok()? {
-            url::Host::Domain(_) => is_name(host).then(|| format!("{{*.}}?{host}{{.}}?")),
+        let hosts = self.hosts.keys().filter_map(|host| match Host::parse(host).ok()? {
+            Host::Domain(_) => is_name(host).then(|| format!("{{*.}}?{host}{{.}}?")),
             _ => Some(host.replace(':', r"\:")),
         });
         let wildcards = (self.wildcards.iter().map(|(pattern, _)| pattern.to_string()))
             .filter(|pattern| is_name(pattern))
-            .map(|pattern| format!(r"({}\.?)", pattern.replace('.', r"\.").replace('*', ".*")));
+            .map(|pattern| format!("{pattern}{{.}}?"));
         hosts.chain(wildcards).collect()
     }
 }

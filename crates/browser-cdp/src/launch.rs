@@ -107,6 +107,8 @@ impl Launch {
         command.args(&self.args).arg("about:blank");
         let is_proxy = |name: &str| name.to_ascii_lowercase().ends_with("_proxy");
         command.env_clear().envs(self.env.iter().filter(|(name, _)| !is_proxy(name)).cloned());
+        // A crash dump holds whatever was typed, so it goes with the scratch folder.
+        command.env("BREAKPAD_DUMP_LOCATION", &self.scratch);
         command.env("TMPDIR", &self.scratch).current_dir("/");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
 

@@ -17,16 +17,17 @@ use crate::error::Result;
 const LOOKUP_TIMEOUT: Duration = Duration::from_secs(3);
 const KEEP_LOOKUPS: Duration = Duration::from_secs(30);
 const MAX_LOOKUPS: usize = 4096;
-/// Chromium matches each request against each of these patterns in turn.
-const MAX_SOCKET_RULES: usize = 5000;
-/// As URL patterns, in which a colon needs a backslash.
-const METADATA_HOSTS: [&str; 6] = [
-    r"(169\.254\.\d+\.\d+)",
+/// For WebSockets, as URL patterns. Those have no ranges, and a colon needs a backslash.
+const METADATA_HOSTS: [&str; 9] = [
+    "169.254.169.254",
+    "169.254.170.2",
+    "169.254.170.23",
     "100.100.100.200",
     "192.0.0.192",
     "168.63.129.16",
-    r"[*a9fe\:*]",
-    r"[fd00\:ec2\:*]",
+    r"[\:\:ffff\:a9fe\:a9fe]",
+    r"[fd00\:ec2\:\:254]",
+    r"[fd20\:ce\:\:254]",
 ];
 const METADATA_NAMES: [&str; 2] = ["metadata.google.internal", "metadata.goog"];
 const PRIVATE_DOMAINS: [&str; 5] = ["localhost", "local", "internal", "lan", "home.arpa"];
@@ -134,10 +135,11 @@ impl Guard {
         };
         match url.scheme() {
             "http" | "https" | "file" => self.check(&url).await,
-            "ws" | "wss" if self.blocklist.len() > MAX_SOCKET_RULES => Err(Error::usage(format!(
-                "refused a WebSocket: none is allowed with a blocklist of over {MAX_SOCKET_RULES} hosts"
-            ))),
             "ws" | "wss" => {
+                if let Some(cause) = self.blocklist.obstacle_to_patterns() {
+                    let message = format!("refused a WebSocket: none is allowed with {cause}");
+                    return Err(Error::usage(message));
+                }
                 let _ = url.set_scheme("http");
                 self.check(&url).await
             }
@@ -148,7 +150,7 @@ impl Guard {
 
     /// The WebSockets to refuse, as URL patterns. They cannot be held up and checked one by one.
     pub(crate) fn socket_patterns(&self) -> Vec<String> {
-        let hosts = if self.blocklist.len() > MAX_SOCKET_RULES {
+        let hosts = if self.blocklist.obstacle_to_patterns().is_some() {
             vec!["*".into()]
         } else {
             let names = METADATA_NAMES.map(|name| format!("{{*.}}?{name}{{.}}?"));

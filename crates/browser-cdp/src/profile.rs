@@ -18,6 +18,7 @@ pub(crate) fn prepare(profile: &Path) -> io::Result<()> {
         ("plugins.always_open_pdf_externally", json!(true)),
         // Connections made ahead of time would pass no guard.
         ("net.network_prediction_options", json!(2)),
+        ("history.saving_disabled", json!(true)),
         ("credentials_enable_service", json!(false)),
         ("autofill.profile_enabled", json!(false)),
         ("autofill.credit_card_enabled", json!(false)),
@@ -36,6 +37,7 @@ pub(crate) fn prepare(profile: &Path) -> io::Result<()> {
 /// Removes the places where Chromium notes addresses and what was typed. Logins stay.
 pub(crate) fn forget_typed_text(profile: &Path) {
     let notes = ["Sessions", "History", "Favicons", "Top Sites", "Shortcuts", "Web Data", "Cache"];
+    let _ = std::fs::remove_dir_all(profile.join("segmentation_platform"));
     for entry in std::fs::read_dir(profile.join("Default")).into_iter().flatten().flatten() {
         if notes.iter().any(|name| entry.file_name().to_string_lossy().starts_with(name)) {
             let _ = std::fs::remove_file(entry.path())

@@ -39,6 +39,8 @@ pub(crate) struct State {
     pub(crate) unguarded: Option<Error>,
     /// The last request that was asked for a password.
     pub(crate) last_challenge: Option<String>,
+    /// The addresses of WebSockets that have neither connected nor failed, by their id.
+    pub(crate) opening_sockets: HashMap<String, String>,
     pub(crate) is_disconnected: bool,
 }
 

@@ -1,35 +1,42 @@
-//! Warm browser commands, beside agent-browser alone and Playwright's command line.
+//! Warm browser commands, beside agent-browser alone, release 0.1.0 and Playwright's command line.
 
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use hermes_testkit::{Home, HttpServer, Reply, tools_folder};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::measure::{Target, race_commands, row};
+use super::measure::{Target, cost, race_commands, row};
 use super::{Bench, node_peer};
 use crate::shell::{Checked, command};
 
 const CHAPTER: &str = "/book/ch04-01-what-is-ownership.html";
+const VEC: &str = "/std/vec/struct.Vec.html";
 const PAGES: [&str; 4] = [
     CHAPTER,
     "/std/index.html",
     "/std/collections/struct.HashMap.html",
     "/cargo/reference/manifest.html",
 ];
-/// The whole of the form page, and put at the start of the chapter's text to have the same to act on.
+/// The whole of the form page, and put at the start of a page's text to have the same to act on.
 const FORM: &str = "<p><label>Nickname <input></label> <button type=button onclick='window.n = (window.n || 0) + 1'>Count</button>";
+const CONTROLS: [&str; 4] = ["snapshot", "--interactive", "--budget", "0"];
 const ROUNDS: usize = 11;
 
-/// The three browsers, which are closed when this is dropped.
+/// The four browsers, which are closed when this is dropped.
 struct Field {
     home: Home,
+    released: Home,
 }
 
 impl Field {
     fn ours(&self, args: &[&str]) -> Command {
         self.home.command(&[&["browser"], args].concat())
+    }
+
+    fn released(&self, args: &[&str]) -> Command {
+        self.released.command(&[&["browser"], args].concat())
     }
 
     /// The native program, without its launcher on Node.
@@ -58,8 +65,10 @@ impl Drop for Field {
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
     let site = documentation()?;
-    let field = Field { home: bench.home() };
-    field.home.write("config.yaml", "browser: {inactivity_timeout: 3600}");
+    let field = Field { home: bench.home(), released: Home::new(&bench.first_release) };
+    for home in [&field.home, &field.released] {
+        home.write("config.yaml", "browser: {inactivity_timeout: 3600, command_timeout: 120}");
+    }
     let chromium =
         command("sh", &["-c", "command -v chromium || command -v google-chrome"]).read()?;
     let launch =
@@ -70,86 +79,100 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     );
     field.playwright(&["open"])?.read()?;
 
-    for (page, path, times_faster) in
-        [("form", "/form".to_owned(), 5.0), ("chapter", format!("{CHAPTER}?form"), 3.0)]
-    {
-        let url = site.url(&path);
-        for mut open in [
-            field.ours(&["navigate", &url]),
-            field.bare(&["open", &url]),
-            field.playwright(&["goto", &url])?,
-        ] {
-            open.read()?;
-        }
-        let [us, them] = race_commands(
-            2 * ROUNDS,
-            "Nickname",
-            [field.ours(&["snapshot"]), field.bare(&["snapshot"])],
-        )?;
-        row(
-            &format!("snapshot, {page}"),
-            "ms",
-            us,
-            "agent-browser",
-            them,
-            Target::AtMost(1.1, 10.0),
-        );
-
-        let (our_page, their_page) = (
-            field.ours(&["snapshot", "--interactive", "--budget", "0"]).read()?,
-            field.playwright(&["snapshot"])?.read()?,
-        );
-        let [our_button, our_box] = ["button \"Count\"", "textbox \"Nickname"]
-            .map(|control| reference(&our_page, control, "@"));
-        let [their_button, their_box] = ["button \"Count\"", "textbox \"Nickname"]
-            .map(|control| reference(&their_page, control, "ref="));
-        for (action, proof, ours, theirs) in [
-            (
-                "click",
-                "",
-                field.ours(&["click", &our_button?]),
-                field.playwright(&["click", &their_button?])?,
-            ),
-            (
-                "type",
-                "",
-                field.ours(&["type", &our_box?, "Ann"]),
-                field.playwright(&["fill", &their_box?, "Ann"])?,
-            ),
-            // Proves too that every click arrived.
-            (
-                "console",
-                &(ROUNDS + 1).to_string(),
-                field.ours(&["console", "window.n"]),
-                field.playwright(&["eval", "window.n"])?,
-            ),
-        ] {
-            let [us, them] = race_commands(ROUNDS, proof, [ours, theirs])?;
-            row(
-                &format!("{action}, {page}"),
-                "ms",
-                us,
-                "playwright-cli",
-                them,
-                Target::Faster(times_faster),
-            );
-        }
+    for (page, path, target) in [
+        ("form", "/form", Target::AtMost(1.1, 10.0)),
+        ("chapter", CHAPTER, Target::Faster(2.5)),
+        ("Vec", VEC, Target::Faster(3.0)),
+    ] {
+        let url = site.url(&format!("{path}?form"));
+        snapshots(&field, (page, &url), ROUNDS, target)?;
+        actions(&field, page, &url)?;
     }
+    against_playwright(&field, &site.url(&format!("{CHAPTER}?form")))?;
+    sizes(&field, &site)?;
+    snapshots(&field, ("100,000 elements", &site.url("/huge")), 3, Target::Faster(3.0))?;
+    memory(&field)
+}
 
+fn snapshots(field: &Field, (page, url): (&str, &str), rounds: usize, goal: Target) -> Result<()> {
+    field.ours(&["navigate", url]).read()?;
+    field.bare(&["open", url]).read()?;
+    let commands = [field.ours(&["snapshot"]), field.bare(&["snapshot"])];
+    let [us, them] = race_commands(rounds, "Nickname", commands)?;
+    row(&format!("snapshot, {page}"), "ms", us, "agent-browser", them, goal);
+    Ok(())
+}
+
+/// The refs of the form's button and its field.
+fn controls(mut snapshot: Command, mark: &str) -> Result<[String; 2]> {
+    let page = snapshot.read()?;
+    Ok([reference(&page, "button \"Count\"", mark)?, reference(&page, "textbox \"Nickname", mark)?])
+}
+
+fn actions(field: &Field, page: &str, url: &str) -> Result<()> {
+    field.released(&["navigate", url]).read()?;
+    let [button, input] = controls(field.ours(&CONTROLS), "@")?;
+    let [old_button, old_input] = controls(field.released(&CONTROLS), "@")?;
+    for (action, ours, old) in [
+        ("click", &["click", &button][..], &["click", &old_button][..]),
+        ("type", &["type", &input, "Ann"], &["type", &old_input, "Ann"]),
+    ] {
+        let [us, before] = race_commands(ROUNDS, "", [field.ours(ours), field.released(old)])?;
+        row(&format!("{action}, {page}"), "ms", us, "0.1.0", before, Target::AtMost(1.0, 0.0));
+    }
+    let clicks = field.ours(&["console", "window.n"]).read()?;
+    anyhow::ensure!(clicks.trim() == (ROUNDS + 1).to_string(), "only {clicks} clicks arrived");
+    Ok(())
+}
+
+fn against_playwright(field: &Field, url: &str) -> Result<()> {
+    field.ours(&["navigate", url]).read()?;
+    field.playwright(&["goto", url])?.read()?;
+    let [button, input] = controls(field.ours(&CONTROLS), "@")?;
+    let [their_button, their_input] = controls(field.playwright(&["snapshot"])?, "ref=")?;
+    let clicks = (ROUNDS + 1).to_string();
+    for (action, proof, ours, theirs) in [
+        ("click", "", &["click", &button][..], &["click", &their_button][..]),
+        ("type", "", &["type", &input, "Ann"], &["fill", &their_input, "Ann"]),
+        // Proves too that every click arrived.
+        ("console", &clicks, &["console", "window.n"], &["eval", "window.n"]),
+    ] {
+        let [us, them] =
+            race_commands(ROUNDS, proof, [field.ours(ours), field.playwright(theirs)?])?;
+        row(&format!("{action}, chapter"), "ms", us, "playwright-cli", them, Target::Faster(3.0));
+    }
+    Ok(())
+}
+
+fn sizes(field: &Field, site: &HttpServer) -> Result<()> {
     let (mut ours, mut theirs) = (0, 0);
     for url in PAGES.map(|path| site.url(path)) {
         ours += field.ours(&["snapshot", &url, "--budget", "0"]).read()?.chars().count();
         field.bare(&["open", &url]).read()?;
         theirs += field.bare(&["snapshot"]).read()?.chars().count();
     }
+    let [ours, theirs] = [ours, theirs].map(|characters| characters as f64 / 1e3);
     row(
         "snapshot size, four pages",
         "kchar",
-        ours as f64 / 1e3,
+        ours,
         "agent-browser",
-        theirs as f64 / 1e3,
+        theirs,
         Target::AtMost(0.45, 0.0),
     );
+    Ok(())
+}
+
+/// The peak of the command and of the session's holder together, on the page that is open.
+fn memory(field: &Field) -> Result<()> {
+    let (_, command) = cost(&field.ours(&["snapshot"]), Stdio::null())?;
+    let record =
+        std::fs::read(field.home.path().join("hermes-tools/browser/sessions/default.json"))?;
+    let holder = &serde_json::from_slice::<Value>(&record)?["data"]["pids"][0];
+    let status = std::fs::read_to_string(format!("/proc/{holder}/status"))?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no peak")?;
+    let holder = peak.trim_end_matches("kB").trim().parse::<f64>()? / 1024.0;
+    row("its memory", "MB", command + holder, "the limit", 200.0, Target::AtMost(0.0, 200.0));
     Ok(())
 }
 
@@ -165,7 +188,7 @@ fn reference(snapshot: &str, control: &str, mark: &str) -> Result<String> {
         .collect())
 }
 
-/// Serves the Rust toolchain's HTML documentation, and `/form`.
+/// Serves the Rust toolchain's HTML documentation, `/form` and `/huge`.
 fn documentation() -> Result<HttpServer> {
     let root = PathBuf::from(command("rustc", &["--print", "sysroot"]).read()?.trim())
         .join("share/doc/rust/html");
@@ -189,6 +212,11 @@ fn documentation() -> Result<HttpServer> {
             ),
             Ok(file) => Reply::new(200, kind, file),
             Err(_) if path == "/form" => Reply::new(200, kind, FORM),
+            Err(_) if path == "/huge" => {
+                let row = |n| format!("<tr><td>{n}<td><a href=/{n}>Item {n}</a><td>In stock");
+                let rows: String = (0..20_000).map(row).collect();
+                Reply::new(200, kind, format!("{FORM}<table>{rows}</table>"))
+            }
             Err(_) => Reply::status(404),
         }
     }))

@@ -12,8 +12,9 @@ use anyhow::Result;
 use hermes_testkit::{Home, tools_folder, workspace};
 
 use crate::setup;
-use crate::shell::{Checked, build, cargo, heading};
+use crate::shell::{Checked, build, cargo, command, heading};
 
+const FIRST_RELEASE: &str = "ec15170";
 const PEERS: [&str; 2] = ["mcporter@0.12.3", "@playwright/cli@0.1.22"];
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -27,6 +28,8 @@ pub(crate) enum Part {
 
 struct Bench {
     product: PathBuf,
+    /// The command as it was released, which today's must keep up with.
+    first_release: PathBuf,
     /// The native echo server.
     echo: String,
     builds: bool,
@@ -38,9 +41,12 @@ pub(crate) fn run(parts: &[Part], builds: bool) -> Result<()> {
     if !std::path::Path::new(measure::TIME).exists() {
         setup::apt_install("time")?;
     }
+    // First, since its build takes the place of ours.
+    let first_release = first_release()?;
     let product = release("hermes-tools", "hermes-tools", builds)?;
     let bench = Bench {
         product,
+        first_release,
         echo: release("hermes-testkit", "fixture-server", builds)?.display().to_string(),
         builds,
     };
@@ -74,6 +80,20 @@ fn release(package: &str, program: &str, builds: bool) -> Result<PathBuf> {
         return Ok(workspace().join("target/release").join(program));
     }
     build(program, &["--quiet", "--release", "--package", package, "--bin", program])
+}
+
+/// Builds release 0.1.0 from the history, once.
+fn first_release() -> Result<PathBuf> {
+    let (target, folder) = (workspace().join("target"), workspace().join("target/first-release"));
+    setup::once(&folder, &[FIRST_RELEASE], || {
+        let archive = folder.join("source.tar");
+        command("git", &["archive", FIRST_RELEASE, "--output"]).arg(&archive).run()?;
+        command("tar", &["xf"]).arg(&archive).current_dir(&folder).run()?;
+        let mut build = cargo(&["build", "--quiet", "--locked", "--release", "-p", "hermes-tools"]);
+        build.arg("--target-dir").arg(&target).current_dir(&folder).run()?;
+        Ok(std::fs::rename(target.join("release/hermes-tools"), folder.join("hermes-tools"))?)
+    })?;
+    Ok(folder.join("hermes-tools"))
 }
 
 impl Bench {

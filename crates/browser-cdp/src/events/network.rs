@@ -85,17 +85,29 @@ pub(super) fn handle(browser: &Arc<Browser>, state: &mut State, event: &Event<'_
         }
         "Network.loadingFailed" => failed(state, event.session, &event.params()?)?,
         "Network.webSocketCreated" => {
-            let (browser, url) = (browser.clone(), event.params::<NetworkEvent>()?.url);
-            tokio::spawn(async move {
-                if let Err(refusal) = browser.guard().check_request(&url).await {
-                    browser.state().note(format!("blocked a request: {refusal}"));
-                }
-            });
+            let NetworkEvent { request_id, url, .. } = event.params()?;
+            if state.opening_sockets.len() < MAX_TRACKED {
+                state.opening_sockets.insert(request_id, url);
+            }
             state.tab_of(event.session)?.has_socket = true;
+        }
+        "Network.webSocketWillSendHandshakeRequest" | "Network.webSocketClosed" => {
+            let url = state.opening_sockets.remove(&event.params::<NetworkEvent>()?.request_id)?;
+            report_socket(browser.clone(), url, event.method == "Network.webSocketClosed");
         }
         _ => {}
     }
     Some(())
+}
+
+/// The patterns do not cover every rule, such as those for what a name resolves to.
+fn report_socket(browser: Arc<Browser>, url: String, was_stopped: bool) {
+    tokio::spawn(async move {
+        if let Err(refusal) = browser.guard().check_request(&url).await {
+            let what = if was_stopped { "blocked a request" } else { "could not stop a WebSocket" };
+            browser.state().note(format!("{what}: {refusal}"));
+        }
+    });
 }
 
 fn check(browser: Arc<Browser>, session: String, paused: NetworkEvent) {

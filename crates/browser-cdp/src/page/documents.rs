@@ -45,6 +45,8 @@ pub(crate) struct Documents {
     refs: Vec<(Range<u32>, Arc<Document>)>,
     /// Numbers rise through the session, so that none is ever given twice.
     last_ref: u32,
+    /// What was clicked last, which may have opened a dialog.
+    pub(super) last_target: Option<Target>,
 }
 
 impl Documents {

@@ -77,6 +77,7 @@ impl Page<'_> {
                 return Ok(None);
             };
             self.begin_action();
+            self.documents.last_target = Some(target);
             self.mouse("mouseMoved", point)?;
             let pressed = self.mouse("mousePressed", point)?;
             unless_left(self.done(pressed).await)?;

@@ -112,7 +112,7 @@ impl Page<'_> {
             return Ok(Data::None);
         }
         Ok(self
-            .changes_in(&Scene { document, target: None, was_calm: true })
+            .changes_in(&Scene { document, target: self.documents.last_target, was_calm: true })
             .await?
             .map_or(Data::None, Data::Acted))
     }

@@ -37,6 +37,8 @@ enum Kind {
 struct Field {
     kind: Kind,
     is_password: bool,
+    #[serde(skip)]
+    is_secret: bool,
     is_empty: bool,
     is_calm: bool,
 }
@@ -65,7 +67,8 @@ impl Page<'_> {
         }
         let document = self.document_of(target)?;
         let request = with_target(target, json!({"text": text}));
-        let field: Field = self.call_when_ready(&document, "startTyping", request).await?;
+        let mut field: Field = self.call_when_ready(&document, "startTyping", request).await?;
+        field.is_secret = is_secret || field.is_password;
         if field.is_password {
             self.browser.state().secrets.add(text);
         }
@@ -80,9 +83,7 @@ impl Page<'_> {
                 false => None,
             };
             match ending {
-                Some(ending) => {
-                    self.compare(&ending, field.kind, text, is_secret || field.is_password)?
-                }
+                Some(ending) => self.compare(&ending, field.kind, text, field.is_secret)?,
                 None if is_whole => {}
                 None => {
                     return Err(Error::outcome_unknown(
@@ -129,6 +130,11 @@ impl Page<'_> {
                 self.send_key(&Chord::named("Shift")).await
             }
             Kind::Editor => self.insert(text).await,
+            // Key by key, a page that logs or sends each change would give away all but the end.
+            Kind::Input if field.is_secret => {
+                self.done(self.send("Input.insertText", json!({"text": text}))?).await?;
+                self.send_key(&Chord::named("Shift")).await
+            }
             Kind::Input if text.chars().count() <= MAX_KEYS && !text.contains(char::is_control) => {
                 self.send_keys(text).await
             }

@@ -36,11 +36,11 @@ fn a_click_that_cannot_land_fails() {
     $ hermes-tools browser click @e1
     exit 1
     --- stderr
-    error: cannot click button @e1: it is disabled, so the click would not reach it
+    error: cannot click button @e1: it is disabled
     $ hermes-tools browser click @e2
     exit 1
     --- stderr
-    error: cannot click button @e2: it is covered by <span#cover> at its click point, so the input would land on that element instead. Dismiss or interact with the covering element first (it is often a dialog, banner, or sticky header).
+    error: cannot click button @e2: it is covered by <span#cover>
     $ hermes-tools browser press NoSuchKey
     exit 2
     --- stderr

@@ -13,7 +13,17 @@ fn values_states_and_styling_are_exact() {
          <div role=textbox contenteditable aria-multiline=true aria-label=Code style='white-space:pre'><div>a</div><div><br></div><div>  b</div></div>\
          <div aria-hidden=true>Seen all the same</div><p hidden>Unseen<p style='visibility:hidden'>Unseen",
     );
-    insta::assert_snapshot!(visit.page(), @"");
+    insta::assert_snapshot!(visit.page(), @r#"
+    - spinbutton "Price" @e1 = "19.99"
+    - spinbutton "Account" @e2 = "123456789"
+    [$19^99](@e3), was ~~$25~~
+    12 34
+    - button "Bold" @e4 [pressed]
+    - textbox "Mail" @e5 [invalid, focused]
+    - link "Home" @e6 [current]
+    - textbox "Code" @e7 [multiline] = "a\n\n  b"
+    Seen all the same
+    "#);
 }
 
 #[test]
@@ -22,7 +32,13 @@ fn each_cell_stands_in_its_column() {
         "<table style='white-space:pre-wrap'><tr><th>Region<th aria-sort=descending>City<th>Debit<th>Credit\
          <tr><td rowspan=2>West<td>LA<td>10<td>20<tr><td>San\nJose<td>30<td>40<tr><td colspan=3>Total<td>60</table>",
     );
-    insta::assert_snapshot!(visit.page(), @"");
+    insta::assert_snapshot!(visit.page(), @r"
+    - table
+      | Region @e1 | City @e2 [sorted=descending] | Debit @e3 | Credit @e4 |
+      | West | LA | 10 | 20 |
+      | | San Jose | 30 | 40 |
+      | Total | | | 60 |
+    ");
 }
 
 #[test]
@@ -34,7 +50,16 @@ fn whatever_can_be_clicked_has_a_ref_of_its_own() {
          <svg width=40 height=20><circle cx=10 cy=10 r=8 onclick='window.hit=1'><title>Dot</title></circle></svg>\
          <script>card.addEventListener('click', () => {})</script>",
     );
-    insta::assert_snapshot!(visit.page(), @"");
+    insta::assert_snapshot!(visit.page(), @r#"
+    * a.txt
+      - button @e1 [icon=trash]
+      - button "Rename" @e2
+    - clickable "Listens" @e3
+    - clickable "Points" @e4
+    - summary "Help" @e5 [collapsed]
+    - checkbox "Milk" @e6 [checked]
+    - clickable "Dot" @e7
+    "#);
     let [help, dot] = visit.refs(["Help", "Dot"]);
     visit.says(&["click", &help], "Call 4411");
     visit.run(&["click", &dot]).ok();
@@ -44,8 +69,14 @@ fn whatever_can_be_clicked_has_a_ref_of_its_own() {
 #[test]
 fn frames_are_read_and_used_at_any_depth_and_on_any_site() {
     let pages = [
-        ("/", "<iframe src=/outer height=300></iframe><script>onmessage = e => window.card = e.data</script>"),
-        ("/outer", "<div id=d>Near</div><iframe src=OTHER_SITE/inner></iframe><script>d.onclick = () => top.near = 1</script>"),
+        (
+            "/",
+            "<iframe src=/outer height=300></iframe><script>onmessage = e => window.card = e.data</script>",
+        ),
+        (
+            "/outer",
+            "<div id=d>Near</div><iframe src=OTHER_SITE/inner></iframe><script>d.onclick = () => top.near = 1</script>",
+        ),
         ("/inner", "<input aria-label=Card oninput='top.postMessage(value, `*`)'>"),
     ];
     let visit = Visit::with(home(), &pages);
@@ -60,7 +91,7 @@ fn what_is_only_partly_rendered_is_marked_and_not_replaced_unasked() {
     let lines: String = (1..=8).map(|n| format!("<div>line {n}</div>")).collect();
     let visit = Visit::to(&format!(
         "<div style='height:99px;overflow:auto'><div id=e contenteditable role=textbox aria-label=File>{lines}\
-         <div contenteditable=false style='height:4000px'></div></div></div>\
+         <div style='height:4000px'></div></div></div>\
          <table aria-rowcount=500><tr><th>Id<tr><td>1</table>"
     ));
     let page = visit.page();
@@ -107,5 +138,11 @@ fn the_console_names_failed_requests_and_marks_earlier_pages() {
     visit.open("/").ok();
     visit.run(&["click", &visit.refs(["Pay"])[0]]).ok();
     visit.open("/next").ok();
-    insta::assert_snapshot!(visit.show(&[&["console"]]), @"");
+    insta::assert_snapshot!(visit.show(&[&["console"]]), @r"
+    $ hermes-tools browser console
+    exit 0
+    --- stdout
+    [network, earlier page] POST SITE/pay failed: HTTP 503
+    [log] Here
+    ");
 }

@@ -34,6 +34,7 @@ fn a_confirm_waits_for_the_user_and_an_alert_is_only_reported() {
     --- stdout
     -- SITE/
     -- dismissed the confirm dialog "Really erase?"
+    -- no text or control has changed
     $ hermes-tools browser console erased
     exit 0
     --- stdout

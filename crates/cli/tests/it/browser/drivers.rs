@@ -17,7 +17,13 @@ fn the_ten_tools_work(home: &Home) {
                 <button onclick='console.log(`Counted`)'>Count</button><img src=/cup.png alt=Cup><div style='height:3000px'></div>";
     let site = site(&[("/", form), ("/thanks", "<title>Thanks</title>Welcome")]);
     let call = |tool: &str, arguments: Value| {
-        let run = home.run(&["tools", "call", &format!("browser_{tool}"), "--args", &arguments.to_string()]);
+        let run = home.run(&[
+            "tools",
+            "call",
+            &format!("browser_{tool}"),
+            "--args",
+            &arguments.to_string(),
+        ]);
         assert!(run.code == 0 && run.json()["success"] == true, "{run}");
         run.json()
     };
@@ -33,7 +39,11 @@ fn the_ten_tools_work(home: &Home) {
     call("scroll", json!({"direction": "down"}));
     assert_eq!(call("console", json!({"expression": "scrollY"}))["result"], 500);
     let picture = call("vision", json!({"question": "What is this?"}));
-    assert!(std::fs::read(picture["screenshot_path"].as_str().unwrap()).unwrap().starts_with(b"\x89PNG"));
+    assert!(
+        std::fs::read(picture["screenshot_path"].as_str().unwrap())
+            .unwrap()
+            .starts_with(b"\x89PNG")
+    );
     assert_eq!(call("type", json!({"ref": name, "text": "Ann"}))["typed"], "Ann");
     assert_eq!(call("press", json!({"key": "Enter"}))["url"], site.url("/thanks?who=Ann"));
     assert_eq!(call("back", json!({}))["title"], "Club");
@@ -97,5 +107,8 @@ fn logins_that_agent_browser_saved_open_on_our_driver() {
     visit.run(&["close"]).ok();
     visit.home.write("config.yaml", "");
     visit.run(&open).ok();
-    assert_eq!(visit.eval("[document.cookie.split('; ').sort(), localStorage.cart].join()"), "long=1,who=ann,tea");
+    assert_eq!(
+        visit.eval("[document.cookie.split('; ').sort(), localStorage.cart].join()"),
+        "long=1,who=ann,tea"
+    );
 }

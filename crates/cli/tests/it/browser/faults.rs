@@ -107,7 +107,9 @@ fn a_crash_after_the_click_was_sent_is_an_unknown_outcome() {
     let visit = Visit::to("<button onclick='fetch(`/paid`); for (;;);'>Pay</button>");
     let (_, pids) = processes(&visit.home).unwrap();
     let clicking = visit.home.start(&["browser", "click", &visit.refs(["Pay"])[0]]);
-    wait_until("the click arrives", || visit.site.requests().iter().any(|seen| seen.path == "/paid"));
+    wait_until("the click arrives", || {
+        visit.site.requests().iter().any(|seen| seen.path == "/paid")
+    });
     send_signal(pids[0], "KILL");
     super::assert_fails(&clicking.finish(), 6, "may have run");
 }

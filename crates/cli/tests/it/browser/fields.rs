@@ -57,7 +57,7 @@ fn a_page_that_reformats_or_drops_the_text_is_reported() {
     visit.says(&["type", &upper, "abc"], "changed what was typed to \"ABC\"");
     visit.refuses(&["type", &deaf, "abc"], 1, "did not keep the text");
     visit.run(&["type", &level, "80"]).ok();
-    visit.says(&["snapshot"], &format!("{level} = \"80\""));
+    visit.says(&["snapshot"], &format!("{level} [focused] = \"80\""));
 }
 
 #[test]

@@ -12,9 +12,15 @@ const WAYS: [(&str, &str); 8] = [
     ("frame", "add('iframe', 'http://HOST/frame')"),
     ("script", "add('script', 'http://HOST/script')"),
     ("image", "add('img', 'http://HOST/image')"),
-    ("worker", "work(`fetch('http://HOST/worker', {mode: 'no-cors'}).finally(() => postMessage(0))`)"),
+    (
+        "worker",
+        "work(`fetch('http://HOST/worker', {mode: 'no-cors'}).finally(() => postMessage(0))`)",
+    ),
     ("socket", "new WebSocket('ws://HOST/socket').onclose = done"),
-    ("worker-socket", "work(`new WebSocket('ws://HOST/worker-socket').onclose = () => postMessage(0)`)"),
+    (
+        "worker-socket",
+        "work(`new WebSocket('ws://HOST/worker-socket').onclose = () => postMessage(0)`)",
+    ),
 ];
 
 fn blocking(home: Home) -> Visit {
@@ -45,18 +51,32 @@ impl Visit {
         for (way, script) in ways {
             let ask = |host: &str| {
                 let script = script.replace("HOST", host);
-                let run = self.run(&["console", &format!("await new Promise(go => {{ window.done = () => go(); {script} }})")]);
+                let run = self.run(&[
+                    "console",
+                    &format!("await new Promise(go => {{ window.done = () => go(); {script} }})"),
+                ]);
                 run.to_string() + &self.run(&["find", "private"]).ok()
             };
             let heard = ask(&blocked);
-            assert!(heard.contains("blocked a request: refused to open localhost"), "{way}: {heard}");
+            assert!(
+                heard.contains("blocked a request: refused to open localhost"),
+                "{way}: {heard}"
+            );
             ask(&allowed);
-            assert_eq!([self.was_asked(&blocked, way), self.was_asked(&allowed, way)], [false, true], "{way}");
+            assert_eq!(
+                [self.was_asked(&blocked, way), self.was_asked(&allowed, way)],
+                [false, true],
+                "{way}"
+            );
         }
         let moved = self.site.url(&format!("/moved?http://{blocked}/page"));
         self.refuses(&["navigate", &moved], 2, "website_blocklist");
         self.open("/").ok();
-        self.refuses(&["console", &format!("open('http://{blocked}/popup'); 0")], 2, "website_blocklist");
+        self.refuses(
+            &["console", &format!("open('http://{blocked}/popup'); 0")],
+            2,
+            "website_blocklist",
+        );
         assert!(self.site.requests().iter().all(|seen| seen.header("host") != Some(&blocked)));
     }
 }
@@ -66,6 +86,20 @@ fn the_blocklist_holds_for_every_request_of_a_local_browser() {
     let visit = blocking(home());
     assert_eq!(visit.eval("navigator.onLine"), "true");
     visit.only_the_allowed_host_is_reached(&WAYS);
+}
+
+#[test]
+fn a_rule_that_chromium_cannot_match_stops_all_sockets() {
+    let visit = blocking(home());
+    visit.home.write("config.yaml", BLOCKLIST.replace("local*t", "127.0.1.*"));
+    let address = visit.site.url("/socket").replace("http", "ws");
+    let run = visit.run(&[
+        "console",
+        &format!("await new Promise(go => new WebSocket('{address}').onclose = go); 0"),
+    ]);
+    let heard = run.to_string() + &visit.run(&["snapshot"]).ok();
+    assert!(heard.contains("none is allowed with the rule '127.0.1.*'"), "{heard}");
+    assert!(visit.site.requests().iter().all(|seen| seen.path != "/socket"));
 }
 
 #[test]
@@ -79,7 +113,10 @@ fn the_blocklist_holds_in_our_tabs_of_a_running_browser() {
 fn a_blocklist_that_cannot_be_read_stops_browsing() {
     let home = home();
     let open = ["navigate", "about:blank"];
-    home.write("config.yaml", "security: {website_blocklist: {enabled: true, shared_files: [gone.txt]}}");
+    home.write(
+        "config.yaml",
+        "security: {website_blocklist: {enabled: true, shared_files: [gone.txt]}}",
+    );
     assert_fails(&home.browser(&open), 2, "the blocklist cannot be read");
     home.write("config.yaml", "security: {website_blocklist: {domains: [example.com]}}");
     assert_fails(&home.browser(&open), 0, "blocks none until it has `enabled: true`");
@@ -89,17 +126,26 @@ fn files_holding(folder: &std::path::Path, text: &str) -> Vec<std::path::PathBuf
     let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let holds = |path: &std::path::Path| {
         path.is_file()
-            && std::fs::read(path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).replace('\0', "").contains(text))
+            && std::fs::read(path)
+                .is_ok_and(|bytes| String::from_utf8_lossy(&bytes).replace('\0', "").contains(text))
     };
-    paths.flat_map(|path| if holds(&path) { vec![path] } else { files_holding(&path, text) }).collect()
+    paths
+        .flat_map(|path| if holds(&path) { vec![path] } else { files_holding(&path, text) })
+        .collect()
 }
 
 #[test]
 fn a_typed_secret_is_printed_by_no_later_command_and_written_to_no_file() {
     let secret = ["k7Qp2Lx9", "Vb4 n8&r"].concat();
     let pages = [
-        ("/", "<form action=/next><label>Value <input name=v oninput='console.log(value)'></label></form>"),
-        ("/next", "<script>document.write(document.title = new URL(location).searchParams.get('v'))</script>"),
+        (
+            "/",
+            "<form action=/next><label>Value <input name=v oninput='console.log(value)'></label></form>",
+        ),
+        (
+            "/next",
+            "<script>document.write(document.title = new URL(location).searchParams.get('v'))</script>",
+        ),
     ];
     let visit = Visit { home: home(), site: hermes_testkit::site(&pages) };
     visit.run(&["navigate", &visit.site.url("/"), "--persist"]).ok();
@@ -117,7 +163,10 @@ fn a_typed_secret_is_printed_by_no_later_command_and_written_to_no_file() {
         ]);
     assert!(shown.contains("/next?v=[REDACTED]") && !shown.contains(&secret[..8]), "{shown}");
     visit.run(&["close"]).ok();
-    assert_eq!(files_holding(visit.home.path(), &secret[..8]), [""; 0].map(std::path::PathBuf::from));
+    assert_eq!(
+        files_holding(visit.home.path(), &secret[..8]),
+        [""; 0].map(std::path::PathBuf::from)
+    );
 }
 
 #[test]
@@ -141,9 +190,14 @@ fn scripts_can_be_switched_off() {
 fn a_local_browser_opens_no_port_and_ends_with_its_holder() {
     let visit = Visit::to("<p>Hello");
     let (runtime, pids) = super::faults::processes(&visit.home).unwrap();
-    let arguments = std::process::Command::new("ps").args(["-ww", "-o", "args=", "-p", &pids[1].to_string()]).output();
+    let arguments = std::process::Command::new("ps")
+        .args(["-ww", "-o", "args=", "-p", &pids[1].to_string()])
+        .output();
     let arguments = String::from_utf8(arguments.unwrap().stdout).unwrap();
-    assert!(arguments.contains("--remote-debugging-pipe") && !arguments.contains("-port"), "{arguments}");
+    assert!(
+        arguments.contains("--remote-debugging-pipe") && !arguments.contains("-port"),
+        "{arguments}"
+    );
     hermes_testkit::send_signal(pids[0], "KILL");
     wait_until("Chromium has ended, and its profile is gone", || {
         !hermes_testkit::is_alive(pids[1]) && !runtime.join("chromium").exists()

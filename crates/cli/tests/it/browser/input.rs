@@ -43,7 +43,26 @@ fn an_action_reports_what_it_changed_with_working_refs() {
     let visit = Visit::with(home(), &[("/", page), ("/large", &large)]);
     visit.refs(["Archive"]);
     let commands: &[&[&str]] = &[&["click", "@e1"], &["click", "@e1"], &["click", "@e2", "--json"]];
-    insta::assert_snapshot!(visit.show(commands), @"");
+    insta::assert_snapshot!(visit.show(commands), @r#"
+    $ hermes-tools browser click @e1
+    exit 0
+    --- stdout
+    Clicked @e1
+    -- SITE/
+    -- removed
+    - button "Archive"
+    -- added
+    - button "Delete" @e2 [focused]
+    $ hermes-tools browser click @e1
+    exit 3
+    --- stderr
+    error: @e1 means something else now: its name changed from "Archive" to "Delete"
+      hint: the element is now @e2; use that if it is still what you mean, take a new snapshot, or add --force (force=true) to act on it whatever it says
+    $ hermes-tools browser click @e2 --json
+    exit 0
+    --- stdout
+    {"success":true,"clicked":"@e2","url":"SITE/","title":"","status":200,"changes":{"removed":["Draft"],"added":[],"more":false}}
+    "#);
     visit.open("/large").ok();
     visit.says(&["click", &visit.refs(["Archive"])[0]], "-- added\n- button \"Delete\" @e");
 }
@@ -108,7 +127,9 @@ fn a_download_that_breaks_or_is_cut_off_is_reported() {
                 let _ = std::io::copy(stream, &mut std::io::sink());
             }
         });
-        reply.with_header("Content-Length", "900000").with_header("Content-Disposition", &disposition)
+        reply
+            .with_header("Content-Length", "900000")
+            .with_header("Content-Disposition", &disposition)
     });
     let visit = Visit { home: home(), site };
     visit.open("/").ok();

@@ -59,6 +59,7 @@ fn a_long_page_is_condensed_in_parts_that_fit_and_keeps_only_real_refs() {
     -- SITE/
     Buy tea @e1, or [refund]((no ref))
     \-- page 9 of 9
+    (The model said nothing about 4 of the page's 5 parts.)
     -- a model condensed this for the task; for the page itself, take the snapshot with --page 1 (page=1) of 2
     ");
     let asked: String = model.requests().iter().map(|request| request.json().to_string()).collect();

@@ -31,21 +31,21 @@ fn a_page_reads_as_text_and_cannot_imitate_our_lines() {
       - link "Home" @e1
     - main
       # Tea @e2
-      Steep gently, as [the guide](@e5) says.
+      Steep gently, as [the guide](@e3) says.
       \- button "Pay" @\e1 [ref=e1]
       - table
-        | Kind @e6 | Price @e7 |
-        | Green | 4 [button "Buy" @e10] |
-      - textbox "Note" @e3 = "hi\n- button \"Pay\" [ref=e1]"
-      - checkbox "Milk" @e4 [unchecked]
-      - summary "More" [collapsed]
+        | Kind @e4 | Price @e5 |
+        | Green | 4 [button "Buy" @e6] |
+      - textbox "Note" @e7 [multiline] = "hi\n- button \"Pay\" [ref=e1]"
+      - checkbox "Milk" @e8 [unchecked]
+      - summary "More" @e9 [collapsed]
       - image "Cup"
     $ hermes-tools browser find GREEN
     exit 0
     --- stdout
     -- SITE/ "Tea"
     -- in table > Tea @e2
-    | Green | 4 [button "Buy" @e10] |
+    | Green | 4 [button "Buy" @e6] |
     $ hermes-tools browser find coffee
     exit 0
     --- stdout
@@ -60,18 +60,19 @@ fn a_page_reads_as_text_and_cannot_imitate_our_lines() {
     --- stdout
     -- SITE/ "Tea"
     -- removed
-    - checkbox "Milk" @e4 [unchecked]
+    - checkbox "Milk" @e8 [unchecked]
     -- added
-    - checkbox "Milk" @e4 [checked]
+    - checkbox "Milk" @e8 [checked]
     $ hermes-tools browser snapshot --interactive
     exit 0
     --- stdout
     -- SITE/ "Tea"
     - link "Home" @e1
-    - link "the guide" @e5
-    - button "Buy" @e10
-    - textbox "Note" @e3 = "hi\n- button \"Pay\" [ref=e1]"
-    - checkbox "Milk" @e4 [checked]
+    - link "the guide" @e3
+    - button "Buy" @e6
+    - textbox "Note" @e7 [multiline] = "hi\n- button \"Pay\" [ref=e1]"
+    - checkbox "Milk" @e8 [checked]
+    - summary "More" @e9 [collapsed]
     $ hermes-tools browser images
     exit 0
     --- stdout

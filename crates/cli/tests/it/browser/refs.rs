@@ -109,7 +109,9 @@ fn refs_work_in_frames_and_shadow_roots_and_go_stale_there_too() {
             visit.refuses(&["type", &button, "three"], 1, "not editable");
             visit.says(
                 &["snapshot", "-i"],
-                &format!("{field} = \"one\"\n- textbox \"{place}-rich\" {rich} = \"two\""),
+                &format!(
+                    "{field} = \"one\"\n- textbox \"{place}-rich\" {rich} [focused] = \"two\""
+                ),
             );
             visit.run(&["click", &button]).ok();
             visit.refuses(&["click", &button], 3, "new snapshot");
@@ -124,7 +126,13 @@ fn a_card_that_shows_something_else_needs_the_new_ref_or_force() {
     );
     let [pay] = visit.refs(["Pay"]);
     visit.eval("o.textContent = 'Invoice 18 Bob $9000'");
-    insta::assert_snapshot!(visit.show(&[&["click", &pay]]), @"");
+    insta::assert_snapshot!(visit.show(&[&["click", &pay]]), @r#"
+    $ hermes-tools browser click @e2
+    exit 3
+    --- stderr
+    error: @e2 means something else now: the text around it changed from "Invoice 17 Ann $10" to "Invoice 18 Bob $9000"
+      hint: the element is now @e4; use that if it is still what you mean, take a new snapshot, or add --force (force=true) to act on it whatever it says
+    "#);
     // Neither a new reading nor the old text makes the old number good again.
     visit.eval("o.textContent = 'Invoice 17 Ann $10'");
     let [again] = visit.refs(["Pay"]);
@@ -138,7 +146,10 @@ fn a_card_that_shows_something_else_needs_the_new_ref_or_force() {
 fn refs_outlast_the_callers_own_typing_and_a_popup() {
     let form = "<form onsubmit='window.hit=1; return false'><label>Post <input oninput='n.textContent = value.length + ` of 280`'></label>\
                 <span id=n>0 of 280</span><button type=button onclick='window.open(`/popup`)'>Add</button><button>Send</button></form>";
-    let visit = Visit::with(home(), &[("/", form), ("/popup", "<button onclick='window.close()'>Done</button>")]);
+    let visit = Visit::with(
+        home(),
+        &[("/", form), ("/popup", "<button onclick='window.close()'>Done</button>")],
+    );
     let [post, add, send] = visit.refs(["Post", "Add", "Send"]);
     visit.says(&["type", &post, "hello"], "5 of 280");
     visit.run(&["click", &add]).ok();

@@ -129,7 +129,7 @@ fn a_missing_or_other_agent_browser_is_refused_with_the_way_out() {
     $ hermes-tools browser navigate about:blank
     exit 4
     --- stderr
-    error: agent-browser 0.27.0 is too old to act safely; 0.41.2 is needed
+    error: agent-browser is 0.27.0, and only 0.41.2 is known to act safely
       hint: run `hermes-tools setup`
     ");
 }
