@@ -12,12 +12,14 @@ use std::time::Duration;
 
 use hermes_config::{Config, Loader};
 use hermes_mcp_client::Pool;
+use hermes_os::stdio;
 use hermes_tool_registry::{CallContext, Cancellation, Entry, ErrorKind, ToolError};
 use hermes_toolbox::{Options, Redaction, Toolbox};
 
 use crate::console::Console;
 use crate::flags::Flags;
 use crate::hints::{self, config_error};
+use crate::text::{MAX_INPUT, into_text};
 
 /// The hidden first argument with which this program holds a browser session.
 pub(crate) const HOLDER: &str = "__browser-session";
@@ -35,7 +37,7 @@ pub(crate) struct Invocation {
     pub(crate) folder: PathBuf,
     pub(crate) console: Arc<Console>,
     /// The caller's process, if that is not this one.
-    pub(crate) remote_pid: Option<u64>,
+    pub(crate) remote_pid: Option<u32>,
 }
 
 impl Invocation {
@@ -47,7 +49,7 @@ impl Invocation {
                 None => other_env.push((name, value)),
             }
         }
-        let console = Arc::new(Console::new(crate::console::own_streams()?, &env));
+        let console = Arc::new(Console::new(stdio::own()?, &env));
         // The folder may have been deleted, which only matters to relative paths.
         let folder = std::env::current_dir().unwrap_or_else(|_| "/".into());
         Ok(Self {
@@ -80,7 +82,7 @@ pub(crate) struct App {
     pub(crate) toolbox: Toolbox,
     pub(crate) console: Arc<Console>,
     pub(crate) cancellation: Cancellation,
-    remote_pid: Option<u64>,
+    remote_pid: Option<u32>,
 }
 
 impl App {
@@ -180,27 +182,9 @@ fn toolbox_options(flags: &Flags, invocation: &Invocation, config: &Arc<Config>)
     options
 }
 
-/// The shell's `<(…)` names a descriptor of the caller, which the daemon reaches through `/proc`.
-fn callers_path(path: &Path, remote_pid: Option<u64>) -> PathBuf {
-    let descriptor = path.strip_prefix("/dev/fd").or(path.strip_prefix("/proc/self/fd")).ok();
-    match remote_pid.zip(descriptor.or((path == "/dev/stdin").then_some(Path::new("0")))) {
-        Some((pid, descriptor)) => Path::new(&format!("/proc/{pid}/fd")).join(descriptor),
-        None => path.to_owned(),
-    }
-}
-
-/// The largest argument, line of a batch, or text on stdin.
-pub(crate) const MAX_INPUT: usize = 64 << 20;
-
-/// Text as editors save it: UTF-8, or whatever its byte order mark says.
-pub(crate) fn into_text(bytes: Vec<u8>) -> Result<String, String> {
-    if bytes.len() > MAX_INPUT {
-        return Err(format!("it is larger than {} MiB", MAX_INPUT >> 20));
-    }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err("it is not UTF-8 text".into()),
-    }
+/// In the daemon, a path such as `/dev/stdin` is the caller's.
+fn callers_path(path: &Path, remote_pid: Option<u32>) -> PathBuf {
+    remote_pid.map_or_else(|| path.to_owned(), |pid| stdio::path_as_seen_by(pid, path))
 }
 
 pub(crate) fn usage(message: impl Into<String>) -> ToolError {

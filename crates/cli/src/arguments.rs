@@ -5,7 +5,8 @@ use std::io::Read;
 use hermes_tool_registry::{Arguments, Schema, ToolError};
 use serde_json::Value;
 
-use crate::app::{App, MAX_INPUT, into_text, usage};
+use crate::app::{App, usage};
+use crate::text::{MAX_INPUT, into_text};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct ArgumentWords {

@@ -1,16 +1,19 @@
 //! From the words of a command line to an exit code.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::Parser;
+use clap::error::{ContextKind, ContextValue};
+use clap::{CommandFactory, Parser};
 use hermes_mcp_client::Pool;
 use hermes_redact::Redactor;
 use hermes_tool_registry::{Cancellation, ErrorKind, ToolError};
+use tokio::runtime::Handle;
 
 use crate::app::{App, Invocation};
 use crate::flags::Flags;
-use crate::output::{Done, Outcome, report};
-use crate::{browser, completions, daemon, doctor, mcp, serve, tools};
+use crate::output::{Exit, Outcome, report};
+use crate::{browser, completions, daemon, doctor, mcp, serve, tools, trace};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -69,6 +72,9 @@ pub(crate) enum Command {
     },
     #[command(name = "__complete", hide = true)]
     Complete { words: Vec<String> },
+    /// Write a man page for each command into a folder
+    #[command(name = "__man", hide = true)]
+    Man { folder: PathBuf },
 }
 
 impl CommandLine {
@@ -94,20 +100,32 @@ impl CommandLine {
             Command::Browser(command) => command.run(&app()?).await,
             Command::Mcp(command) => command.run(&app()?).await,
             Command::Serve(command) => command.run(&app()?).await,
-            Command::Daemon(command) => command.run(&flags, &invocation, &cancellation).await,
+            Command::Daemon(command) => {
+                command.run(&flags, &invocation, &cancellation, run_for_caller).await
+            }
             Command::Guide => {
                 let guide = include_str!("guide.md");
                 match flags.json {
                     true => invocation.console.print_json(&serde_json::json!({"guide": guide})),
                     false => invocation.console.print(guide),
                 }
-                Ok(Done::Well)
+                Ok(Exit::Success)
             }
             Command::Redact => crate::redact::run(&*app()?).await,
             Command::Doctor => doctor::run(load(flags.clone()), &flags, &invocation).await,
             Command::Completions { shell } => completions::script(shell, &flags, &invocation),
-            Command::Complete { words } => {
-                completions::complete(&words, flags.clone(), &invocation, load)
+            Command::Complete { words } => completions::complete(
+                CommandLine::command(),
+                &words,
+                flags.clone(),
+                &invocation,
+                load,
+            ),
+            Command::Man { folder } => {
+                let command = CommandLine::command().disable_help_subcommand(true);
+                clap_mangen::generate_to(command, folder).map(|()| Exit::Success).map_err(|cause| {
+                    ToolError::new(ErrorKind::Failed, format!("cannot write the pages: {cause}"))
+                })
             }
             Command::Setup => browser::setup(&*app()?).await,
         }
@@ -133,20 +151,68 @@ pub(crate) fn parse(invocation: &Invocation) -> Result<CommandLine, u8> {
                 console.note(text.trim_end());
                 2
             }
-            _ => report(&usage_error(&Redactor::new().redact(&text)), wants_json, console),
+            _ => report(&usage_error(&error), wants_json, console),
         }
     })
 }
 
-/// Recasts clap's paragraphs as our message and hint.
-fn usage_error(text: &str) -> ToolError {
-    let one_line = |paragraph: &str| paragraph.split_whitespace().collect::<Vec<_>>().join(" ");
-    let paragraphs: Vec<_> = text.split("\n\n").map(one_line).collect();
-    let find = |label: &str| paragraphs.iter().find_map(|paragraph| paragraph.strip_prefix(label));
-    let usage = || find("Usage: ").map(|usage| format!("usage: {usage}"));
-    let hint = find("tip: ").map(|tip| tip.replace(" tip: ", "; ")).or_else(usage);
-    ToolError::new(ErrorKind::Usage, find("error: ").unwrap_or("a command is missing"))
-        .with_hint(hint.unwrap_or_else(|| "see --help".into()))
+/// Recasts clap's error as our message and hint. It may repeat a word that is a credential.
+fn usage_error(error: &clap::Error) -> ToolError {
+    let redactor = Redactor::new();
+    let one_line =
+        |text: &str| redactor.redact(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let message = match error.kind() {
+        clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+            "a command is missing".into()
+        }
+        // clap gives its message only rendered, as the first paragraph.
+        _ => one_line(
+            error
+                .to_string()
+                .split("\n\n")
+                .next()
+                .unwrap_or_default()
+                .trim_start_matches("error: "),
+        ),
+    };
+    ToolError::new(ErrorKind::Usage, message).with_hint(one_line(&usage_hint(error)))
+}
+
+fn usage_hint(error: &clap::Error) -> String {
+    let mut tips = Vec::new();
+    for (kind, value) in error.context() {
+        let what = match (kind, value) {
+            (ContextKind::SuggestedSubcommand, _) => "subcommand",
+            (ContextKind::SuggestedArg, _) => "argument",
+            (ContextKind::SuggestedValue, _) => "value",
+            (ContextKind::Suggested, ContextValue::StyledStrs(advice)) => {
+                tips.extend(advice.iter().map(ToString::to_string));
+                continue;
+            }
+            _ => continue,
+        };
+        tips.push(match value {
+            ContextValue::Strings(names) if names.len() > 1 => {
+                format!("some similar {what}s exist: '{}'", names.join("', '"))
+            }
+            name => format!("a similar {what} exists: '{name}'"),
+        });
+    }
+    if !tips.is_empty() {
+        return tips.join("; ");
+    }
+    match error.get(ContextKind::Usage) {
+        Some(usage) => format!("usage: {}", usage.to_string().trim_start_matches("Usage: ")),
+        None => "see --help".into(),
+    }
+}
+
+/// Parses and runs a caller's command on a thread of the daemon's runtime, which it blocks.
+fn run_for_caller(invocation: Invocation, pool: Arc<Pool>, cancellation: Cancellation) -> u8 {
+    match parse(&invocation) {
+        Ok(line) => Handle::current().block_on(run(line, invocation, pool, cancellation)),
+        Err(code) => code,
+    }
 }
 
 /// Runs a command to its end, here or in the daemon, and gives the exit code.
@@ -160,11 +226,13 @@ pub(crate) async fn run(
         (invocation.console.clone(), line.flags.json, line.flags.timeout);
     console.set_quiet(line.flags.quiet);
     console.start_queueing();
+    let tracing = line.flags.trace.then(|| trace::start(&console));
     let outcome = tokio::select! {
         biased;
         outcome = line.run(invocation, pool, cancellation.clone()) => outcome,
         never = console.show_events() => match never {},
     };
+    drop(tracing);
     console.finish();
     let written =
         console.flush(timeout, &cancellation).await.and_then(|()| match console.write_failure() {
@@ -176,8 +244,8 @@ pub(crate) async fn run(
     let code = match (outcome, written) {
         (Err(error), _) => report(&error, json && !console.is_unread(), &console),
         (Ok(_), Err(error)) => report(&error, false, &console),
-        (Ok(Done::Well), Ok(())) => 0,
-        (Ok(Done::Badly), Ok(())) => 1,
+        (Ok(Exit::Success), Ok(())) => 0,
+        (Ok(Exit::Failure), Ok(())) => 1,
     };
     console.close(timeout, &cancellation).await;
     code

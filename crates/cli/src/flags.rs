@@ -33,6 +33,9 @@ pub(crate) struct Flags {
     /// Print the logs of servers
     #[arg(short, long, global = true, overrides_with = "quiet", action = clap::ArgAction::Count)]
     pub(crate) verbose: u8,
+    /// Print each message to and from a server or browser, redacted
+    #[arg(long, global = true)]
+    pub(crate) trace: bool,
 }
 
 /// A time with a unit, or a bare number of seconds.

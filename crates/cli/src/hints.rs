@@ -16,6 +16,16 @@ pub(crate) fn config_error(error: &hermes_config::Error) -> ToolError {
     }
 }
 
+/// Adds the flag that gets past `error`, if there is one.
+pub(crate) fn with_flags(error: ToolError) -> ToolError {
+    // A call that the user has declined comes without a hint, and needs none.
+    if error.kind() == ErrorKind::Approval && error.hint().is_some() {
+        return error
+            .with_hint("ask the user, who can run it on a terminal or allow it with --approve");
+    }
+    error
+}
+
 /// For an error of looking up the tool `name`: where to look, if no similar name is known.
 pub(crate) fn for_unknown_tool(error: ToolError, name: &str, toolbox: &Toolbox) -> ToolError {
     if error.kind() != ErrorKind::NotFound || error.hint().is_some() {

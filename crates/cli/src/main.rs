@@ -3,6 +3,7 @@
 mod app;
 mod arguments;
 mod browser;
+mod check;
 mod command;
 mod completions;
 mod console;
@@ -17,14 +18,16 @@ mod questions;
 mod redact;
 mod serve;
 mod server_words;
+mod sync;
+mod text;
 mod tools;
+mod trace;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use hermes_mcp_client::Pool;
 use hermes_tool_registry::Cancellation;
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::app::Invocation;
 
@@ -65,14 +68,7 @@ fn main() -> ExitCode {
 /// Turns Ctrl-C, TERM and a hang-up into a cancellation, so that servers are stopped in order.
 fn cancel_on_signals() -> Cancellation {
     let cancellation = Cancellation::new();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        if let Ok(mut signals) = signal(kind) {
-            let cancellation = cancellation.clone();
-            tokio::spawn(async move {
-                signals.recv().await;
-                cancellation.cancel();
-            });
-        }
-    }
+    let signalled = cancellation.clone();
+    hermes_os::session::on_termination(move || signalled.cancel());
     cancellation
 }

@@ -1,41 +1,66 @@
 //! Results and failures, in the forms that scripts rely on.
 
 use hermes_tool_registry::{ErrorKind, ToolError};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::app::App;
 use crate::console::Console;
+use crate::hints;
 
-pub(crate) type Outcome = Result<Done, ToolError>;
+pub(crate) type Outcome = Result<Exit, ToolError>;
 
 /// How a command ended that has printed all it has to say.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Done {
-    Well,
+pub(crate) enum Exit {
+    Success,
     /// Exit code 1.
-    Badly,
+    Failure,
 }
 
-impl Done {
+impl Exit {
     pub(crate) fn failed_if(failed: bool) -> Self {
-        if failed { Self::Badly } else { Self::Well }
+        if failed { Self::Failure } else { Self::Success }
+    }
+}
+
+/// An error as three fields of a row.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct ErrorFields {
+    pub(crate) error: Option<String>,
+    pub(crate) code: Option<String>,
+    pub(crate) hint: Option<String>,
+}
+
+impl From<&ToolError> for ErrorFields {
+    fn from(error: &ToolError) -> Self {
+        Self {
+            error: Some(error.to_string()),
+            code: Some(error.kind().code().into()),
+            hint: error.hint().map(String::from),
+        }
     }
 }
 
 impl App {
-    /// Prints `json` under `--json`, and else what `plain` makes of it.
-    pub(crate) fn print(&self, json: Value, plain: impl FnOnce(Value) -> String) -> Outcome {
+    /// Prints `result` as JSON under `--json`, and else what `plain` makes of it.
+    pub(crate) fn print<T: Serialize>(
+        &self,
+        result: T,
+        plain: impl FnOnce(T) -> String,
+    ) -> Outcome {
         if self.flags.json {
-            self.console.print_json(&json);
+            self.console.print_json(&result);
         } else {
-            self.console.print(&plain(json));
+            self.console.print(&plain(result));
         }
-        Ok(Done::Well)
+        Ok(Exit::Success)
     }
 }
 
 /// Prints a failure, and gives its exit code.
 pub(crate) fn report(error: &ToolError, json: bool, console: &Console) -> u8 {
+    let error = hints::with_flags(error.clone());
     if json {
         console.print_json(&console.redacted_json(error.to_json()));
     } else {

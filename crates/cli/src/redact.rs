@@ -6,7 +6,7 @@ use hermes_tool_registry::{ErrorKind, ToolError};
 
 use crate::app::App;
 use crate::console::Console;
-use crate::output::{Done, Outcome};
+use crate::output::{Exit, Outcome};
 
 pub(crate) async fn run(app: &App) -> Outcome {
     let failed = |error: io::Error| {
@@ -21,7 +21,7 @@ pub(crate) async fn run(app: &App) -> Outcome {
         app.flush().await?;
     }
     output.finish().map_err(failed)?;
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
 struct Stdout<'a>(&'a Console);

@@ -8,7 +8,7 @@ use hermes_tool_registry::{ErrorKind, ToolError};
 use hermes_toolbox::{Approver, GatewayOptions};
 
 use crate::app::{App, usage};
-use crate::output::{Done, Outcome};
+use crate::output::{Exit, Outcome};
 
 const TOKEN_VARIABLE: &str = "HERMES_TOOLS_TOKEN";
 
@@ -56,7 +56,7 @@ impl Command {
                 server.serve_stdio(tokio::io::stdin(), tokio::io::stdout(), &app.cancellation).await
             }
         }
-        Ok(Done::Well)
+        Ok(Exit::Success)
     }
 
     fn listen(&self, app: &App, address: &str) -> Result<(TcpListener, Access), ToolError> {

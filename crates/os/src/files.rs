@@ -1,9 +1,12 @@
 //! Files and folders that only their owner can read.
 
 use std::fs::{DirBuilder, Permissions};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+
+use crate::atomic;
+pub use crate::atomic::remove_leftovers;
 
 /// Creates the folder and its parents, unless it is there.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
@@ -29,11 +32,14 @@ pub fn is_own_dir(path: &Path) -> bool {
 
 /// Replaces the file in one step, so that a reader finds the old content or the new.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    create_private_dir(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
-    file.persist(path).map(drop).map_err(|failed| failed.error)
+    create_private_dir(path.parent().unwrap_or(path))?;
+    atomic::replace(path, bytes, |_| Ok(()))
+}
+
+/// Like [`write_atomically`] for a file that the user keeps: its owner and permissions stay, and the
+/// new content is on the disk before the old goes.
+pub fn rewrite_users_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    atomic::replace(path, bytes, |new| atomic::copy_access(path, new).and_then(|()| new.sync_all()))
 }
 
 /// Keeps a file that another program wrote from other users.

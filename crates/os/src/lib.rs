@@ -1,8 +1,12 @@
 #![doc = include_str!("../README.md")]
 
+mod atomic;
+pub mod daemon;
 pub mod files;
 mod lock;
 pub mod process;
+pub mod session;
 pub mod socket;
+pub mod stdio;
 
-pub use lock::Lock;
+pub use lock::{FolderLock, Lock};

@@ -34,6 +34,31 @@ impl Drop for Lock {
     }
 }
 
+/// A lock on a folder itself, for a place of the user's where a lock file would be litter.
+#[derive(Debug)]
+pub struct FolderLock {
+    _folder: File,
+}
+
+impl FolderLock {
+    /// Creates the folder if need be, and blocks this thread until it has the lock. `None` if
+    /// somebody else still holds it after `timeout`.
+    pub fn take(path: &Path, timeout: std::time::Duration) -> io::Result<Option<Self>> {
+        create_private_dir(path)?;
+        let (folder, start) = (File::open(path)?, std::time::Instant::now());
+        loop {
+            match folder.try_lock() {
+                Ok(()) => return Ok(Some(Self { _folder: folder })),
+                Err(TryLockError::WouldBlock) if start.elapsed() < timeout => {
+                    std::thread::sleep(std::time::Duration::from_millis(5));
+                }
+                Err(TryLockError::WouldBlock) => return Ok(None),
+                Err(TryLockError::Error(cause)) => return Err(cause),
+            }
+        }
+    }
+}
+
 fn is_at(file: &File, path: &Path) -> bool {
     matches!((file.metadata(), path.metadata()), (Ok(a), Ok(b)) if a.ino() == b.ino())
 }

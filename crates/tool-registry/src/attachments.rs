@@ -1,13 +1,12 @@
 //! Files for what does not fit in text.
 
 use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::ToolOutput;
 use crate::names::stable_hash;
 
 const LONGEST_PREVIEW: usize = 1500;
@@ -26,29 +25,6 @@ impl Attachments {
         Self { folder: folder.into(), pruned: std::sync::Once::new() }
     }
 
-    /// If `result`, from [`ToolOutput::to_json`](crate::ToolOutput::to_json), has more than
-    /// `max_chars` characters, saves it and leaves `{"result", "truncated", "total_chars", "path"}`
-    /// with its start. After an error it is as it was.
-    pub fn spill(&self, result: &mut Value, max_chars: usize) -> io::Result<()> {
-        if result.to_string().chars().count() <= max_chars {
-            return Ok(());
-        }
-        let output = match result["result"].as_str() {
-            Some(text) => {
-                json!({"content": text, "structuredContent": result["structuredContent"]})
-            }
-            None => json!({"structuredContent": result}),
-        };
-        let mut short = self.save_text(&ToolOutput::from_mcp(output).to_text(self), max_chars)?;
-        for key in ["success", "warnings"] {
-            if let Some(value) = result.get(key) {
-                short[key] = value.clone();
-            }
-        }
-        *result = short;
-        Ok(())
-    }
-
     /// Saves `text` as it is, so that it can be read and searched line by line.
     pub(crate) fn save_text(&self, text: &str, max_chars: usize) -> io::Result<Value> {
         let path = self.save(text.as_bytes(), "txt")?;
@@ -59,14 +35,11 @@ impl Attachments {
 
     /// Writes `bytes` atomically to a private file named after them, and gives its absolute path.
     pub(crate) fn save(&self, bytes: &[u8], extension: &str) -> io::Result<PathBuf> {
-        create_private_folder(&self.folder)?;
         self.pruned.call_once(|| self.prune());
         let path = std::path::absolute(
             self.folder.join(format!("{:016x}.{extension}", stable_hash(bytes))),
         )?;
-        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-        file.write_all(bytes)?;
-        file.persist(&path)?;
+        hermes_os::files::write_atomically(&path, bytes)?;
         Ok(path)
     }
 
@@ -78,11 +51,4 @@ impl Attachments {
             }
         }
     }
-}
-
-fn create_private_folder(folder: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
 }

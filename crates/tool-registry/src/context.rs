@@ -5,7 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 
 /// Who calls, until when, and where news of the call should go. Cheap to clone.
 #[derive(Clone, Default)]
@@ -211,7 +211,7 @@ impl Progress {
 
 /// A signal that stays set once any clone has set it.
 #[derive(Debug, Clone, Default)]
-pub struct Cancellation(watch::Sender<bool>);
+pub struct Cancellation(CancellationToken);
 
 impl Cancellation {
     /// A signal that is not set.
@@ -221,17 +221,16 @@ impl Cancellation {
 
     /// Sets the signal.
     pub fn cancel(&self) {
-        self.0.send_replace(true);
+        self.0.cancel();
     }
 
     /// Whether the signal is set.
     pub fn is_cancelled(&self) -> bool {
-        *self.0.borrow()
+        self.0.is_cancelled()
     }
 
     /// Waits until the signal is set.
     pub async fn cancelled(&self) {
-        // Cannot fail: `self` keeps the sender alive.
-        let _ = self.0.subscribe().wait_for(|set| *set).await;
+        self.0.cancelled().await;
     }
 }

@@ -27,4 +27,5 @@ pub use hermes_tool_registry::{
     Tool, ToolError, ToolOutput, ToolSpec, async_trait,
 };
 pub use options::{Listener, LoginHint, Options, Redaction};
+pub use sampling::SamplingCounters;
 pub use toolbox::{Listing, Toolbox};

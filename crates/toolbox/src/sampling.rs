@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use hermes_config::{ModelTask, SamplingConfig};
-use hermes_mcp_client::{InputHandler, RpcError, Server, async_trait};
+use hermes_mcp_client::{Client, InputHandler, RpcError, Server, async_trait};
 use hermes_mcp_sampling::{Answer, Error, Policy, Sampler};
 use hermes_tool_registry::{CallContext, Event};
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::models::connect;
 use crate::options::Listener;
@@ -32,6 +33,25 @@ pub(crate) fn with_sampling(setup: &Setup, settings: &SamplingConfig, server: Se
         Sampler::new(connect(config, choice), policy).with_redactor(config.redactor().clone());
     let listener = setup.options.listener.clone().filter(|_| setup.is_served());
     server.with_sampling(Arc::new(Handler { sampler, listener })).with_tag(tag)
+}
+
+/// What a server has asked of the user's model.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SamplingCounters {
+    /// Requests received.
+    pub requests: u64,
+    /// Those of them that were refused or failed.
+    pub errors: u64,
+    /// Tokens in and out.
+    pub tokens: u64,
+}
+
+impl SamplingCounters {
+    /// Those of a toolbox's client, unless it may not sample.
+    pub fn of(client: &Client) -> Option<Self> {
+        serde_json::from_value(client.status().sampling).ok()
+    }
 }
 
 struct Handler {
@@ -70,7 +90,9 @@ impl InputHandler for Handler {
     fn counters(&self) -> Value {
         let counted = self.sampler.counters();
         let tokens = counted.input_tokens.saturating_add(counted.output_tokens);
-        json!({"requests": counted.requests, "errors": counted.errors, "tokens": tokens})
+        let counters =
+            SamplingCounters { requests: counted.requests, errors: counted.errors, tokens };
+        serde_json::to_value(counters).unwrap_or_default()
     }
 }
 

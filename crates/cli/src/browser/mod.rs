@@ -104,7 +104,7 @@ impl Command {
         } else {
             app.console.print(&output.to_text(app.toolbox.attachments()));
         }
-        Ok(crate::output::Done::Well)
+        Ok(crate::output::Exit::Success)
     }
 }
 

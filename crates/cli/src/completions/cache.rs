@@ -1,16 +1,21 @@
 //! The tool names that each server last listed, so that completing them starts nothing.
 
-use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::io;
 use std::path::PathBuf;
 
 use hermes_mcp_client::ToolDefinition;
 use hermes_tool_registry::{Entry, hashed_name, portable_name};
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 
 use crate::app::App;
 
 const FORMAT: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    version: u64,
+    names: Vec<String>,
+}
 
 /// Keeps the names of a configured server's tools.
 pub(crate) fn remember(app: &App, server: &str, tools: &[ToolDefinition]) {
@@ -37,20 +42,17 @@ pub(crate) fn remember_listed(app: &App, entries: &[Entry]) {
 }
 
 pub(super) fn read(app: &App, kind: &str, name: &str) -> Option<Vec<String>> {
-    let record: Value = serde_json::from_slice(&std::fs::read(file(app, kind, name)).ok()?).ok()?;
-    let names = record["names"].as_array().filter(|_| record["version"] == FORMAT)?;
-    Some(names.iter().filter_map(Value::as_str).map(String::from).collect())
+    let record: Record =
+        serde_json::from_slice(&std::fs::read(file(app, kind, name)).ok()?).ok()?;
+    (record.version == FORMAT).then_some(record.names)
 }
 
 fn write(app: &App, kind: &str, name: &str, names: Vec<&str>) -> io::Result<()> {
     if read(app, kind, name).is_some_and(|known| known == names) {
         return Ok(());
     }
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder(app))?;
-    let mut new = tempfile::NamedTempFile::new_in(folder(app))?;
-    new.write_all(json!({"version": FORMAT, "names": names}).to_string().as_bytes())?;
-    new.persist(file(app, kind, name))?;
-    Ok(())
+    let record = Record { version: FORMAT, names: names.into_iter().map(String::from).collect() };
+    hermes_os::files::write_atomically(&file(app, kind, name), &serde_json::to_vec(&record)?)
 }
 
 fn folder(app: &App) -> PathBuf {

@@ -5,14 +5,13 @@ mod cache;
 use std::sync::Arc;
 
 pub(crate) use cache::{remember, remember_listed, remember_new};
-use clap::{Arg, CommandFactory};
+use clap::Arg;
 use hermes_tool_registry::{Entry, ToolError, portable_name};
 use serde_json::json;
 
 use crate::app::{App, Invocation};
-use crate::command::CommandLine;
 use crate::flags::Flags;
-use crate::output::{Done, Outcome};
+use crate::output::{Exit, Outcome};
 
 pub(crate) const EXAMPLES: &str = "\
 Examples:
@@ -37,35 +36,35 @@ pub(crate) fn script(shell: Shell, flags: &Flags, caller: &Invocation) -> Outcom
         true => caller.console.print_json(&json!({"script": script})),
         false => caller.console.print(script),
     }
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
 /// Prints what the last of `words` could become. With nothing printed, the shell offers files.
 pub(crate) fn complete(
+    mut root: clap::Command,
     words: &[String],
     mut flags: Flags,
     caller: &Invocation,
     load: impl FnOnce(Flags) -> Result<App, ToolError>,
 ) -> Outcome {
-    let Some((current, before)) = words.split_last() else { return Ok(Done::Well) };
+    let Some((current, before)) = words.split_last() else { return Ok(Exit::Success) };
     caller.console.set_quiet(true);
-    let mut root = CommandLine::command();
     root.build();
-    let spot = Spot::after(&root, before);
+    let cursor = Cursor::after(&root, before);
     let home = caller.env.get("HOME").map_or("~", String::as_str);
-    flags.profile = spot.value("profile").map(Into::into);
-    flags.config = spot.value("config").map(|path| match path.strip_prefix("~/") {
+    flags.profile = cursor.value("profile").map(Into::into);
+    flags.config = cursor.value("config").map(|path| match path.strip_prefix("~/") {
         Some(rest) => format!("{home}/{rest}").into(),
         None => path.into(),
     });
-    let mut names = spot.candidates(current, || load(flags).ok().map(Arc::new));
+    let mut names = cursor.candidates(current, || load(flags).ok().map(Arc::new));
     names.retain(|name| name.starts_with(current) && !name.contains(char::is_control));
     caller.console.print(&names.join("\n"));
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
 /// Where in a command the cursor is.
-struct Spot<'a> {
+struct Cursor<'a> {
     command: &'a clap::Command,
     /// The option that still lacks its value.
     option: Option<&'a Arg>,
@@ -74,31 +73,31 @@ struct Spot<'a> {
     is_data: bool,
 }
 
-impl<'a> Spot<'a> {
+impl<'a> Cursor<'a> {
     fn after(command: &'a clap::Command, words: &'a [String]) -> Self {
-        let mut spot =
+        let mut cursor =
             Self { command, option: None, positionals: 0, values: Vec::new(), is_data: false };
         for word in words.iter().map(|word| word.trim_matches(['\'', '"'])) {
-            if let Some(option) = spot.option.take() {
-                spot.values.push((option, word));
+            if let Some(option) = cursor.option.take() {
+                cursor.values.push((option, word));
             } else if word == "--" {
-                spot.is_data = true;
-            } else if word.starts_with('-') && !spot.is_data {
+                cursor.is_data = true;
+            } else if word.starts_with('-') && !cursor.is_data {
                 let (flag, value) =
                     word.split_once('=').map_or((word, None), |(a, b)| (a, Some(b)));
-                let option = spot.command.get_arguments().find(|arg| {
+                let option = cursor.command.get_arguments().find(|arg| {
                     arg.get_action().takes_values() && spellings(arg).any(|name| name == flag)
                 });
-                spot.values.extend(option.zip(value));
-                spot.option = option.filter(|_| value.is_none());
-            } else if let Some(command) = spot.command.find_subcommand(word) {
-                spot.command = command;
+                cursor.values.extend(option.zip(value));
+                cursor.option = option.filter(|_| value.is_none());
+            } else if let Some(command) = cursor.command.find_subcommand(word) {
+                cursor.command = command;
             } else {
-                spot.values.extend(spot.positional().map(|arg| (arg, word)));
-                spot.positionals += 1;
+                cursor.values.extend(cursor.positional().map(|arg| (arg, word)));
+                cursor.positionals += 1;
             }
         }
-        spot
+        cursor
     }
 
     fn positional(&self) -> Option<&'a Arg> {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use hermes_tool_registry::Progress;
 
-use super::harmless;
+use super::escape::escape_controls;
 use super::stream::Stream;
 
 const REDRAW_EVERY: Duration = Duration::from_millis(50);
@@ -38,8 +38,8 @@ impl Bar {
             }
             None => format!("[{done}]"),
         };
-        let message =
-            harmless(progress.message.as_deref().unwrap_or_default()).replace(['\n', '\t'], " ");
+        let message = escape_controls(progress.message.as_deref().unwrap_or_default())
+            .replace(['\n', '\t'], " ");
         let room = terminal.width().saturating_sub(1);
         let line: String = format!("{gauge} {message}").chars().take(room).collect();
         terminal.write(format!("\r{line}\x1b[K").as_bytes());

@@ -1,15 +1,13 @@
 //! Reading stdin without blocking the runtime.
 
 use std::io::{self, PipeReader, PipeWriter};
-use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
-use hermes_tool_registry::ToolError;
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::Errno;
+use hermes_os::stdio::Handle;
+use hermes_tool_registry::{ErrorKind, ToolError};
 use tokio::sync::mpsc;
 
-use crate::app::{MAX_INPUT, usage};
+use crate::text::MAX_INPUT;
 
 /// A thread that reads stdin for as long as this is kept, and not a byte longer: in the daemon, a
 /// read that outlived its command would take keys meant for the user's shell.
@@ -22,7 +20,7 @@ pub(crate) struct Input {
 }
 
 impl Input {
-    pub(super) fn new(stdin: Arc<OwnedFd>) -> Self {
+    pub(super) fn new(stdin: Arc<Handle>) -> Self {
         let (sender, chunks) = mpsc::channel(2);
         let hang_up = match io::pipe() {
             Ok((hung_up, hang_up)) => {
@@ -40,7 +38,9 @@ impl Input {
     /// The next bytes, or `None` at the end.
     pub(crate) async fn chunk(&mut self) -> Result<Option<Vec<u8>>, ToolError> {
         let chunk = self.chunks.recv().await.transpose();
-        chunk.map_err(|error| usage(format!("cannot read stdin: {error}")))
+        chunk.map_err(|error| {
+            ToolError::new(ErrorKind::Usage, format!("cannot read stdin: {error}"))
+        })
     }
 
     /// The next line without its end. Of one longer than [`MAX_INPUT`], just enough is kept to tell.
@@ -64,20 +64,12 @@ impl Input {
     }
 }
 
-fn pump(stdin: &OwnedFd, hung_up: &PipeReader, chunks: &mpsc::Sender<io::Result<Vec<u8>>>) {
+fn pump(stdin: &Handle, hung_up: &PipeReader, chunks: &mpsc::Sender<io::Result<Vec<u8>>>) {
     let mut buffer = vec![0; 64 << 10];
     loop {
-        let mut watched = [PollFd::new(stdin, PollFlags::IN), PollFd::new(hung_up, PollFlags::IN)];
-        if poll(&mut watched, None).is_err() {
-            continue;
-        }
-        if !watched[1].revents().is_empty() {
-            return;
-        }
-        match rustix::io::read(stdin, &mut buffer) {
+        match stdin.read_until_stopped(&mut buffer, hung_up) {
             Ok(length @ 1..) if chunks.blocking_send(Ok(buffer[..length].to_vec())).is_ok() => {}
-            Err(Errno::AGAIN | Errno::INTR) => {}
-            Err(error) => return drop(chunks.blocking_send(Err(error.into()))),
+            Err(error) => return drop(chunks.blocking_send(Err(error))),
             Ok(_) => return,
         }
     }

@@ -1,32 +1,36 @@
 //! The user's three streams. stdout gets the result and nothing else.
 
 mod bar;
+mod escape;
 mod input;
 mod stream;
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, VecDeque};
 use std::convert::Infallible;
-use std::io::{self, IsTerminal};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+use hermes_os::stdio::Handle;
 use hermes_redact::Redactor;
 use hermes_tool_registry::{Cancellation, ErrorKind, Event, JsonText, ToolError};
+use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::Notify;
 
 use bar::Bar;
+use escape::escape_controls;
 pub(crate) use input::Input;
 use stream::{Stall, Stream};
+
+use crate::sync::lock;
 
 /// Events beyond this many are dropped, since a server must not be held up by our stderr.
 const MAX_QUEUED_EVENTS: usize = 10_000;
 
 pub(crate) struct Console {
-    stdin: Arc<OwnedFd>,
+    stdin: Arc<Handle>,
     stdout: Stream,
     stderr: Stream,
     colour: bool,
@@ -37,21 +41,9 @@ pub(crate) struct Console {
     bar: Mutex<Bar>,
 }
 
-pub(crate) fn own_streams() -> io::Result<[OwnedFd; 3]> {
-    Ok([
-        io::stdin().as_fd().try_clone_to_owned()?,
-        io::stdout().as_fd().try_clone_to_owned()?,
-        io::stderr().as_fd().try_clone_to_owned()?,
-    ])
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Console {
     pub(crate) fn new(
-        [stdin, stdout, stderr]: [OwnedFd; 3],
+        [stdin, stdout, stderr]: [Handle; 3],
         env: &BTreeMap<String, String>,
     ) -> Self {
         let stdout = Stream::new(stdout);
@@ -85,8 +77,8 @@ impl Console {
         self.stdin.is_terminal() && self.stderr.is_terminal
     }
 
-    pub(crate) fn streams(&self) -> [BorrowedFd<'_>; 3] {
-        [self.stdin.as_fd(), self.stdout.fd(), self.stderr.fd()]
+    pub(crate) fn streams(&self) -> [&Handle; 3] {
+        [&self.stdin, self.stdout.handle(), self.stderr.handle()]
     }
 
     pub(crate) fn input(&self) -> Input {
@@ -98,7 +90,7 @@ impl Console {
         if self.stdout.is_terminal {
             self.finish();
         }
-        let text = if self.stdout.is_terminal { harmless(text) } else { text.into() };
+        let text = if self.stdout.is_terminal { escape_controls(text) } else { text.into() };
         match text.as_bytes() {
             [] => {}
             [.., b'\n'] => self.stdout.write(text.as_bytes()),
@@ -113,7 +105,7 @@ impl Console {
         self.stdout.write(bytes);
     }
 
-    pub(crate) fn print_json(&self, value: &Value) {
+    pub(crate) fn print_json(&self, value: &impl Serialize) {
         let text = if self.stdout.is_terminal {
             serde_json::to_string_pretty(value)
         } else {
@@ -194,13 +186,17 @@ impl Console {
     /// The start of a line on stderr, which the user completes.
     pub(crate) fn prompt(&self, text: &str) {
         self.finish();
-        self.stderr.write(harmless(text).as_bytes());
+        self.stderr.write(escape_controls(text).as_bytes());
     }
 
     /// Keeps the progress bar off the screen while the result is kept, so that it covers no question.
     pub(crate) fn hide_bar(&self) -> Arc<()> {
         self.finish();
         lock(&self.bar).hide()
+    }
+
+    pub(crate) fn redacted(&self, text: &str) -> String {
+        self.redactor.get_or_init(Redactor::new).redact(text).into_owned()
     }
 
     pub(crate) fn redacted_json(&self, mut value: Value) -> Value {
@@ -218,6 +214,15 @@ impl Console {
         let is_repeat = is_question && events.back() == Some(&event);
         if is_wanted && !is_repeat && events.len() < MAX_QUEUED_EVENTS {
             events.push_back(event);
+            self.posted.notify_one();
+        }
+    }
+
+    /// Queues a line of `--trace`, whatever `--quiet` says.
+    pub(crate) fn trace(&self, line: String) {
+        let mut events = lock(&self.events);
+        if events.len() < MAX_QUEUED_EVENTS {
+            events.push_back(Event::Log(line));
             self.posted.notify_one();
         }
     }
@@ -265,19 +270,6 @@ impl Console {
     fn write_error_line(&self, label: &str, text: &str) {
         lock(&self.bar).clear(&self.stderr);
         let text = self.redactor.get().map_or(text.into(), |redactor| redactor.redact(text));
-        self.stderr.write(format!("{label}{}\n", harmless(&text)).as_bytes());
+        self.stderr.write(format!("{label}{}\n", escape_controls(&text)).as_bytes());
     }
-}
-
-/// `text` with the control characters that a terminal would obey written as JSON escapes.
-fn harmless(text: &str) -> Cow<'_, str> {
-    let is_obeyed = |c: char| c.is_control() && c != '\n' && c != '\t';
-    if !text.contains(is_obeyed) {
-        return text.into();
-    }
-    let mut shown = String::with_capacity(text.len());
-    for c in text.replace("\r\n", "\n").chars() {
-        if is_obeyed(c) { shown.push_str(&format!("\\u{:04x}", c as u32)) } else { shown.push(c) }
-    }
-    shown.into()
 }

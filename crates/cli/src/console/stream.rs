@@ -4,22 +4,17 @@
 //! written at once is queued for another thread, and the command waits for that in a way it can give up.
 
 use std::collections::VecDeque;
-use std::io::{self, IsTerminal};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::io;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+use hermes_os::stdio::Handle;
 use hermes_tool_registry::Cancellation;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::{FileType, fstat};
-use rustix::io::Errno;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use super::lock;
+use crate::sync::lock;
 
-/// A pipe that has room takes this much without blocking.
-const SURE_TO_FIT: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
 /// Each piece that is taken shows that somebody is reading.
 const PIECE: usize = 16 << 10;
 /// How long what is queued may still take after a signal.
@@ -33,14 +28,14 @@ pub(super) struct Stream {
 }
 
 struct Target {
-    fd: OwnedFd,
+    handle: Handle,
     failure: OnceLock<io::Error>,
 }
 
 #[derive(Default)]
 struct Queue {
     state: Mutex<State>,
-    /// While the thread is writing, when it last got on.
+    /// While the thread is writing, when it last made progress.
     progress: watch::Sender<Option<Instant>>,
 }
 
@@ -67,23 +62,22 @@ pub(super) enum Stall {
 }
 
 impl Stream {
-    pub(super) fn new(fd: OwnedFd) -> Self {
-        let is_file = fstat(&fd).is_ok_and(|it| FileType::from_raw_mode(it.st_mode).is_file());
-        let (is_terminal, target) = (fd.is_terminal(), Target { fd, failure: OnceLock::new() });
+    pub(super) fn new(handle: Handle) -> Self {
+        let (is_terminal, is_file) = (handle.is_terminal(), handle.is_file());
+        let target = Target { handle, failure: OnceLock::new() };
         Self { target: Arc::new(target), is_terminal, is_file, queue: Arc::default() }
     }
 
     /// Keeps the order of this stream's writes and `other`'s, if both go to one place.
     pub(super) fn in_order_with(mut self, other: &Self) -> Self {
-        let place = |stream: &Self| fstat(stream.fd()).map(|it| (it.st_dev, it.st_ino)).ok();
-        if place(&self) == place(other) {
+        if self.handle().is_same_as(other.handle()) {
             self.queue = other.queue.clone();
         }
         self
     }
 
-    pub(super) fn fd(&self) -> BorrowedFd<'_> {
-        self.target.fd.as_fd()
+    pub(super) fn handle(&self) -> &Handle {
+        &self.target.handle
     }
 
     /// From now on `write` does not block, and [`drain`](Self::drain) must follow it.
@@ -104,7 +98,8 @@ impl Stream {
                 if is_idle {
                     self.queue.progress.send_replace(Some(Instant::now()));
                     let queue = self.queue.clone();
-                    if let Err(error) = std::thread::Builder::new().spawn(move || queue.work_off())
+                    if let Err(error) =
+                        std::thread::Builder::new().spawn(move || queue.write_queued())
                     {
                         let _ = self.target.failure.set(error);
                         state.chunks.clear();
@@ -116,12 +111,9 @@ impl Stream {
     }
 
     fn takes_at_once(&self, bytes: &[u8]) -> bool {
-        let mut watched = [PollFd::new(&self.target.fd, PollFlags::OUT)];
         self.is_file
             || self.failure().is_some()
-            || (!self.is_terminal
-                && bytes.len() <= SURE_TO_FIT
-                && poll(&mut watched, Some(&Timespec::default())) == Ok(1))
+            || (!self.is_terminal && self.handle().has_room_for(bytes.len()))
     }
 
     /// Waits until nothing is queued.
@@ -168,16 +160,12 @@ impl Stream {
     }
 
     pub(super) fn width(&self) -> usize {
-        rustix::termios::tcgetwinsize(self.fd())
-            .ok()
-            .map(|size| size.ws_col.into())
-            .filter(|width| *width > 0)
-            .unwrap_or(80)
+        self.handle().columns().unwrap_or(80)
     }
 }
 
 impl Queue {
-    fn work_off(&self) {
+    fn write_queued(&self) {
         while let Some((target, bytes)) = self.next() {
             for piece in bytes.chunks(PIECE) {
                 target.write(piece);
@@ -200,15 +188,11 @@ impl Queue {
 }
 
 impl Target {
-    fn write(&self, mut bytes: &[u8]) {
-        while !bytes.is_empty() && self.failure.get().is_none() {
-            match rustix::io::write(&self.fd, bytes) {
-                Ok(written) => bytes = &bytes[written..],
-                // Node hands its children pipes that do not block.
-                Err(Errno::AGAIN) => drop(poll(&mut [PollFd::new(&self.fd, PollFlags::OUT)], None)),
-                Err(Errno::INTR) => {}
-                Err(error) => drop(self.failure.set(error.into())),
-            }
+    fn write(&self, bytes: &[u8]) {
+        if self.failure.get().is_none()
+            && let Err(error) = self.handle.write_all(bytes)
+        {
+            let _ = self.failure.set(error);
         }
     }
 }

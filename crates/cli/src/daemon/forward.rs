@@ -1,9 +1,9 @@
 //! Handing a command to the daemon.
 
 use hermes_tool_registry::{Cancellation, ErrorKind, ToolError};
-use serde_json::{Value, json};
 
-use super::{build, greeting_of, locate};
+use super::identity::{build, locate};
+use super::protocol::{Caller, Finished, Greeting, Request, encode};
 use crate::app::Invocation;
 use crate::flags::Flags;
 use crate::output::report;
@@ -23,22 +23,26 @@ pub(crate) async fn forward(
         Ok(connection) => connection?,
         Err(error) => return without(&error.to_string()),
     };
-    if greeting_of(&connection)["build"] != build() {
+    if !Greeting::of(&connection).is_ok_and(|greeting| greeting.build == build()) {
         return without(
             "it is another build of hermes-tools; `hermes-tools daemon start` replaces it",
         );
     }
-    let words: Option<Vec<_>> = invocation.words.iter().map(|word| word.to_str()).collect();
+    let words: Option<Vec<_>> =
+        invocation.words.iter().map(|word| word.to_str().map(String::from)).collect();
     let Some((words, folder)) = words.zip(invocation.folder.to_str()) else {
         return without("a path is not valid UTF-8");
     };
-    let request = json!({"order": "run", "words": words, "env": invocation.env, "other_env": invocation.other_env, "folder": folder, "pid": std::process::id()});
-    let reply = connection
-        .call(console.streams(), request.to_string().as_bytes(), cancellation.cancelled())
-        .await;
-    let code = reply.ok().and_then(|reply| {
-        serde_json::from_slice::<Value>(&reply).ok()?["code"].as_u64()?.try_into().ok()
+    let request = Request::Run(Caller {
+        words,
+        env: invocation.env.clone(),
+        other_env: invocation.other_env.clone(),
+        folder: folder.to_owned(),
+        pid: std::process::id(),
     });
+    let reply =
+        connection.call(console.streams(), &encode(&request), cancellation.cancelled()).await;
+    let code = reply.ok().and_then(|reply| serde_json::from_slice::<Finished>(&reply).ok()?.code);
     if code.is_some() {
         return code;
     }

@@ -4,25 +4,48 @@
 //! All that it adds is one pool of servers that outlives the commands.
 
 mod forward;
-mod resident;
+mod identity;
+mod protocol;
+mod server;
 
 use std::io;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use hermes_daemon::{Connection, Daemon};
-use hermes_tool_registry::{Cancellation, ErrorKind, ToolError, hashed_name};
-use serde_json::{Value, json};
+use hermes_os::daemon::Daemon;
+use hermes_tool_registry::{Cancellation, ErrorKind, ToolError};
+use serde::Serialize;
 
 pub(crate) use forward::forward;
+use identity::{build, locate};
+use protocol::{Greeting, Request, ServerStatus, Status, encode};
+use server::EntryPoint;
 
 use crate::app::Invocation;
 use crate::flags::{Flags, parse_time};
-use crate::hints::config_error;
-use crate::output::{Done, Outcome, table, text_of};
+use crate::output::{Exit, Outcome, table};
 
-const TIME_TO_CHANGE: Duration = Duration::from_secs(30);
+const START_STOP_TIMEOUT: Duration = Duration::from_secs(30);
 const POLL_EVERY: Duration = Duration::from_millis(5);
+const NOT_RUNNING: &str = "the daemon is not running";
+
+/// What `--json` prints.
+#[derive(Serialize)]
+struct Report {
+    success: bool,
+    running: bool,
+    #[serde(flatten)]
+    details: Details,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Details {
+    Started { pid: u32 },
+    Running(Status),
+    Absent { servers: [ServerStatus; 0] },
+    Stopped {},
+}
 
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
@@ -52,47 +75,46 @@ impl Command {
         flags: &Flags,
         invocation: &Invocation,
         cancellation: &Cancellation,
+        entry_point: EntryPoint,
     ) -> Outcome {
         let daemon = locate(flags, invocation)?;
-        let (status, text) = match self {
+        let (running, details, text) = match self {
             Self::Start { idle_timeout, foreground: true } => {
-                resident::run(&daemon, idle_timeout, flags, invocation, cancellation)
-                    .await
-                    .map_err(failure("run"))?;
-                return Ok(Done::Well);
+                let serving = server::run(
+                    &daemon,
+                    idle_timeout,
+                    flags,
+                    invocation,
+                    cancellation,
+                    entry_point,
+                );
+                return serving.await.map(|()| Exit::Success).map_err(failure("run"));
             }
             Self::Start { .. } => {
                 let pid = start(&daemon, invocation).await.map_err(failure("start"))?;
-                (
-                    json!({"success": true, "running": true, "pid": pid}),
-                    format!("the daemon is running (pid {pid})"),
-                )
+                (true, Details::Started { pid }, format!("the daemon is running (pid {pid})"))
             }
             Self::Status => {
-                let status = ask(&daemon, "status", invocation).await.map_err(failure("reach"))?;
-                let text =
-                    status.as_ref().map_or_else(|| "the daemon is not running".into(), describe);
-                (status.unwrap_or(json!({"success": true, "running": false, "servers": []})), text)
+                match ask(&daemon, &Request::Status, invocation).await.map_err(failure("reach"))? {
+                    Some(status) => {
+                        let text = describe(&status);
+                        (true, Details::Running(status), text)
+                    }
+                    None => (false, Details::Absent { servers: [] }, NOT_RUNNING.into()),
+                }
             }
             Self::Stop => {
                 let was_running = stop(&daemon, invocation).await.map_err(failure("stop"))?;
-                (
-                    json!({"success": true, "running": false}),
-                    if was_running {
-                        "the daemon has stopped"
-                    } else {
-                        "the daemon is not running"
-                    }
-                    .into(),
-                )
+                let text = if was_running { "the daemon has stopped" } else { NOT_RUNNING };
+                (false, Details::Stopped {}, text.into())
             }
         };
         if flags.json {
-            invocation.console.print_json(&status)
+            invocation.console.print_json(&Report { success: true, running, details });
         } else {
-            invocation.console.print(&text)
+            invocation.console.print(&text);
         }
-        Ok(Done::Well)
+        Ok(Exit::Success)
     }
 }
 
@@ -100,54 +122,37 @@ fn failure(verb: &str) -> impl Fn(io::Error) -> ToolError {
     move |error| ToolError::new(ErrorKind::Connection, format!("cannot {verb} the daemon: {error}"))
 }
 
-/// One daemon for each home.
-fn locate(flags: &Flags, invocation: &Invocation) -> Result<Daemon, ToolError> {
-    let home = invocation.loader(flags).home().map_err(|error| config_error(&error))?;
-    // The home may not exist yet, and must have the same name once it does.
-    let resolved = home
-        .ancestors()
-        .find_map(|above| Some(above.canonicalize().ok()?.join(home.strip_prefix(above).ok()?)));
-    let path: std::path::PathBuf = resolved.as_ref().unwrap_or(&home).components().collect();
-    Ok(Daemon::named(&hashed_name("daemon", &path.to_string_lossy())))
-}
-
-/// Tells builds apart, since a daemon runs the commands with its own code.
-fn build() -> String {
-    let file = std::env::current_exe().and_then(std::fs::metadata).ok();
-    let changed = file
-        .as_ref()
-        .and_then(|file| file.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok());
-    format!(
-        "{}+{}.{}",
-        env!("CARGO_PKG_VERSION"),
-        file.map_or(0, |file| file.len()),
-        changed.unwrap_or_default().as_secs()
-    )
-}
-
-fn greeting_of(connection: &Connection) -> Value {
-    serde_json::from_slice(connection.greeting()).unwrap_or_default()
-}
-
-/// The answer to `order`, or `None` if no daemon is running.
-async fn ask(daemon: &Daemon, order: &str, invocation: &Invocation) -> io::Result<Option<Value>> {
+/// The daemon's answer to `request`, or `None` if none is running.
+async fn ask(
+    daemon: &Daemon,
+    request: &Request,
+    invocation: &Invocation,
+) -> io::Result<Option<Status>> {
     let Some(connection) = daemon.connect().await? else { return Ok(None) };
-    let request = json!({"order": order}).to_string();
     let reply = connection
-        .call(invocation.console.streams(), request.as_bytes(), tokio::time::sleep(TIME_TO_CHANGE))
+        .call(
+            invocation.console.streams(),
+            &encode(request),
+            tokio::time::sleep(START_STOP_TIMEOUT),
+        )
         .await?;
     Ok(Some(serde_json::from_slice(&reply)?))
 }
 
+/// The greeting of the daemon that is running, if one is.
+async fn greet(daemon: &Daemon) -> io::Result<Option<Greeting>> {
+    daemon.connect().await?.as_ref().map(Greeting::of).transpose()
+}
+
 async fn stop(daemon: &Daemon, invocation: &Invocation) -> io::Result<bool> {
-    let Some(leaving) = ask(daemon, "stop", invocation).await? else { return Ok(false) };
+    let Some(leaving) = ask(daemon, &Request::Stop, invocation).await? else { return Ok(false) };
     // The socket's file goes last, after the servers.
     let begun = Instant::now();
     while daemon.socket().exists()
-        && daemon.connect().await?.is_none_or(|next| greeting_of(&next)["pid"] == leaving["pid"])
+        && greet(daemon).await?.is_none_or(|next| next.pid == leaving.pid)
     {
-        if begun.elapsed() > TIME_TO_CHANGE {
-            return Err(io::Error::other(format!("process {} does not end", leaving["pid"])));
+        if begun.elapsed() > START_STOP_TIMEOUT {
+            return Err(io::Error::other(format!("process {} does not end", leaving.pid)));
         }
         tokio::time::sleep(POLL_EVERY).await;
     }
@@ -155,12 +160,12 @@ async fn stop(daemon: &Daemon, invocation: &Invocation) -> io::Result<bool> {
 }
 
 /// Gives the daemon's process id. Of racing starts, the one whose child takes the lock wins.
-async fn start(daemon: &Daemon, invocation: &Invocation) -> io::Result<Value> {
+async fn start(daemon: &Daemon, invocation: &Invocation) -> io::Result<u32> {
     daemon.prepare()?;
     let (begun, mut child) = (Instant::now(), None::<std::process::Child>);
-    while begun.elapsed() < TIME_TO_CHANGE {
-        match daemon.connect().await?.as_ref().map(greeting_of) {
-            Some(mut greeting) if greeting["build"] == build() => return Ok(greeting["pid"].take()),
+    while begun.elapsed() < START_STOP_TIMEOUT {
+        match greet(daemon).await? {
+            Some(greeting) if greeting.build == build() => return Ok(greeting.pid),
             Some(_) => drop(stop(daemon, invocation).await?),
             None => match child.as_mut().map(std::process::Child::try_wait).transpose()? {
                 Some(None) => {}
@@ -175,7 +180,7 @@ async fn start(daemon: &Daemon, invocation: &Invocation) -> io::Result<Value> {
                     command
                         .args(invocation.words.iter().skip(1).filter(|word| *word != "--"))
                         .arg("--foreground")
-                        .env(resident::DETACH, "1");
+                        .env(server::DETACH, "1");
                     child = Some(
                         command
                             .stdin(Stdio::null())
@@ -191,34 +196,25 @@ async fn start(daemon: &Daemon, invocation: &Invocation) -> io::Result<Value> {
     Err(io::Error::other("it does not come up"))
 }
 
-fn describe(status: &Value) -> String {
-    let uptime = humantime::format_duration(Duration::from_secs(
-        status["uptime_seconds"].as_u64().unwrap_or_default(),
-    ));
-    let row = |server: &Value| {
-        let counters = server["sampling"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(name, count)| format!("{count} {name}"));
-        let sampling = counters.collect::<Vec<_>>().join(", ");
-        let notes = [
-            if sampling.is_empty() { sampling } else { format!("sampling: {sampling}") },
-            text_of(&server["error"]),
-        ];
-        let counts = format!("{} calls, {} restarts", server["calls"], server["restarts"]);
+fn describe(status: &Status) -> String {
+    let row = |server: &ServerStatus| {
+        let sampling = server.sampling.map(|used| {
+            format!(
+                "sampling: {} requests, {} errors, {} tokens",
+                used.requests, used.errors, used.tokens
+            )
+        });
+        let notes: Vec<_> = sampling.into_iter().chain(server.failure.error.clone()).collect();
         [
-            text_of(&server["name"]),
-            text_of(&server["state"]),
-            counts,
-            text_of(&server["folder"]),
-            notes.join(" ").trim().to_owned(),
+            server.name.clone(),
+            server.state.clone(),
+            format!("{} calls, {} restarts", server.calls, server.restarts),
+            server.folder.clone().unwrap_or_default(),
+            notes.join(" "),
         ]
     };
-    let servers = table(status["servers"].as_array().into_iter().flatten().map(row));
-    format!(
-        "the daemon is running (pid {}, version {}, up {uptime})\n{servers}",
-        status["pid"],
-        text_of(&status["version"])
-    )
+    let Status { pid, version, uptime_seconds, servers } = status;
+    let uptime = humantime::format_duration(Duration::from_secs(*uptime_seconds));
+    let servers = table(servers.iter().map(row));
+    format!("the daemon is running (pid {pid}, version {version}, up {uptime})\n{servers}")
 }

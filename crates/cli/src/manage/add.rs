@@ -7,6 +7,7 @@ use hermes_mcp_client::ToolDefinition;
 use hermes_tool_registry::{ErrorKind, ToolError};
 use serde_json::json;
 
+use super::edit;
 use crate::app::{App, usage};
 use crate::hints::{config_error, login_command};
 use crate::output::{Outcome, tool_count};
@@ -39,7 +40,7 @@ pub(crate) struct Add {
     #[arg(long)]
     force: bool,
     /// Save without trying the server
-    #[arg(long, alias = "no-connect")]
+    #[arg(long)]
     no_check: bool,
 }
 
@@ -47,7 +48,8 @@ impl Add {
     pub(super) async fn run(self, app: &App) -> Outcome {
         let (name, mut draft) = (&self.name, self.draft(app)?);
         // Before anything is started, so that a taken name or an odd file costs no wait.
-        self.accept(app.config.plan_servers(std::slice::from_ref(&draft), self.force))?;
+        let plan = app.config.plan_servers(std::slice::from_ref(&draft), self.force);
+        self.accept(&plan.map_err(|error| config_error(&error))?)?;
         let (mut tools, mut needs_login) = (None, false);
         if !self.no_check {
             match list_tools(app, &draft).await {
@@ -63,8 +65,10 @@ impl Add {
                 }
             }
         }
-        let change =
-            self.accept(app.config.add_servers(std::slice::from_ref(&draft), self.force))?;
+        let (drafts, force) = ([draft.clone()], self.force);
+        let changes =
+            edit::in_background(app, move |config| config.add_servers(&drafts, force)).await?;
+        let change = self.accept(&changes)?;
         if needs_login && app.console.is_interactive() && !app.flags.json {
             let entry = app.config.preview(&draft);
             let (oauth, client) = (app.toolbox.sign_in(&entry)?, app.toolbox.client(&entry)?);
@@ -74,7 +78,7 @@ impl Add {
         }
         let (path, count) =
             (app.config.path().display().to_string(), tools.map(|tools| tools.len()));
-        let result = json!({"success": true, "name": name, "action": super::action(change), "path": path, "tools": count, "needs_login": needs_login});
+        let result = json!({"success": true, "name": name, "action": edit::action(change), "path": path, "tools": count, "needs_login": needs_login});
         app.print(result, |_| {
             let done = match change {
                 Change::Added => format!("Added '{name}' to {path}"),
@@ -103,8 +107,8 @@ impl Add {
         })
     }
 
-    fn accept(&self, plan: Result<Vec<Change>, hermes_config::Error>) -> Result<Change, ToolError> {
-        match plan.map_err(|error| config_error(&error))?[..] {
+    fn accept(&self, changes: &[Change]) -> Result<Change, ToolError> {
+        match *changes {
             [change] if change != Change::Conflict => Ok(change),
             _ => Err(usage(format!("there is a server called '{}' already", self.name))
                 .with_hint("choose another name, or replace it with --force")),

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use hermes_config::{Change, Draft, Program};
 use hermes_tool_registry::{ErrorKind, ToolError};
-use serde_json::{Value, json};
+use serde::Serialize;
 
+use super::edit;
 use crate::app::App;
 use crate::hints::config_error;
-use crate::output::{Outcome, table, text_of};
+use crate::output::{Outcome, table};
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -35,7 +36,7 @@ fn programs() -> impl TypedValueParser<Value = Program> {
 }
 
 impl Import {
-    pub(super) fn run(self, app: &App) -> Outcome {
+    pub(super) async fn run(self, app: &App) -> Outcome {
         let files = match (&self.file, self.from) {
             (Some(file), _) => vec![app.path(file)],
             (None, Some(program)) => program.files(&app.config),
@@ -66,75 +67,114 @@ impl Import {
                 "`hermes-tools mcp import` lists what there is; a project's file must be named",
             ));
         }
-        let changes = match self.dry_run {
-            true => app.config.plan_servers(&drafts, self.force),
-            false => app.config.add_servers(&drafts, self.force),
+        let (saved, dry_run, force) = (drafts.clone(), self.dry_run, self.force);
+        let changes = edit::in_background(app, move |config| match dry_run {
+            true => config.plan_servers(&saved, force),
+            false => config.add_servers(&saved, force),
+        });
+        let rows = drafts.iter().zip(changes.await?);
+        let report = Report {
+            success: true,
+            dry_run,
+            path: app.config.path().display().to_string(),
+            servers: rows.map(|(draft, change)| self.row(app, draft, change)).collect(),
+            notes: left_out.iter().map(|note| app.console.redacted(note)).collect(),
         };
-        let changes = changes.map_err(|error| config_error(&error))?;
-        let rows: Vec<_> = drafts
-            .iter()
-            .zip(changes)
-            .map(|(draft, change)| self.row(app, draft, change))
-            .collect();
-        let path = app.config.path().display().to_string();
-        let report = json!({"success": true, "dry_run": self.dry_run, "path": path, "servers": rows, "notes": left_out});
-        app.print(app.console.redacted_json(report), |report| self.plain(&report))
+        app.print(report, |report| report.to_text())
     }
 
-    fn row(&self, app: &App, draft: &Draft, change: Change) -> Value {
+    fn row(&self, app: &App, draft: &Draft, change: Change) -> Row {
         let mut notes = draft.notes().to_vec();
         notes.extend(app.config.preview(draft).config().err().map(|error| error.to_string()));
         if change == Change::Conflict {
             notes = vec!["another server has this name; --force replaces it".into()];
         }
-        let mut row =
-            json!({"name": draft.name(), "action": super::action(change), "notes": notes});
-        if self.dry_run && matches!(change, Change::Added | Change::Replaced) {
-            row["yaml"] = draft.to_yaml().into();
+        let would_write = self.dry_run && matches!(change, Change::Added | Change::Replaced);
+        Row {
+            name: app.console.redacted(draft.name()),
+            action: edit::action(change),
+            notes: notes.iter().map(|note| app.console.redacted(note)).collect(),
+            yaml: would_write.then(|| app.console.redacted(&draft.to_yaml())),
         }
-        row
     }
+}
 
-    fn plain(&self, report: &Value) -> String {
+#[derive(Serialize)]
+struct Report {
+    success: bool,
+    dry_run: bool,
+    path: String,
+    servers: Vec<Row>,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    name: String,
+    action: &'static str,
+    notes: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    yaml: Option<String>,
+}
+
+impl Report {
+    fn to_text(&self) -> String {
         let mut text = String::new();
-        for row in report["servers"].as_array().into_iter().flatten() {
-            let mood = if self.dry_run { "would be " } else { "" };
-            text += &format!("{}: {mood}{}\n", text_of(&row["name"]), text_of(&row["action"]));
-            text.extend(text_of(&row["yaml"]).lines().skip(1).map(|line| format!("  {line}\n")));
-            let notes = row["notes"].as_array().into_iter().flatten();
-            text.extend(notes.map(|note| format!("  note: {}\n", text_of(note))));
+        for row in &self.servers {
+            let would = if self.dry_run { "would be " } else { "" };
+            text += &format!("{}: {would}{}\n", row.name, row.action);
+            let yaml = row.yaml.as_deref().unwrap_or_default();
+            text.extend(yaml.lines().skip(1).map(|line| format!("  {line}\n")));
+            text.extend(row.notes.iter().map(|note| format!("  note: {note}\n")));
         }
         text
     }
 }
 
+/// A file of another program that has servers.
+#[derive(Serialize)]
+struct Source {
+    from: &'static str,
+    path: String,
+    servers: Vec<Named>,
+}
+
+#[derive(Serialize)]
+struct Named {
+    name: String,
+}
+
 /// Only the user's own files: one in the current folder could be anybody's.
 fn list(app: &App) -> Outcome {
-    let mut rows = Vec::new();
+    let mut sources = Vec::new();
     for &program in Program::ALL {
         for file in program.files(&app.config) {
             match app.config.import(&file, Some(program)) {
                 Ok(found) if found.servers.is_empty() => {}
-                Ok(found) => {
-                    let names: Vec<_> =
-                        found.servers.iter().map(|draft| json!({"name": draft.name()})).collect();
-                    rows.push(json!({"from": program.name(), "path": file.to_string_lossy(), "servers": names}));
-                }
+                Ok(found) => sources.push(Source {
+                    from: program.name(),
+                    path: file.to_string_lossy().into_owned(),
+                    servers: found
+                        .servers
+                        .iter()
+                        .map(|draft| Named { name: draft.name().into() })
+                        .collect(),
+                }),
                 Err(error) => app.console.warn(&error.to_string()),
             }
         }
     }
-    let line = |row: &Value| {
-        let servers = row["servers"].as_array().into_iter().flatten();
-        let names: Vec<_> = servers.map(|server| text_of(&server["name"])).collect();
-        [text_of(&row["from"]), text_of(&row["path"]), names.join(", ")]
+    let line = |source: Source| {
+        let names: Vec<_> = source.servers.into_iter().map(|server| server.name).collect();
+        [source.from.into(), source.path, names.join(", ")]
     };
-    app.print(rows.clone().into(), |_| match rows.is_empty() {
+    app.print(sources, |sources| match sources.is_empty() {
         true => {
             "No other program has MCP servers here. To import a project's file, name it.".into()
         }
         false => {
-            table(rows.iter().map(line)) + "\nTo take one: hermes-tools mcp import --from NAME"
+            table(sources.into_iter().map(line))
+                + "\nTo take one: hermes-tools mcp import --from NAME"
         }
     })
 }

@@ -117,8 +117,7 @@ fn open(app: &App, address: &str) -> bool {
     }
     let Some((program, args)) = words.split_first() else { return false };
     let mut command = Command::new(program);
-    // In a group of its own, the browser survives a Ctrl-C here.
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
     command.args(args.iter().map(|word| word.replace("%s", address)));
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().is_ok()
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    hermes_os::session::spawn_detached(&mut command).is_ok()
 }

@@ -1,15 +1,14 @@
 //! The `mcp` commands that change which servers there are, and who we are to them.
 
 mod add;
+mod edit;
 mod import;
 mod login;
 
-use hermes_config::Change;
 use hermes_tool_registry::{ErrorKind, ToolError};
 use serde_json::json;
 
 use crate::app::App;
-use crate::hints::config_error;
 use crate::output::Outcome;
 use crate::server_words::{ServerWords, unknown_server};
 
@@ -52,7 +51,7 @@ impl Command {
         match self {
             Self::Add(add) => add.run(app).await,
             Self::Remove { name } => remove(app, &name).await,
-            Self::Import(import) => import.run(app),
+            Self::Import(import) => import.run(app).await,
             Self::Login { server, no_browser, flow } => {
                 login::login(app, &ServerWords::named(&server), flow, !no_browser).await
             }
@@ -63,7 +62,8 @@ impl Command {
 
 async fn remove(app: &App, name: &str) -> Outcome {
     let path = app.config.path().display().to_string();
-    if !app.config.remove_server(name).map_err(|error| config_error(&error))? {
+    let owned_name = name.to_owned();
+    if !edit::in_background(app, move |config| config.remove_server(&owned_name)).await? {
         return Err(match app.config.server(name) {
             Some(_) => ToolError::new(ErrorKind::Config, format!("'{name}' is not in {path}"))
                 .with_hint("it comes from the administrator's config.yaml"),
@@ -79,13 +79,4 @@ async fn remove(app: &App, name: &str) -> Outcome {
     app.print(json!({"success": true, "name": name, "path": path}), |_| {
         format!("Removed '{name}' from {path}")
     })
-}
-
-fn action(change: Change) -> &'static str {
-    match change {
-        Change::Added => "added",
-        Change::Replaced => "replaced",
-        Change::Unchanged => "unchanged",
-        _ => "skipped",
-    }
 }

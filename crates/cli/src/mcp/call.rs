@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::app::App;
 use crate::arguments::ArgumentWords;
-use crate::output::{Done, Outcome, summary, table};
+use crate::output::{Exit, Outcome, summary, table};
 use crate::questions::ConsentFlags;
 
 pub(super) async fn tools(app: &App, client: &Client) -> Outcome {
@@ -15,7 +15,7 @@ pub(super) async fn tools(app: &App, client: &Client) -> Outcome {
     let row = |tool: &ToolDefinition| {
         [tool.parameters().signature(tool.name()), summary(tool.description())]
     };
-    app.print(tools.iter().map(|tool| tool.as_json().clone()).collect(), |_| {
+    app.print(tools.iter().map(|tool| tool.as_json().clone()).collect::<Vec<_>>(), |_| {
         table(tools.iter().map(row))
     })
 }
@@ -43,8 +43,8 @@ pub(super) async fn call(
         schema.check(tool, &arguments)?.iter().for_each(|warning| app.console.warn(warning));
     }
     let result = client.call_tool_unparsed(tool, arguments, &context).await?;
-    super::print_result(app, result.json, |json| {
+    super::results::print_result(app, result.json, |json| {
         ToolOutput::from_mcp(json).to_text(app.toolbox.attachments())
     });
-    Ok(Done::failed_if(result.is_error))
+    Ok(Exit::failed_if(result.is_error))
 }

@@ -4,10 +4,10 @@ use hermes_mcp_client::Client;
 use hermes_tool_registry::{Content, ErrorKind, JsonSlice, Schema, ToolError, ToolOutput};
 use serde_json::{Map, Value, json};
 
-use super::{as_data, print_result};
+use super::results::{as_data, print_result};
 use crate::app::App;
 use crate::arguments::ArgumentWords;
-use crate::output::{Done, Outcome, summary, table, text_of};
+use crate::output::{Exit, Outcome, summary, table, text_of};
 use crate::questions::AnswerFlags;
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -38,7 +38,7 @@ pub(super) async fn read(app: &App, client: &Client, uri: &str, answers: &Answer
     print_result(app, result, |result| {
         ToolOutput::from_resource(result.as_slice()).to_text(app.toolbox.attachments())
     });
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
 pub(super) async fn prompts(app: &App, client: &Client) -> Outcome {
@@ -84,7 +84,7 @@ pub(super) async fn prompt(
     print_result(app, result, |result| {
         result.as_slice().get("messages").items().map(render).collect::<Vec<_>>().join("\n")
     });
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
 /// A prompt's list of arguments as a schema, to be shown and checked like a tool's.

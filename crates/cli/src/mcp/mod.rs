@@ -3,10 +3,9 @@
 mod call;
 mod content;
 mod list;
+mod results;
 
 use std::sync::Arc;
-
-use hermes_tool_registry::JsonText;
 
 use crate::app::App;
 use crate::arguments::ArgumentWords;
@@ -91,24 +90,5 @@ impl Command {
                 content::prompt(app, &server.client(app)?, &name, &arguments, &answers).await
             }
         }
-    }
-}
-
-/// A successful result is data, and passes unchanged unless `--redact` is given.
-pub(crate) fn as_data(app: &App, mut result: serde_json::Value) -> serde_json::Value {
-    if app.flags.redact {
-        app.config.redactor().redact_json(&mut result);
-    }
-    result
-}
-
-/// Prints a result that may be large: as it is with `--json`, and else as `render` gives it.
-fn print_result(app: &App, mut result: JsonText, render: impl FnOnce(JsonText) -> String) {
-    if app.flags.redact {
-        result.edit_in_pieces(|piece| app.config.redactor().redact_json(piece));
-    }
-    match app.flags.json {
-        true => app.console.print_json_text(&result),
-        false => app.console.print(&render(result)),
     }
 }

@@ -9,8 +9,10 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use super::call::{Options, Reply};
-use crate::app::{App, into_text, usage};
-use crate::output::{Done, Outcome, text_of};
+use crate::app::{App, usage};
+use crate::hints;
+use crate::output::{Exit, Outcome, text_of};
+use crate::text::into_text;
 
 struct Job {
     name: String,
@@ -65,7 +67,7 @@ pub(super) async fn run(app: &App, jobs: usize, check: bool, options: &Options) 
     while let Some((id, outcome)) = results.next().await {
         done += 1;
         let reply = outcome.unwrap_or_else(|error| Reply {
-            json: app.console.redacted_json(error.to_json()).into(),
+            json: app.console.redacted_json(hints::with_flags(error).to_json()).into(),
             is_error: true,
         });
         failed += u32::from(reply.is_error);
@@ -84,7 +86,7 @@ pub(super) async fn run(app: &App, jobs: usize, check: bool, options: &Options) 
             break;
         }
     }
-    app.unless_cancelled(async { Done::failed_if(failed > 0) }).await
+    app.unless_cancelled(async { Exit::failed_if(failed > 0) }).await
 }
 
 /// The line's id, which is null if it has none, and its call.

@@ -5,7 +5,7 @@ use hermes_toolbox::Persist;
 
 use crate::app::App;
 use crate::arguments::ArgumentWords;
-use crate::output::{Done, Outcome};
+use crate::output::{Exit, Outcome};
 use crate::questions::ConsentFlags;
 
 #[derive(Debug, clap::Args)]
@@ -103,5 +103,5 @@ pub(super) async fn call(
         return Err(ToolError::new(ErrorKind::Failed, cause));
     }
     app.console.print_json_text(&reply.json);
-    Ok(Done::failed_if(reply.is_error))
+    Ok(Exit::failed_if(reply.is_error))
 }

@@ -6,7 +6,7 @@ use hermes_tool_registry::{Dialect, Entry, ErrorKind, ToolError};
 use serde_json::{Value, json};
 
 use crate::app::App;
-use crate::output::{Done, Outcome, summary, table, text_of};
+use crate::output::{Exit, Outcome, summary, table, text_of};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Listing {
@@ -88,15 +88,15 @@ impl Listing {
             Err(reason) => [entry.name().to_owned(), format!("(unavailable: {reason})")],
         };
         match dialect {
-            Some(dialect) => app
-                .console
-                .print_json(&entries.iter().map(|entry| entry.definition(dialect)).collect()),
+            Some(dialect) => app.console.print_json(
+                &entries.iter().map(|entry| entry.definition(dialect)).collect::<Vec<_>>(),
+            ),
             None if app.flags.json => {
-                app.console.print_json(&entries.iter().map(describe).collect())
+                app.console.print_json(&entries.iter().map(describe).collect::<Vec<_>>())
             }
             None => app.console.print(&table(entries.iter().map(row))),
         }
-        Ok(Done::Well)
+        Ok(Exit::Success)
     }
 }
 

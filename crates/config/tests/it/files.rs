@@ -103,7 +103,7 @@ fn profiles_have_their_own_files() {
     let inside = home.path().join("profiles/play");
     assert_eq!(read(Loader::new([("HERMES_HOME", inside.to_str().unwrap())])), "play unset");
     let error = loader.with_profile("..").load().unwrap_err();
-    assert_eq!(error.hint(), "choose one with --profile: default, play, work");
+    assert_eq!(error.hint(), "choose one of: default, play, work");
 }
 
 #[test]

@@ -1,15 +1,15 @@
 //! The caller's side.
 
 use std::io::{self, ErrorKind};
-use std::os::fd::BorrowedFd;
 use std::pin::pin;
 use std::time::Duration;
 
 use tokio::io::AsyncWriteExt;
-use tokio::net::UnixStream;
 use tokio::time::{sleep, timeout};
 
-use crate::{Daemon, wire};
+use super::address::Daemon;
+use crate::socket::{Stream, read_message};
+use crate::stdio::Handle;
 
 const GREETING_TIME: Duration = Duration::from_secs(10);
 const TIME_TO_CANCEL: Duration = Duration::from_secs(30);
@@ -17,7 +17,7 @@ const TIME_TO_CANCEL: Duration = Duration::from_secs(30);
 /// A daemon that has answered, and waits for one request.
 #[derive(Debug)]
 pub struct Connection {
-    socket: UnixStream,
+    socket: Stream,
     greeting: Vec<u8>,
 }
 
@@ -27,7 +27,7 @@ impl Daemon {
         let attempt = async {
             self.check_private()?;
             let mut socket = loop {
-                match UnixStream::connect(self.socket()).await {
+                match Stream::connect(&self.socket()).await {
                     // Its queue of new callers is full.
                     Err(error) if error.kind() == ErrorKind::WouldBlock => {
                         sleep(Duration::from_millis(5)).await
@@ -35,7 +35,7 @@ impl Daemon {
                     other => break other?,
                 }
             };
-            let greeting = wire::read_frame(&mut socket).await?;
+            let greeting = socket.receive().await?;
             io::Result::Ok(Connection { socket, greeting })
         };
         match timeout(GREETING_TIME, attempt)
@@ -64,14 +64,14 @@ impl Connection {
     /// ready, the daemon is asked to hurry. After an error the request may have run.
     pub async fn call(
         mut self,
-        streams: [BorrowedFd<'_>; 3],
+        streams: [&Handle; 3],
         request: &[u8],
         cancelled: impl Future<Output = ()>,
     ) -> io::Result<Vec<u8>> {
-        wire::send_streams(&self.socket, streams).await?;
-        let (mut reader, mut writer) = self.socket.split();
-        wire::write_frame(&mut writer, request).await?;
-        let mut reply = pin!(wire::read_frame(&mut reader));
+        self.socket.send_streams(streams).await?;
+        self.socket.send(request).await?;
+        let (mut reader, mut writer) = self.socket.0.split();
+        let mut reply = pin!(read_message(&mut reader));
         tokio::select! {
             reply = &mut reply => return reply,
             () = cancelled => {}

@@ -1,9 +1,11 @@
 //! Where a daemon's socket and lock are.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+
+use crate::files::{create_private_dir, is_own_dir};
 
 /// The address of one daemon, running or not.
 #[derive(Debug, Clone)]
@@ -34,16 +36,13 @@ impl Daemon {
 
     /// Creates the folder if need be, and refuses one that anybody else could have prepared or can enter.
     pub fn prepare(&self) -> io::Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        create_private_dir(&self.folder)?;
         self.check_private()
     }
 
     pub(crate) fn check_private(&self) -> io::Result<()> {
         let data = fs::symlink_metadata(&self.folder)?;
-        if data.is_dir()
-            && data.uid() == rustix::process::geteuid().as_raw()
-            && data.mode() & 0o077 == 0
-        {
+        if is_own_dir(&self.folder) && data.mode() & 0o077 == 0 {
             return Ok(());
         }
         Err(io::Error::new(

@@ -1,20 +1,20 @@
 //! The daemon's side.
 
-use std::fs::{self, File, Permissions};
+use std::fs;
 use std::io;
-use std::os::fd::OwnedFd;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::sync::Arc;
 use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::io::AsyncReadExt;
-use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use crate::{Daemon, wire};
+use super::address::Daemon;
+use crate::files;
+use crate::lock::Lock;
+use crate::socket::{self, Stream};
+use crate::stdio::Handle;
 
 const MAX_CALLERS: usize = 1024;
 /// Each caller costs a socket, three streams and a pipe.
@@ -29,7 +29,7 @@ pub struct Request {
     /// What the caller sent.
     pub body: Vec<u8>,
     /// The caller's stdin, stdout and stderr.
-    pub streams: [OwnedFd; 3],
+    pub streams: [Handle; 3],
     /// Ready once the caller has cancelled or died.
     pub cancelled: oneshot::Receiver<()>,
 }
@@ -38,35 +38,28 @@ pub struct Request {
 #[derive(Debug)]
 pub struct Listener {
     daemon: Daemon,
-    socket: Option<UnixListener>,
-    _lock: File,
+    socket: Option<socket::Listener>,
+    lock: Option<Lock>,
 }
 
 impl Daemon {
     /// Becomes the daemon, or gives `None` if another process is. Needs a tokio runtime.
     pub fn listen(&self) -> io::Result<Option<Listener>> {
         self.prepare()?;
-        let lock = File::create(self.lock_file())?;
-        // A daemon that was just leaving may have removed the file that we locked.
-        let is_current =
-            || Ok::<_, io::Error>(fs::metadata(self.lock_file())?.ino() == lock.metadata()?.ino());
-        if lock.try_lock().is_err() || !is_current().unwrap_or(false) {
-            return Ok(None);
-        }
+        let Some(lock) = Lock::try_take(&self.lock_file())? else { return Ok(None) };
         let _ = fs::remove_file(self.socket());
-        let socket = UnixListener::bind(self.socket())?;
-        fs::set_permissions(self.socket(), Permissions::from_mode(0o600))?;
-        let limit = getrlimit(Resource::Nofile);
-        if limit.current.is_some_and(|current| current < DESCRIPTORS) {
-            let _ = setrlimit(
-                Resource::Nofile,
-                Rlimit {
-                    current: Some(limit.maximum.unwrap_or(DESCRIPTORS).min(DESCRIPTORS)),
-                    ..limit
-                },
-            );
-        }
-        Ok(Some(Listener { daemon: self.clone(), socket: Some(socket), _lock: lock }))
+        let socket = socket::Listener::bind(&self.socket())?;
+        files::make_private(&self.socket())?;
+        raise_descriptor_limit();
+        Ok(Some(Listener { daemon: self.clone(), socket: Some(socket), lock: Some(lock) }))
+    }
+}
+
+fn raise_descriptor_limit() {
+    let limit = getrlimit(Resource::Nofile);
+    if limit.current.is_some_and(|current| current < DESCRIPTORS) {
+        let current = Some(limit.maximum.unwrap_or(DESCRIPTORS).min(DESCRIPTORS));
+        let _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
     }
 }
 
@@ -92,7 +85,7 @@ impl Listener {
                 () = sleep(idle), if callers.is_empty() => break,
                 Some(_) = callers.join_next() => {}
                 accepted = socket.accept(), if callers.len() < MAX_CALLERS => match accepted {
-                    Ok((stream, _)) => drop(callers.spawn(attend(stream, greeting.clone(), handler.clone()))),
+                    Ok(stream) => drop(callers.spawn(answer(stream, greeting.clone(), handler.clone()))),
                     Err(_) => sleep(Duration::from_millis(50)).await,
                 },
             }
@@ -106,35 +99,29 @@ impl Listener {
 impl Drop for Listener {
     fn drop(&mut self) {
         let _ = fs::remove_file(self.daemon.socket());
-        let _ = fs::remove_file(self.daemon.lock_file());
+        drop(self.lock.take());
         let _ = fs::remove_dir(&self.daemon.folder);
     }
 }
 
-async fn attend<Reply: Future<Output = Vec<u8>>>(
-    mut socket: UnixStream,
+async fn answer<Reply: Future<Output = Vec<u8>>>(
+    mut socket: Stream,
     greeting: Arc<[u8]>,
     handler: Arc<impl Fn(Request) -> Reply>,
 ) -> io::Result<()> {
-    if socket.peer_cred()?.uid() != rustix::process::geteuid().as_raw() {
-        return Err(io::ErrorKind::PermissionDenied.into());
-    }
     let opening = async {
-        wire::write_frame(&mut socket, &greeting).await?;
-        io::Result::Ok((
-            wire::receive_streams(&socket).await?,
-            wire::read_frame(&mut socket).await?,
-        ))
+        socket.send(&greeting).await?;
+        io::Result::Ok((socket.receive_streams().await?, socket.receive().await?))
     };
     let (streams, body) = timeout(REQUEST_TIME, opening).await??;
     let (cancel, cancelled) = oneshot::channel();
     let mut reply = std::pin::pin!(handler(Request { body, streams, cancelled }));
     let reply = tokio::select! {
         reply = &mut reply => reply,
-        _ = socket.read_u8() => {
+        () = socket.closed() => {
             drop(cancel);
             reply.await
         }
     };
-    timeout(REQUEST_TIME, wire::write_frame(&mut socket, &reply)).await?
+    timeout(REQUEST_TIME, socket.send(&reply)).await?
 }
