@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use hermes_testkit::{Background, free_port};
+use hermes_testkit::{Background, reserve_port};
 use serde_json::Value;
 
 use crate::setup;
@@ -113,7 +113,7 @@ pub(crate) fn run(filter: &str) -> Result<()> {
     let node = setup::recent_node()?;
     let client =
         shell_words::quote(&test_build("conformance-client")?.to_string_lossy()).into_owned();
-    let port = free_port();
+    let port = reserve_port();
     let _server = Background::listening(
         Command::new(test_build("conformance-server")?).arg(port.to_string()),
         port,

@@ -28,7 +28,7 @@ pub(crate) struct Untyped {
 }
 
 impl ArgumentWords {
-    /// Reads the words, files and stdin. Done before a server starts, so that a slip costs nothing.
+    /// Reads the words, files and stdin. Done before a server starts, so that a typo costs nothing.
     pub(crate) async fn read(&self, app: &App) -> Result<Untyped, ToolError> {
         let mut exact = match self.args.as_deref() {
             None => Arguments::new(),

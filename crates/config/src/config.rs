@@ -3,37 +3,11 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::browser::{self, BrowserConfig};
+use crate::context::Context;
+use crate::import::{self, Import, Program};
 use crate::node::Node;
 use crate::toolsets::Toolsets;
-use crate::vars::Vars;
-use crate::{Error, Import, Redactor, Section, ServerEntry, home, server};
-
-/// What a value needs in order to be understood.
-#[derive(Clone)]
-pub(crate) struct Context {
-    pub(crate) home: PathBuf,
-    pub(crate) path: PathBuf,
-    pub(crate) vars: Vars,
-    pub(crate) redactor: Redactor,
-}
-
-impl Context {
-    /// Expands `~`, and starts a relative path at the configuration's folder.
-    pub(crate) fn resolve(&self, path: &str) -> PathBuf {
-        self.path.parent().unwrap_or(Path::new("")).join(self.vars.expand_tilde(path))
-    }
-
-    /// Tells the redactor of every secret in `node`, whether or not its section is ours.
-    pub(crate) fn learn_secrets(&self, key: &str, node: &Node) {
-        match node {
-            Node::Scalar { text, .. } => self.redactor.add_setting(key, &self.vars.expand(text).0),
-            Node::Map(entries) => {
-                entries.iter().for_each(|(key, node)| self.learn_secrets(key, node))
-            }
-            Node::List(items) => items.iter().for_each(|item| self.learn_secrets("", item)),
-        }
-    }
-}
+use crate::{Error, Redactor, Section, ServerEntry, home, server};
 
 /// A user's configuration, made by a [`Loader`](crate::Loader).
 #[derive(Clone)]
@@ -153,6 +127,11 @@ impl Config {
         self.context.vars.expand_word(word)
     }
 
+    /// Reads and translates the file at `path`. Without a `program`, its name and keys decide.
+    pub fn import(&self, path: &Path, program: Option<Program>) -> Result<Import, Error> {
+        import::read_file(&self.context, path, program)
+    }
+
     /// A top-level section, such as `browser`. One that is missing reads as empty.
     pub fn section(&self, name: &str) -> Section<'_> {
         self.root().section(name)
@@ -160,6 +139,13 @@ impl Config {
 
     pub(crate) fn root(&self) -> Section<'_> {
         Section::root(&self.root, &self.context)
+    }
+}
+
+impl Program {
+    /// Those of the user's own files for this program that exist. A project's are not among them.
+    pub fn files(self, config: &Config) -> Vec<PathBuf> {
+        self.user_files(&config.context.vars)
     }
 }
 

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Why the configuration, or one part of it, cannot be used. No message holds a secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -104,4 +104,8 @@ impl Error {
             Self::Invalid { hint, .. } => hint.clone(),
         }
     }
+}
+
+pub(crate) fn unwritable(path: &Path, reason: impl ToString) -> Error {
+    Error::Write { path: path.to_owned(), reason: reason.to_string() }
 }

@@ -3,10 +3,14 @@
 mod blocklist;
 mod browser;
 mod config;
+mod context;
 mod dotenv;
+mod draft;
 mod edit;
+mod emit;
 mod error;
 mod file;
+mod format;
 mod home;
 mod import;
 mod loader;
@@ -20,7 +24,8 @@ mod yaml;
 
 pub use browser::{BrowserConfig, BrowserDriver, Dialogs};
 pub use config::Config;
-pub use edit::{Change, Draft};
+pub use draft::Draft;
+pub use edit::Change;
 pub use error::Error;
 pub use hermes_redact::{Redactor, Secret};
 pub use import::{Import, Program};

@@ -3,7 +3,8 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::config::{Config, Context};
+use crate::config::Config;
+use crate::context::Context;
 use crate::file::Text;
 use crate::vars::Vars;
 use crate::{Error, Redactor, dotenv, file, home, import, yaml};

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::Error;
-use crate::config::Context;
+use crate::context::Context;
 use crate::node::{NULL, Node, same_key};
 
 /// Longer waits are cut to this, so that adding one to the clock cannot overflow.
@@ -90,10 +90,12 @@ impl<'a> Section<'a> {
         self.node.get(key).is_some()
     }
 
-    /// A warning for each key that looks like a slip for one of `known`, which are separated by
+    /// A warning for each key that looks like a typo of one of `known`, which are separated by
     /// white space. Any other key may be another program's.
     pub fn misspelt_keys(&self, known: &str) -> Vec<String> {
-        self.odd_keys(known).filter_map(|(warning, is_close)| is_close.then_some(warning)).collect()
+        self.warn_of_unknown_keys(known)
+            .filter_map(|(warning, is_close)| is_close.then_some(warning))
+            .collect()
     }
 
     /// The settings read so far that could not be used.
@@ -118,6 +120,12 @@ impl<'a> Section<'a> {
     pub(crate) fn apart(mut self) -> Self {
         self.problems = Arc::default();
         self
+    }
+
+    /// Like [`seconds`](Self::seconds), and zero is a problem.
+    pub(crate) fn timeout(&self, key: &str) -> Option<Duration> {
+        let positive = |text: &str| parse_seconds(text).filter(|time| !time.is_zero());
+        self.parsed(key, "a number of seconds above 0", positive)
     }
 
     pub(crate) fn has(&self, key: &str) -> bool {
@@ -238,11 +246,11 @@ impl<'a> Section<'a> {
 
     /// A warning for each key that is not among `known`, which are separated by white space.
     pub(crate) fn unknown_keys(&self, known: &str) -> Vec<String> {
-        self.odd_keys(known).map(|(warning, _)| warning).collect()
+        self.warn_of_unknown_keys(known).map(|(warning, _)| warning).collect()
     }
 
     /// Each warning, and whether its key is close to a known one.
-    fn odd_keys(&self, known: &str) -> impl Iterator<Item = (String, bool)> {
+    fn warn_of_unknown_keys(&self, known: &str) -> impl Iterator<Item = (String, bool)> {
         let keys = self.node.entries().iter().map(|(key, _)| key);
         keys.filter(|key| !known.split_whitespace().any(|name| same_key(name, key))).map(|key| {
             let distance = |name: &&str| strsim::osa_distance(name, &key.to_lowercase());

@@ -148,10 +148,10 @@ impl<'a> Builder<'a> {
             }
         }
         // A repeated key keeps its first place and its last value.
-        let (mut entries, mut places) = (Vec::new(), HashMap::new());
+        let (mut entries, mut indices) = (Vec::new(), HashMap::new());
         for (key, value) in merged.into_iter().chain(own) {
-            let place = *places.entry(key.clone()).or_insert(entries.len());
-            match entries.get_mut(place) {
+            let index = *indices.entry(key.clone()).or_insert(entries.len());
+            match entries.get_mut(index) {
                 Some(entry) => *entry = (key, value),
                 None => entries.push((key, value)),
             }

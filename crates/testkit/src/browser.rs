@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use crate::{Background, Home, HttpServer, Reply, Run, free_port};
+use crate::{Background, Home, HttpServer, Reply, Run, reserve_port};
 
 /// A page with this body.
 pub fn html(body: &str) -> Reply {
@@ -66,7 +66,7 @@ impl Chromium {
         let runs = |name: &&&str| Command::new(name).arg("--version").output().is_ok();
         let program =
             names.iter().find(runs).expect("Chromium is missing; run `cargo xtask setup`");
-        let (port, folder) = (free_port(), TempDir::new().expect("a temporary folder"));
+        let (port, folder) = (reserve_port(), TempDir::new().expect("a temporary folder"));
         let mut command = Command::new(program);
         command.env("HOME", folder.path()).env("TMPDIR", folder.path());
         command.args([

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-/// A stdio server that acts as [`Usual`](crate::Usual) unless scripted, and records what it is sent.
+/// A stdio server that acts as [`WellBehavedServer`](crate::WellBehavedServer) unless scripted, and records what it is sent.
 ///
 /// A script is a list of steps:
 ///

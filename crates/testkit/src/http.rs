@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-use crate::Usual;
+use crate::WellBehavedServer;
 
 /// Enough for any test, and a bound for benchmarks.
 const REQUESTS_KEPT: usize = 1000;
@@ -42,7 +42,7 @@ impl Request {
     }
 
     /// What a correct Streamable HTTP server without sessions replies.
-    pub fn usual(&self, server: Usual) -> Reply {
+    pub fn usual(&self, server: WellBehavedServer) -> Reply {
         let message = self.json();
         match self.method.as_str() {
             "POST" if message["id"].is_null() || message["method"].is_null() => Reply::status(202),

@@ -1,6 +1,6 @@
 //! Watching and ending the processes that a test starts.
 
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -38,14 +38,6 @@ pub fn send_signal(id: u32, name: &str) {
         other => panic!("unknown signal {other}"),
     };
     let _ = kill_process(pid(id), signal);
-}
-
-/// A loopback port that nothing listens on.
-pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0")
-        .and_then(|listener| listener.local_addr())
-        .expect("a free port")
-        .port()
 }
 
 /// A server that is killed, with its children, when this is dropped.

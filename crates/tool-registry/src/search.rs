@@ -40,16 +40,19 @@ fn fields(entry: &Entry) -> [Vec<String>; 3] {
 }
 
 fn strength(term: &str, fields: &[Vec<String>; 3]) -> f64 {
-    let fit = |word: &String| match () {
-        () if word == term => 1.0,
+    let fit = |word: &String| {
         // Chinese and Japanese are written without spaces.
-        () if (term.len() >= 3 && word.starts_with(term))
-            || (!term.is_ascii() && word.contains(term)) =>
-        {
+        let is_part = (term.len() >= 3 && word.starts_with(term))
+            || (!term.is_ascii() && word.contains(term));
+        if word == term {
+            1.0
+        } else if is_part {
             0.6
+        } else if word.len() >= 4 && term.starts_with(word.as_str()) {
+            0.4
+        } else {
+            0.0
         }
-        () if word.len() >= 4 && term.starts_with(word.as_str()) => 0.4,
-        () => 0.0,
     };
     fields
         .iter()

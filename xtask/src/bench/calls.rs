@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 
 use anyhow::Result;
-use hermes_testkit::{Background, free_port, npm_program};
+use hermes_testkit::{Background, npm_program, reserve_port};
 use serde_json::json;
 
 use super::measure::{Target, cost, race, race_commands, row};
@@ -63,7 +63,7 @@ pub(super) fn library(bench: &Bench) -> Result<()> {
         release("xtask-drivers", "load", bench.builds)?,
         release("xtask-drivers", "rmcp-client", bench.builds)?,
     );
-    let port = free_port();
+    let port = reserve_port();
     let _server =
         Background::listening(Command::new(&bench.echo).args(["--http", &port.to_string()]), port);
     let url = format!("http://127.0.0.1:{port}/mcp");

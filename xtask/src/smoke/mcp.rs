@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use hermes_testkit::{
-    Background, Home, Running, free_port, modern_server, npm_program, wait_until,
+    Background, Home, Running, modern_server, npm_program, reserve_port, wait_until,
 };
 use serde_json::{Value, json};
 
@@ -87,7 +87,7 @@ fn everything_on_stdio(home: Home, _: &Options) {
 }
 
 fn everything_on(home: &Home, mode: &str, path: &str, transport: &str) {
-    let port = free_port();
+    let port = reserve_port();
     let _server = start_everything(mode, port);
     home.set_servers(
         json!({"every": {"url": format!("http://127.0.0.1:{port}{path}"), "roots": ["/tmp"]}}),
@@ -103,7 +103,7 @@ fn call(batch: &mut Running, name: &str, arguments: Value) -> Value {
 
 fn restart_between_calls(home: Home, _: &Options) {
     for (mode, path) in [("streamableHttp", "/mcp"), ("sse", "/sse")] {
-        let port = free_port();
+        let port = reserve_port();
         home.set_servers(json!({"every": {"url": format!("http://127.0.0.1:{port}{path}")}}));
         let mut batch = home.start(&["tools", "batch"]);
         for message in ["before", "after"] {
@@ -135,7 +135,7 @@ fn python_on_stdio(home: Home, _: &Options) {
 }
 
 fn python_on_http(home: Home, _: &Options) {
-    let ([python, script], port) = (modern_server(), free_port());
+    let ([python, script], port) = (modern_server(), reserve_port());
     let _server =
         Background::listening(Command::new(python).arg(script).arg(port.to_string()), port);
     home.set_servers(json!({"py": {"url": format!("http://127.0.0.1:{port}/mcp")}}));

@@ -1,6 +1,6 @@
 //! `serve`, used by clients that are not ours: the official Inspector, and rmcp.
 
-use hermes_testkit::{Background, Home, HttpServer, Reply, free_port, npm_program};
+use hermes_testkit::{Background, Home, HttpServer, Reply, npm_program, reserve_port};
 use serde_json::{Value, json};
 
 use super::{Options, Test};
@@ -54,7 +54,8 @@ fn inspector(home: Home, _: &Options) {
 }
 
 fn rmcp(home: Home, _: &Options) {
-    let (page, port, token) = (prepare(&home), free_port(), format!("smoke{}", std::process::id()));
+    let (page, port, token) =
+        (prepare(&home), reserve_port(), format!("smoke{}", std::process::id()));
     let program = test_build("rmcp-client").expect("the rmcp client builds");
     let _server = Background::listening(
         &mut home.command(&["serve", "--http", &port.to_string(), "--token", &token]),

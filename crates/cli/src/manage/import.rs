@@ -59,10 +59,10 @@ impl Import {
         }
         left_out.iter().for_each(|note| app.console.warn(note));
         if drafts.is_empty() {
-            let place = files.first().map(|file| file.display().to_string());
-            let place =
-                place.or(self.from.map(|program| format!("the usual files of {}", program.name())));
-            let message = format!("there is no server to import in {}", place.unwrap_or_default());
+            let source = files.first().map(|file| file.display().to_string());
+            let source = source
+                .or(self.from.map(|program| format!("the usual files of {}", program.name())));
+            let message = format!("there is no server to import in {}", source.unwrap_or_default());
             return Err(ToolError::new(ErrorKind::NotFound, message).with_hint(
                 "`hermes-tools mcp import` lists what there is; a project's file must be named",
             ));

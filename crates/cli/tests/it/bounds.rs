@@ -5,8 +5,8 @@ use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
 
 use hermes_testkit::{
-    Background, Fixture, Home, HttpServer, Reply, Usual, free_port, is_alive, send_signal,
-    wait_until,
+    Background, Fixture, Home, HttpServer, Reply, WellBehavedServer, is_alive, reserve_port,
+    send_signal, wait_until,
 };
 use serde_json::{Value, json};
 
@@ -49,8 +49,10 @@ fn one_wrong_leaf_in_a_deep_filter_is_found() {
         let filter = json!({union: [branch("and", &list), branch("or", &list), branch("not", &inner), leaf]});
         let schema =
             json!({"type": "object", "properties": {"filter": inner}, "$defs": {"filter": filter}});
-        let server =
-            scripted(json!([{"name": "find", "inputSchema": schema}]), Usual::text("found"));
+        let server = scripted(
+            json!([{"name": "find", "inputSchema": schema}]),
+            WellBehavedServer::text("found"),
+        );
         let home = home();
         configure(&home, &server, json!({}));
         for (field, expected) in [("nmae", "filter"), ("name", "found")] {
@@ -80,7 +82,7 @@ fn a_result_of_many_small_records_takes_at_most_ten_times_its_size() {
                 format!(r#"{{"contents":[{parts}{{"uri":"a","text":"last"}}]}}"#)
             }
             Some("tools/list") => json!({"tools": [{"name": "rows", "inputSchema": {"type": "object"}, "outputSchema": schema}]}).to_string(),
-            _ => return request.usual(Usual::default()),
+            _ => return request.usual(WellBehavedServer::default()),
         };
         let body =
             format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, request.json()["id"]);
@@ -106,7 +108,7 @@ fn an_error_or_a_log_of_many_small_records_is_cut_down() {
     let data = format!("[{}0]", r#"{"a":1},"#.repeat(10_000_000 / 8));
     let server = HttpServer::start(move |request| {
         if request.json()["method"] != "tools/call" {
-            return request.usual(Usual::default());
+            return request.usual(WellBehavedServer::default());
         }
         let log = format!(r#""method":"notifications/message","params":{{"data":{data}}}"#);
         let error = format!(r#"{{"code":-1,"message":"too many rows","data":{data}}}"#);
@@ -138,7 +140,7 @@ fn a_server_that_asks_without_reading_fills_no_queue() {
 #[test]
 fn a_hung_server_and_idle_connections_lock_nobody_out() {
     let (home, hung, well, port) =
-        (home(), Fixture::legacy().on("tools/call", json!([])), Fixture::legacy(), free_port());
+        (home(), Fixture::legacy().on("tools/call", json!([])), Fixture::legacy(), reserve_port());
     let token = crate::redaction::planted("serve");
     let home = home.with_env("HERMES_TOOLS_TOKEN", &token);
     home.set_servers(json!({"hung": hung.entry(), "well": well.entry()}));

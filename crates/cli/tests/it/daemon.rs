@@ -44,7 +44,8 @@ fn a_server_is_shared_only_while_its_definition_is_the_same() {
     let first = home.run(&call).ok();
     assert_eq!(home.run(&call).ok(), first);
     assert_ne!(home.run(&["mcp", "call", "s", "pid", "--no-daemon"]).ok(), first);
-    assert_ne!(home.command(&call).current_dir("/").output().unwrap().stdout, first.as_bytes());
+    let elsewhere = home.command(&call).current_dir("/").output().unwrap();
+    assert!(elsewhere.status.success() && elsewhere.stdout != first.as_bytes(), "{elsewhere:?}");
     let mut edited = server.entry();
     edited["env"] = json!({"EDITED": "1"});
     home.set_servers(json!({"s": edited}));

@@ -1,6 +1,6 @@
 //! What the user has forbidden or kept secret stays so, on every path to a tool.
 
-use hermes_testkit::{Fixture, Home, Usual};
+use hermes_testkit::{Fixture, Home, WellBehavedServer};
 use serde_json::{Value, json};
 
 use crate::process::{each_way, on_terminal};
@@ -24,7 +24,10 @@ pub(crate) fn scripted(tools: Value, result: Value) -> Fixture {
 
 fn store() -> Fixture {
     let tool = |name, is_read_only| json!({"name": name, "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": is_read_only}});
-    scripted(json!([tool("read", true), tool("delete-all", false)]), Usual::text("done"))
+    scripted(
+        json!([tool("read", true), tool("delete-all", false)]),
+        WellBehavedServer::text("done"),
+    )
 }
 
 /// The outcome of a call by `mcp call`, `tools call`, `batch` and `serve`, as text.
@@ -54,7 +57,10 @@ fn an_excluded_tool_runs_on_no_path() {
             json!({"include": ["mcp_s_read"]}),
         ] {
             configure(home, server, json!({"tools": filter}));
-            on_every_path(home, "delete-all", &[]);
+            for outcome in on_every_path(home, "delete-all", &[]) {
+                let refusals = ["not_found", "nknown tool", "tools.include", "tools.exclude"];
+                assert!(refusals.iter().any(|word| outcome.contains(word)), "{outcome}");
+            }
             assert!(server.received("tools/call").is_empty(), "{filter}");
         }
         assert!(on_every_path(home, "read", &[]).iter().all(|outcome| outcome.contains("done")));
@@ -66,7 +72,10 @@ fn an_entry_that_matches_nothing_draws_a_warning() {
     each_way(store, |home, server| {
         configure(home, server, json!({"tools": {"exclude": ["delet_*", "read"]}}));
         for words in [&["mcp", "tools", "s"][..], &["tools", "list"], &["doctor"]] {
-            let shown = home.run(words).to_string();
+            let run = home.run(words);
+            let shown = run.to_string();
+            // Without Chromium, `doctor` has a problem to report.
+            assert!(run.code == 0 || words == ["doctor"], "{shown}");
             assert!(shown.contains("'delet_*'") && !shown.contains("'read'"), "{shown}");
         }
     });
@@ -75,7 +84,7 @@ fn an_entry_that_matches_nothing_draws_a_warning() {
 #[test]
 fn an_empty_include_or_a_disabled_toolset_offers_nothing() {
     each_way(store, |home, server| {
-        let is_offered = || home.run(&["tools", "list"]).stdout.contains("mcp_s_");
+        let is_offered = || home.run(&["tools", "list"]).ok().contains("mcp_s_");
         assert!(is_offered());
         configure(home, server, json!({"tools": {"include": []}}));
         assert!(!is_offered());
@@ -94,7 +103,7 @@ fn an_empty_include_or_a_disabled_toolset_offers_nothing() {
         }
         let mut served = serve(home, &[]);
         assert_eq!(names(&mut served), [""; 0]);
-        served.finish();
+        served.finish().ok();
         assert!(server.received("tools/call").is_empty());
     });
 }
@@ -112,8 +121,10 @@ fn an_untrusted_server_changes_nothing_without_approval() {
             let shown = on_terminal(home.command(&["mcp", "call", "s", "delete-all"]), keys);
             assert!(shown.contains("Run it? [y/N]") && calls() == total, "{shown}");
         }
-        on_every_path(home, "read", &[]);
-        on_every_path(home, "delete-all", &["--approve"]);
+        assert!(refusals[..3].iter().all(|it| it.contains("--approve")), "{refusals:#?}");
+        for (tool, flags) in [("read", &[][..]), ("delete-all", &["--approve"])] {
+            assert!(on_every_path(home, tool, flags).iter().all(|it| it.contains("done")));
+        }
         assert_eq!(calls(), 9);
     });
 }
@@ -137,7 +148,7 @@ fn a_default_is_no_consent_and_each_question_is_shown() {
                 let run = home.run(&[&["mcp", "call", "s", "pid"], flags].concat());
                 let answer = server.ledger().into_iter().rfind(|message| message["id"] == "q");
                 assert_eq!(answer.unwrap()["result"]["action"], action, "{run}");
-                assert!(run.stderr.contains("Drop the table?"), "{run}");
+                assert!(run.code == 0 && run.stderr.contains("Drop the table?"), "{run}");
             }
         });
     }
@@ -176,7 +187,7 @@ fn a_model_sees_markers_for_the_users_secrets_and_cannot_write_them_back() {
             let back = json!({"lines": ["KEY=[REDACTED:SHOP_API_KEY]"]});
             assert_eq!(home.run(&["tools", "call", "mcp_s_read", &back.to_string()]).code, 2);
             assert_eq!(call(&mut served, "mcp_s_read", back)["result"]["isError"], true);
-            served.finish();
+            served.finish().ok();
             assert_eq!(server.received("tools/call").len(), before);
         },
     );
@@ -254,5 +265,5 @@ fn calls_wait_their_turn_where_the_server_takes_one_at_a_time() {
     }
     let first = std::iter::repeat_with(|| served.receive()).find(|it| it["id"].is_number());
     assert_eq!(first.unwrap()["id"], 2);
-    served.finish();
+    served.finish().ok();
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::Stdio;
 
-use hermes_testkit::{Home, HttpServer, Reply, Request, Usual};
+use hermes_testkit::{Home, HttpServer, Reply, Request, WellBehavedServer};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -110,7 +110,7 @@ fn protected(request: &Request, issuer: &str) -> Reply {
         let metadata = json!({"resource": format!("{base}/mcp"), "authorization_servers": [issuer], "scopes_supported": ["read"]});
         Reply::json(200, &metadata)
     } else if request.header("authorization") == Some(&format!("Bearer {}", planted("access"))) {
-        request.usual(Usual::default())
+        request.usual(WellBehavedServer::default())
     } else {
         let challenge = format!("Bearer resource_metadata=\"{base}/meta\"");
         Reply::status(401).with_header("WWW-Authenticate", &challenge)

@@ -13,4 +13,6 @@ mod results;
 mod sampling;
 mod serve;
 mod sign_in;
+mod toolbox;
+mod trace;
 mod transcripts;

@@ -1,6 +1,6 @@
 //! `mcp add`, `remove` and `import`, and `doctor`.
 
-use hermes_testkit::{Fixture, Home, HttpServer, Reply, Usual};
+use hermes_testkit::{Fixture, Home, HttpServer, Reply, WellBehavedServer};
 use serde_json::{Value, json};
 
 fn home() -> Home {
@@ -45,7 +45,7 @@ fn a_server_is_tried_saved_and_removed() {
 fn a_wrong_header_is_not_saved() {
     let home = home();
     let server = HttpServer::start(|request| match request.header("x-team-key") {
-        Some("blue") => request.usual(Usual::default()),
+        Some("blue") => request.usual(WellBehavedServer::default()),
         _ => Reply::status(401),
     });
     let add = |header| home.run(&["mcp", "add", "s", &server.url("/"), "--header", header]).code;
@@ -116,15 +116,45 @@ fn doctor_gives_each_problem_a_fix_and_spends_nothing() {
     assert!(fixture.received("initialize")[0]["params"]["capabilities"]["sampling"].is_null());
 
     let (code, checks) = examine(json!({"bad": {"command": "no-such-program", "timeuot": 1}}));
-    let flaws: Vec<_> = checks
+    let statuses: Vec<_> = checks
         .iter()
         .filter(|check| check["hint"].is_string())
         .map(|check| &check["status"])
         .collect();
-    assert_eq!((code, json!(flaws)), (1, json!(["problem", "warning"])));
+    assert_eq!((code, json!(statuses)), (1, json!(["problem", "warning"])));
     assert!(paid.requests().is_empty());
 
     home.write("config.yaml", "a: [");
     let broken = home.run(&["doctor"]);
     assert!(broken.code == 1 && broken.stdout.contains("fix: "), "{broken}");
+}
+
+#[test]
+fn the_next_edit_removes_what_a_killed_one_left() {
+    let home = home();
+    home.write("config.yaml", "# mine\n");
+    let files = || std::fs::read_dir(home.path()).unwrap().count();
+    // The system kills a process that writes past its limit on the size of files.
+    let mut killed = home.other_command("sh");
+    killed.args(["-c", "ulimit -c 0; ulimit -f 0; exec \"$0\" mcp add a --no-check -- x"]);
+    let output = killed.arg(env!("CARGO_BIN_EXE_hermes-tools")).output().unwrap();
+    assert_eq!((output.status.code(), files()), (None, 2));
+    assert_eq!(std::fs::read_to_string(home.path().join("config.yaml")).unwrap(), "# mine\n");
+
+    home.run(&["mcp", "add", "a", "--no-check", "--", "x"]).ok();
+    assert_eq!(files(), 1);
+}
+
+#[test]
+fn ctrl_c_ends_an_edit_that_waits_for_another() {
+    let (home, server) = (home(), Fixture::legacy());
+    let other_edit = std::fs::File::open(home.path()).unwrap();
+    other_edit.lock().unwrap();
+    let adding = home.start(&["mcp", "add", "a", "--", Fixture::program(), &server.args()[0]]);
+    // The tools' names are saved just before the edit.
+    let names = home.path().join("hermes-tools/completions");
+    hermes_testkit::wait_until("the server was tried", || names.exists());
+    hermes_testkit::send_signal(adding.id(), "INT");
+    assert_eq!(adding.finish().code, 130);
+    assert!(!home.path().join("config.yaml").exists());
 }

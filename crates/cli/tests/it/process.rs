@@ -178,7 +178,7 @@ fn integers_keep_every_digit_both_ways() {
 fn the_example_calls_a_configured_server_and_stops_it() {
     let example =
         std::path::Path::new(env!("CARGO_BIN_EXE_hermes-tools")).with_file_name("examples/agent");
-    assert!(example.exists(), "run `cargo build --example agent`, or the tests without a filter");
+    assert!(example.exists(), "run `cargo build --example agent`, or the workspace's tests");
     let (home, server) = (Home::new(example), Fixture::legacy());
     home.set_servers(json!({"s": server.entry(), "broken": {"command": "/nonexistent"}}));
     let listed = home.run(&[]).ok();

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::Stdio;
 
-use hermes_testkit::{Fixture, Home, HttpServer, Reply, free_port};
+use hermes_testkit::{Fixture, Home, HttpServer, Reply, reserve_port};
 use serde_json::json;
 
 fn home() -> Home {
@@ -78,7 +78,7 @@ fn no_failure_shows_a_secret() {
             status => Reply::json(status.parse().unwrap_or(404), &error),
         }
     });
-    let closed = format!("127.0.0.1:{}", free_port());
+    let closed = format!("127.0.0.1:{}", reserve_port());
     let mut urls: Vec<_> = ["garbage", "hangup", "loop", "page", "400", "401"]
         .map(|path| remote.url(&format!("/{path}")))
         .into();
@@ -148,7 +148,7 @@ fn no_failure_shows_a_secret() {
         [&["mcp", "list"][..], &["daemon", "status", "--json"], &["daemon", "stop"]]
             .map(|words| home.run(words));
     for run in through_daemon {
-        assert!(!run.to_string().contains(MARK), "{run}");
+        assert!(run.code == 0 && !run.to_string().contains(MARK), "{run}");
     }
     assert_no_file_holds_a_secret(&home.path().join("hermes-tools"));
     let answers = fixtures[3].ledger().into_iter().filter(|message| message["id"] == "s");

@@ -2,7 +2,7 @@
 
 use std::os::unix::ffi::OsStrExt;
 
-use hermes_testkit::{Fixture, HttpServer, Reply, Request, Usual};
+use hermes_testkit::{Fixture, HttpServer, Reply, Request, WellBehavedServer};
 use serde_json::{Value, json};
 
 use crate::guards::{configure, on_every_path, scripted};
@@ -21,7 +21,7 @@ fn tool(schemas: Value) -> Value {
 fn answering(reply: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> HttpServer {
     HttpServer::start(move |request| match request.calls("tools/call") {
         true => reply(request),
-        false => request.usual(Usual::default()).with_header("Mcp-Session-Id", "one"),
+        false => request.usual(WellBehavedServer::default()).with_header("Mcp-Session-Id", "one"),
     })
 }
 
@@ -56,7 +56,7 @@ fn a_required_parameter_with_a_default_is_filled_in() {
     let properties =
         json!({"level": {"type": "string", "default": "info"}, "optional": {"default": 1}});
     let schema = json!({"type": "object", "properties": properties, "required": ["level"]});
-    let server = || scripted(tool(json!({"inputSchema": schema})), Usual::text(""));
+    let server = || scripted(tool(json!({"inputSchema": schema})), WellBehavedServer::text(""));
     each_way(server, |home, server| {
         on_every_path(home, "t", &[]);
         let sent =
@@ -110,7 +110,7 @@ fn nothing_is_printed_twice() {
 #[test]
 fn a_long_result_is_saved_with_its_lines() {
     let text = "a \"line\"\n".repeat(50_000);
-    let (home, server) = (home(), scripted(tool(json!({})), Usual::text(&text)));
+    let (home, server) = (home(), scripted(tool(json!({})), WellBehavedServer::text(&text)));
     configure(&home, &server, json!({}));
     let shown = home.run(&["tools", "call", "mcp_s_t", "--max-result-chars", "1000"]).ok();
     let path = shown.split(['"', ' ']).find(|word| word.ends_with(".txt")).unwrap();
@@ -172,7 +172,7 @@ fn a_child_gets_certificate_paths_and_expanded_variables() {
     let run = home.run(&["mcp", "call", &server, "env", "--env", "AT=${UNSET}"]);
     assert!(run.code == 2 && run.stderr.contains("UNSET"), "{run}");
 
-    let remote = HttpServer::start(|request| request.usual(Usual::default()));
+    let remote = HttpServer::start(|request| request.usual(WellBehavedServer::default()));
     home.run(&["mcp", "tools", &remote.url("/mcp"), "--header", "X-At: ${REGION}"]).ok();
     assert_eq!(remote.received("tools/list")[0].header("x-at"), Some("eu"));
 }
@@ -181,7 +181,7 @@ fn a_child_gets_certificate_paths_and_expanded_variables() {
 fn cookies_go_back_to_the_server_that_set_them_and_to_no_other() {
     let start = |cookie: &'static str| {
         HttpServer::start(move |request| {
-            request.usual(Usual::default()).with_header("Set-Cookie", cookie)
+            request.usual(WellBehavedServer::default()).with_header("Set-Cookie", cookie)
         })
     };
     let (home, a, b) = (home(), start("node=a; Path=/"), start("other=b; Path=/"));

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 const KEY: &str = "key-of-the-scripted-model";
 
 /// Calls `add` when it must, and otherwise repeats the last message and the key that it was sent.
-fn scripted(request: &Request) -> Reply {
+pub(crate) fn scripted(request: &Request) -> Reply {
     let body = request.json();
     let message = if body["tool_choice"] == "required" {
         json!({"tool_calls": [{"id": "c1", "function": {"name": "add", "arguments": r#"{"a":40,"b":2}"#}}]})
@@ -30,7 +30,7 @@ fn home() -> Home {
 }
 
 /// Configures `model`, and `server` under the name `s`.
-fn configure(home: &Home, model: &HttpServer, mut server: Value, sampling: Value) {
+pub(crate) fn configure(home: &Home, model: &HttpServer, mut server: Value, sampling: Value) {
     server["sampling"] = sampling;
     let model =
         json!({"base_url": model.url("/v1"), "default": "small", "api_key": "${MODEL_KEY}"});
@@ -38,7 +38,7 @@ fn configure(home: &Home, model: &HttpServer, mut server: Value, sampling: Value
     home.write("config.yaml", json!({"model": model, "mcp_servers": {"s": server}}).to_string());
 }
 
-fn everything() -> Value {
+pub(crate) fn everything() -> Value {
     json!({"command": npm_program("mcp-server-everything")})
 }
 

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 
-use hermes_testkit::{Background, Fixture, Home, Running, free_port, is_alive, wait_until};
+use hermes_testkit::{Background, Fixture, Home, Running, is_alive, reserve_port, wait_until};
 use serde_json::{Value, json};
 
 use crate::transcripts::home;
@@ -111,7 +111,7 @@ fn lazy_offers_three_tools_that_reach_the_rest() {
 
 #[test]
 fn a_config_that_lists_this_server_does_not_recurse() {
-    let (home, port) = (home().with_env("HERMES_TOOLS_TOKEN", &"t".repeat(20)), free_port());
+    let (home, port) = (home().with_env("HERMES_TOOLS_TOKEN", &"t".repeat(20)), reserve_port());
     let (url, header) =
         (format!("http://127.0.0.1:{port}/mcp"), format!("Bearer {}", "t".repeat(20)));
     let child = json!({"command": env!("CARGO_BIN_EXE_hermes-tools"), "args": ["serve"], "env": {"HERMES_HOME": home.path()}});
@@ -171,7 +171,7 @@ fn http_checks_token_host_origin_and_size() {
 
 #[test]
 fn a_session_has_one_stream_for_notifications() {
-    let (port, token) = (free_port(), crate::redaction::planted("serve"));
+    let (port, token) = (reserve_port(), crate::redaction::planted("serve"));
     let home = home().with_env("HERMES_TOOLS_TOKEN", &token);
     let _server =
         Background::listening(&mut home.command(&["serve", "--http", &port.to_string()]), port);

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
-use hermes_testkit::{Home, HttpServer, Reply, Request, Usual, wait_until};
+use hermes_testkit::{Home, HttpServer, Reply, Request, WellBehavedServer, wait_until};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use url::Url;
@@ -101,12 +101,12 @@ fn answer(state: &mut State, request: &Request) -> Reply {
         {
             challenge(401, "scope=\"read\"")
         }
-        _ if !request.calls("tools/call") => request.usual(Usual::default()),
+        _ if !request.calls("tools/call") => request.usual(WellBehavedServer::default()),
         _ if state.blabs => Reply::new(400, "text/plain", format!("{access} {refresh}")),
         _ if state.needs_admin && !state.asked["scope"].contains("admin") => {
             challenge(403, "error=\"insufficient_scope\", scope=\"admin\"")
         }
-        _ => request.usual(Usual::default()),
+        _ => request.usual(WellBehavedServer::default()),
     }
 }
 
@@ -253,10 +253,10 @@ fn an_interrupted_refresh_still_stores_its_token() {
     provider.login(&home);
     provider.state().is_revoked = true;
     provider.state().is_held = true;
-    let running = home.start(&CALL);
+    let mut running = home.start(&[&CALL[..], &["--json"]].concat());
     wait_until("the refresh is sent", || provider.token_requests() == 2);
     hermes_testkit::send_signal(running.id(), "INT");
-    std::thread::sleep(std::time::Duration::from_millis(300));
+    assert_eq!(running.receive()["code"], "interrupted");
     provider.state().is_held = false;
     assert_eq!(running.finish().code, 130);
     assert_eq!((home.run(&CALL).ok().as_str(), provider.token_requests()), ("hi\n", 2));

@@ -7,7 +7,7 @@ use std::{fs, io};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use hermes_os::{FolderLock, files};
 
-use super::unwritable;
+use crate::error::unwritable;
 use crate::{Error, file};
 
 const LOCK_TIMEOUT: Duration = Duration::from_secs(20);

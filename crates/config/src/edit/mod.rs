@@ -1,16 +1,14 @@
 //! Adding and removing servers, with every other byte of the file left as it is.
 
 mod disk;
-mod draft;
-mod emit;
 mod outline;
 mod splice;
 
 use std::path::Path;
 
-pub use draft::Draft;
-
-use crate::import::Format;
+use crate::draft::Draft;
+use crate::error::unwritable;
+use crate::format::Format;
 use crate::node::{NULL, Node};
 use crate::{Config, Error, ServerEntry, file, server, yaml};
 
@@ -81,7 +79,7 @@ impl Document<'_> {
                 servers.retain(|(name, _)| name != draft.name());
                 servers.push((draft.name().to_owned(), draft.entry.clone()));
                 let done = splice::set(self.text, &keys, draft.name(), &draft.entry);
-                done.ok_or_else(|| self.too_intricate())?;
+                done.ok_or_else(|| self.would_change_more())?;
             }
             changes.push(change);
         }
@@ -106,7 +104,7 @@ impl Document<'_> {
         if servers.extract_if(.., |(other, _)| other == name).count() == 0 {
             return Ok(false);
         }
-        splice::remove(self.text, &keys, name).ok_or_else(|| self.too_intricate())?;
+        splice::remove(self.text, &keys, name).ok_or_else(|| self.would_change_more())?;
         self.verify(&root).map(|()| true)
     }
 
@@ -141,26 +139,22 @@ impl Document<'_> {
             return Err(unwritable(self.path, "its servers are not sections under their names"));
         };
         let Some((key, rest)) = keys.split_first() else { return Ok(entries) };
-        let place = entries.iter().position(|(name, _)| name == key).unwrap_or(entries.len());
-        if place == entries.len() {
+        let index = entries.iter().position(|(name, _)| name == key).unwrap_or(entries.len());
+        if index == entries.len() {
             entries.push((key.clone(), NULL.clone()));
         }
-        self.servers(&mut entries[place].1, rest)
+        self.servers(&mut entries[index].1, rest)
     }
 
     /// The edit was made on the text; this checks it against the same edit on the meaning.
     fn verify(&self, expected: &Node) -> Result<(), Error> {
         match self.read() {
             Ok(root) if root.means(expected) => Ok(()),
-            _ => Err(self.too_intricate()),
+            _ => Err(self.would_change_more()),
         }
     }
 
-    fn too_intricate(&self) -> Error {
+    fn would_change_more(&self) -> Error {
         unwritable(self.path, "other settings would change too, such as those sharing an anchor")
     }
-}
-
-fn unwritable(path: &Path, reason: impl ToString) -> Error {
-    Error::Write { path: path.to_owned(), reason: reason.to_string() }
 }

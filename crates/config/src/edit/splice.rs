@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::emit;
-use super::outline::{Entry, Place, outline};
+use super::outline::{Entry, Span, outline};
+use crate::emit;
 use crate::node::Node;
 
 const BREAKS: [char; 2] = ['\r', '\n'];
@@ -17,7 +17,7 @@ pub(super) fn set(text: &mut String, keys: &[String], name: &str, value: &Node) 
         return append(text, &root, keys.first()?, &section, step);
     };
     let section = &holder.value;
-    if let Some(old) = section.position(name).map(|place| &section.entries[place]) {
+    if let Some(old) = section.position(name).map(|index| &section.entries[index]) {
         let (range, new) = match section.is_flow {
             true => (old.start..old.value.end, emit::json(name, value)),
             false => {
@@ -46,11 +46,11 @@ pub(super) fn remove(text: &mut String, keys: &[String], name: &str) -> Option<(
     loop {
         let root = outline(text)?;
         let (_, holder) = find(&root, keys)?;
-        let Place { entries, is_flow, .. } = &holder.value;
-        let Some(place) = holder.value.position(name) else { return Some(()) };
-        let entry = &entries[place];
+        let Span { entries, is_flow, .. } = &holder.value;
+        let Some(index) = holder.value.position(name) else { return Some(()) };
+        let entry = &entries[index];
         if *is_flow {
-            let neighbour = place.checked_sub(1).map(|before| &entries[before]);
+            let neighbour = index.checked_sub(1).map(|before| &entries[before]);
             remove_from_flow(text, entry, neighbour);
         } else {
             text.replace_range(lines_of(text, entry), "");
@@ -86,13 +86,13 @@ fn comma_after(text: &str, position: usize) -> Option<usize> {
 }
 
 /// The entry at the end of `keys`, and the section that holds it.
-fn find<'a>(section: &'a Place, keys: &[String]) -> Option<(&'a Place, &'a Entry)> {
+fn find<'a>(section: &'a Span, keys: &[String]) -> Option<(&'a Span, &'a Entry)> {
     let (key, rest) = keys.split_first()?;
     let entry = &section.entries[section.position(key)?];
     if rest.is_empty() { Some((section, entry)) } else { find(&entry.value, rest) }
 }
 
-fn append(text: &mut String, section: &Place, key: &str, value: &Node, step: usize) -> Option<()> {
+fn append(text: &mut String, section: &Span, key: &str, value: &Node, step: usize) -> Option<()> {
     match (section.is_flow, section.entries.last()) {
         (true, None) => text.insert_str(section.end.checked_sub(1)?, &emit::json(key, value)),
         (true, Some(last)) => {
@@ -160,7 +160,7 @@ fn indentation(text: &str, position: usize) -> usize {
 }
 
 /// How far the file's author indents.
-fn indent_step(text: &str, root: &Place) -> usize {
+fn indent_step(text: &str, root: &Span) -> usize {
     let step = |entry: &Entry| {
         let child = entry.value.entries.first().filter(|_| !entry.value.is_flow)?;
         indentation(text, child.start).checked_sub(indentation(text, entry.start))

@@ -1,12 +1,14 @@
 //! Takes an entry apart, so that what is left over can be reported.
 
-use super::Source;
-use super::translate::Settings;
+use super::source::Source;
 use crate::node::{Node, same_key};
 use crate::section::{parse_flag, parse_number};
 
 /// Keys that change nothing about how a server is reached.
 const LABELS: [&str; 5] = ["name", "description", "gallery", "version", "icon"];
+
+/// Our keys, with their values.
+pub(super) type Settings = Vec<(&'static str, Node)>;
 
 /// The keys of an entry that have not been translated yet.
 pub(super) struct Fields<'a> {

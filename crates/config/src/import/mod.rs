@@ -1,24 +1,25 @@
 //! Other programs' MCP servers, in our terms.
 
 mod fields;
-mod formats;
 mod programs;
 mod selection;
+mod source;
 mod switches;
 mod translate;
 mod variables;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-pub(crate) use formats::Format;
 pub use programs::Program;
+use source::Source;
 use switches::Switches;
 
-use crate::config::Context;
+use crate::context::Context;
 use crate::file::Text;
+use crate::format::Format;
 use crate::node::Node;
 use crate::toolsets::Toolsets;
-use crate::{Config, Draft, Error, Section, file, server};
+use crate::{Draft, Error, Section, file, server};
 
 /// The servers of another program's file.
 #[derive(Clone, Debug, Default)]
@@ -30,21 +31,23 @@ pub struct Import {
     pub notes: Vec<String>,
 }
 
-impl Config {
-    /// Reads and translates the file at `path`. Without a `program`, its name and keys decide.
-    pub fn import(&self, path: &Path, program: Option<Program>) -> Result<Import, Error> {
-        let path = self.context.vars.folder.join(path);
-        let text = file::read(&path)?.ok_or_else(|| file::missing(&path))?;
-        let format = Format::of(&path, &text.content);
-        let root = text.parse(&path, |text| format.parse(text, &path))?;
-        let mut import =
-            Source::new(&self.context, &path, &root, program).read(&path, &root, format)?;
-        for draft in &mut import.servers {
-            self.context.learn_secrets("", &draft.entry);
-            draft.notes.extend(translate::caveats(&draft.entry));
-        }
-        Ok(import)
+/// Reads and translates the file at `path`. Without a `program`, its name and keys decide.
+pub(crate) fn read_file(
+    context: &Context,
+    path: &Path,
+    program: Option<Program>,
+) -> Result<Import, Error> {
+    let path = context.vars.folder.join(path);
+    let text = file::read(&path)?.ok_or_else(|| file::missing(&path))?;
+    let format = Format::of(&path, &text.content);
+    let root = text.parse(&path, |text| format.parse(text, &path))?;
+    let mut import =
+        read_servers(&Source::new(context, &path, &root, program), &path, &root, format)?;
+    for draft in &mut import.servers {
+        context.learn_secrets("", &draft.entry);
+        draft.notes.extend(translate::caveats(&draft.entry));
     }
+    Ok(import)
 }
 
 /// The settings in `text`, and what had to be left out if they are another program's.
@@ -67,8 +70,12 @@ pub(crate) fn read_any(text: &Text, context: &Context) -> Result<(Node, Import),
         return Ok((root, Import::default()));
     }
     // Their other settings, such as `model`, mean other things than ours.
-    let import =
-        Source::new(context, &context.path, &root, None).read(&context.path, &root, format)?;
+    let import = read_servers(
+        &Source::new(context, &context.path, &root, None),
+        &context.path,
+        &root,
+        format,
+    )?;
     let servers = import.servers.iter().map(|draft| (draft.name.clone(), draft.entry.clone()));
     Ok((Node::section(vec![("mcp_servers", Node::Map(servers.collect()))]), import))
 }
@@ -79,94 +86,54 @@ fn is_ours(root: &Node) -> bool {
 
 /// The section that holds the servers under their names.
 fn servers_of(root: &Node) -> Option<&Node> {
-    let usual = server::container(root).iter().try_fold(root, |node, key| node.get(key));
+    let standard = server::container(root).iter().try_fold(root, |node, key| node.get(key));
     let zed = || root.get("context_servers");
     // opencode keeps them right under `mcp`, and a plugin of Claude Code at the top.
     let bare =
         || root.get("mcp").into_iter().chain([root]).find(|node| programs::has_servers_only(node));
-    usual.or_else(zed).or_else(bare)
+    standard.or_else(zed).or_else(bare)
 }
 
-/// What the values in one file refer to.
-struct Source<'a> {
-    context: &'a Context,
-    program: Option<Program>,
-    /// The project that the file belongs to, unless it is the user's own.
-    project: Option<PathBuf>,
-}
-
-impl<'a> Source<'a> {
-    fn new(context: &'a Context, path: &Path, root: &Node, program: Option<Program>) -> Self {
-        let folder =
-            path.parent().and_then(|folder| folder.canonicalize().ok()).unwrap_or_default();
-        let is_hidden = [".vscode", ".cursor", ".gemini", ".codex", ".zed"]
-            .iter()
-            .any(|name| folder.ends_with(name));
-        let project = match is_hidden {
-            true => folder.parent().map(Path::to_owned),
-            false => [".mcp.json", "opencode.json", "opencode.jsonc"]
-                .iter()
-                .any(|name| path.ends_with(name))
-                .then(|| folder.clone())
-                .filter(|folder| !folder.ends_with("opencode")),
-        };
-        let home = context.vars.user_home().and_then(|home| Path::new(home).canonicalize().ok());
-        Self {
-            context,
-            program: program.or_else(|| programs::author(path, root)),
-            project: project.filter(|project| Some(project) != home.as_ref()),
+fn read_servers(
+    source: &Source<'_>,
+    path: &Path,
+    root: &Node,
+    format: Format,
+) -> Result<Import, Error> {
+    let mut import = Import::default();
+    let (section, switches) = (servers_of(root), Switches::read(source, path, root)?);
+    let mut entries: Vec<_> = section.map(Node::entries).unwrap_or_default().iter().collect();
+    // Claude Code keeps each project's servers in the user's file, and they win there.
+    for (folder, project) in root.get("projects").map(Node::entries).unwrap_or_default() {
+        let servers = project.get("mcpServers").map(Node::entries).unwrap_or_default();
+        if Path::new(folder) == source.context.vars.folder {
+            entries.retain(|(name, _)| servers.iter().all(|(other, _)| other != name));
+            entries.extend(servers);
+        } else if !servers.is_empty() {
+            import
+                .notes
+                .push(format!("the servers of the project {folder} apply only in that folder"));
         }
     }
-
-    fn workspace(&self) -> &Path {
-        self.project.as_ref().unwrap_or(&self.context.vars.folder)
-    }
-
-    fn is_workspace(&self, folder: &Path) -> bool {
-        folder == self.workspace()
-            || folder.canonicalize().is_ok_and(|real| real == self.workspace())
-    }
-
-    fn is(&self, program: Program) -> bool {
-        self.program == Some(program)
-    }
-
-    fn read(&self, path: &Path, root: &Node, format: Format) -> Result<Import, Error> {
-        let mut import = Import::default();
-        let (section, switches) = (servers_of(root), Switches::read(self, path, root)?);
-        let mut entries: Vec<_> = section.map(Node::entries).unwrap_or_default().iter().collect();
-        // Claude Code keeps each project's servers in the user's file, and they win there.
-        for (folder, project) in root.get("projects").map(Node::entries).unwrap_or_default() {
-            let servers = project.get("mcpServers").map(Node::entries).unwrap_or_default();
-            if Path::new(folder) == self.context.vars.folder {
-                entries.retain(|(name, _)| servers.iter().all(|(other, _)| other != name));
-                entries.extend(servers);
-            } else if !servers.is_empty() {
-                import
-                    .notes
-                    .push(format!("the servers of the project {folder} apply only in that folder"));
-            }
-        }
-        let is_native = format != Format::Toml && is_ours(root);
-        let names: Vec<_> = entries.iter().map(|(name, _)| name.as_str()).collect();
-        let toolsets =
-            is_native.then(|| Toolsets::read(&Section::root(root, self.context))).transpose()?;
-        for (name, entry) in entries.into_iter().filter(|(name, _)| name != "$schema") {
-            let draft = match &toolsets {
-                Some(toolsets) => {
-                    let mut entry = entry.clone();
-                    if toolsets.server_disabled_by(name, &names).is_some() {
-                        entry.overlay(Node::section(vec![("enabled", Node::bare(false))]));
-                    }
-                    Ok(Draft { name: name.clone(), entry, notes: Vec::new() })
+    let is_native = format != Format::Toml && is_ours(root);
+    let names: Vec<_> = entries.iter().map(|(name, _)| name.as_str()).collect();
+    let toolsets =
+        is_native.then(|| Toolsets::read(&Section::root(root, source.context))).transpose()?;
+    for (name, entry) in entries.into_iter().filter(|(name, _)| name != "$schema") {
+        let draft = match &toolsets {
+            Some(toolsets) => {
+                let mut entry = entry.clone();
+                if toolsets.server_disabled_by(name, &names).is_some() {
+                    entry.overlay(Node::section(vec![("enabled", Node::bare(false))]));
                 }
-                None => translate::server(self, name, entry, switches.of(name, entry)),
-            };
-            match draft {
-                Ok(draft) => import.servers.push(draft),
-                Err(reason) => import.notes.push(format!("'{name}' is left out: {reason}")),
+                Ok(Draft { name: name.clone(), entry, notes: Vec::new() })
             }
+            None => translate::server(source, name, entry, switches.of(name, entry)),
+        };
+        match draft {
+            Ok(draft) => import.servers.push(draft),
+            Err(reason) => import.notes.push(format!("'{name}' is left out: {reason}")),
         }
-        Ok(import)
     }
+    Ok(import)
 }

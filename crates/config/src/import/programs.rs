@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::Config;
 use crate::node::Node;
 use crate::vars::Vars;
 
@@ -69,14 +68,9 @@ impl Program {
         Self::ALL.iter().copied().find(|program| crate::node::same_key(program.name(), &name))
     }
 
-    /// Those of the user's own files for this program that exist. A project's are not among them.
-    pub fn files(self, config: &Config) -> Vec<PathBuf> {
-        self.user_files(&config.context.vars)
-    }
-
-    pub(super) fn user_files(self, vars: &Vars) -> Vec<PathBuf> {
+    pub(crate) fn user_files(self, vars: &Vars) -> Vec<PathBuf> {
         let Some(home) = vars.user_home().map(Path::new) else { return Vec::new() };
-        let folder = |variable, usual| home.join(vars.filled(variable).unwrap_or(usual));
+        let folder = |variable, default| home.join(vars.filled(variable).unwrap_or(default));
         let settings = [
             folder("XDG_CONFIG_HOME", ".config"),
             folder("APPDATA", "Library/Application Support"),

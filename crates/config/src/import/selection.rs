@@ -1,8 +1,7 @@
 //! The part of another program's entry that restricts it. None of it may be lost on the way.
 
-use super::fields::Fields;
+use super::fields::{Fields, Settings};
 use super::switches::Restrictions;
-use super::translate::Settings;
 use crate::node::{Node, same_key};
 use crate::section::parse_flag;
 use crate::server::{asks_for_approval, is_restricting};

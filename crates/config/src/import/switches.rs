@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use glob::Pattern;
 
-use super::{Format, Program, Source};
+use super::programs::Program;
+use super::source::Source;
+use crate::format::Format;
 use crate::node::Node;
 use crate::section::parse_flag;
 use crate::{Error, file};

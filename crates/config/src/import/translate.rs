@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
-use super::fields::Fields;
+use super::fields::{Fields, Settings};
+use super::programs::Program;
+use super::selection;
+use super::source::Source;
 use super::switches::Restrictions;
-use super::{Program, Source, selection};
 use crate::Draft;
 use crate::node::Node;
 use crate::section::parse_flag;
@@ -14,8 +16,6 @@ const OURS: &str = "ssl_verify client_cert client_key protocol roots limits elic
     sampling supports_parallel_tool_calls idle_timeout_seconds max_lifetime_seconds lifecycle";
 const OURS_IN_OAUTH: &str = "private_key grant_type client_metadata_url client_name issuer
     redirect_host redirect_port timeout flow token_endpoint_auth_method extra_params";
-
-pub(super) type Settings = Vec<(&'static str, Node)>;
 
 pub(super) fn server(
     source: &Source<'_>,
@@ -75,7 +75,7 @@ fn stdio(fields: &mut Fields<'_>) -> Option<Settings> {
     let passed = [fields.list(&["pass_env"]), fields.list(&["env_vars"])];
     let passed = Node::List(passed.iter().flatten().flatten().map(Node::text).collect());
     let source = fields.source;
-    let placed = |path: String| match path.starts_with(['$', '~']) {
+    let anchored = |path: String| match path.starts_with(['$', '~']) {
         true => Node::text(path),
         false => Node::text(
             source
@@ -101,8 +101,8 @@ fn stdio(fields: &mut Fields<'_>) -> Option<Settings> {
         ("env", Node::Map(env)),
         ("pass_env", passed),
     ];
-    settings.extend(fields.text(&["envFile"]).map(|file| ("env_file", placed(file))));
-    settings.extend(cwd.map(|folder| ("cwd", placed(folder))));
+    settings.extend(fields.text(&["envFile"]).map(|file| ("env_file", anchored(file))));
+    settings.extend(cwd.map(|folder| ("cwd", anchored(folder))));
     Some(settings)
 }
 

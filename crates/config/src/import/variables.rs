@@ -2,7 +2,8 @@
 
 use std::path::MAIN_SEPARATOR_STR;
 
-use super::{Program, Source};
+use super::programs::Program;
+use super::source::Source;
 use crate::file;
 
 impl Source<'_> {

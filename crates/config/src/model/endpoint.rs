@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use url::Url;
 
-use super::providers::{CUSTOM, PROVIDERS, Provider, UNSPOKEN};
-use super::{ModelConfig, chosen, extra_body};
+use super::providers::{CUSTOM, PROVIDERS, Provider, UNSUPPORTED};
+use super::settings::{ModelConfig, chosen, extra_body};
 use crate::node::{Node, same_key};
 use crate::section::parse_flag;
 use crate::vars::Vars;
@@ -16,7 +16,7 @@ use crate::{Error, Secret, Section, file, home, yaml};
 #[derive(Default)]
 pub(super) struct Choice {
     /// The section's name, for errors.
-    place: String,
+    section_name: String,
     provider: Option<String>,
     base_url: Option<String>,
     api_key: Option<String>,
@@ -41,7 +41,7 @@ impl Choice {
             key
         };
         Self {
-            place: section.name_of(""),
+            section_name: section.name_of(""),
             provider: chosen(section, "provider").map(|name| name.to_lowercase()),
             base_url: url_keys.iter().find_map(|key| section.text(key)),
             api_key: section.text("api_key").or_else(from_variable),
@@ -104,10 +104,10 @@ impl Choice {
         base.extra_body.extend(self.extra_body);
         base.headers.extend(self.headers);
         Self {
-            place: if self.provider.is_some() || self.base_url.is_some() {
-                self.place
+            section_name: if self.provider.is_some() || self.base_url.is_some() {
+                self.section_name
             } else {
-                base.place
+                base.section_name
             },
             provider: self.provider.or(base.provider),
             base_url: self.base_url.or(base.base_url),
@@ -146,7 +146,7 @@ impl Choice {
 
     fn invalid(&self, key: &str, reason: impl Into<String>, hint: impl Into<String>) -> Error {
         Error::Invalid {
-            key: format!("{}.{key}", self.place),
+            key: format!("{}.{key}", self.section_name),
             reason: reason.into(),
             hint: hint.into(),
         }
@@ -161,7 +161,7 @@ impl Choice {
         let vars = &root.context.vars;
         let Some(model) = choice.model.take() else {
             let error = choice.invalid(
-                if choice.place == "model" { "default" } else { "model" },
+                if choice.section_name == "model" { "default" } else { "model" },
                 "is not set",
                 "name the model to use",
             );
@@ -236,7 +236,7 @@ impl Choice {
 
     fn known_provider(&self, vars: &Vars) -> Result<Option<&'static Provider>, Error> {
         match self.provider.as_deref() {
-            Some(name) if UNSPOKEN.contains(&name) => Err(self.invalid(
+            Some(name) if UNSUPPORTED.contains(&name) => Err(self.invalid(
                 "provider",
                 format!("'{name}' is not supported: it has a sign-in or a wire format of its own"),
                 OTHER_PROVIDER,

@@ -53,7 +53,7 @@ pub(super) const CUSTOM: &[&str] = &["custom", "local", "ollama", "vllm", "llama
 
 /// These have a sign-in or a wire format of their own.
 #[rustfmt::skip]
-pub(super) const UNSPOKEN: &[&str] = &[
+pub(super) const UNSUPPORTED: &[&str] = &[
     "openai-codex", "codex", "xai-oauth", "qwen-oauth", "minimax-oauth", "copilot", "copilot-acp", "bedrock", "moa",
 ];
 

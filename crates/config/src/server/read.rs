@@ -1,14 +1,12 @@
 //! Reads server entries, in Hermes Agent's spelling and in those of other programs.
 
-use std::time::Duration;
-
 use url::Url;
 
-use super::{
-    Limits, Protocol, SamplingConfig, ServerConfig, ServerEntry, read_endpoint, read_guards,
-};
+use super::entry::{ServerConfig, ServerEntry};
+use super::options::{Limits, Protocol, SamplingConfig};
+use super::{read_endpoint, read_guards};
 use crate::node::Node;
-use crate::section::{parse_flag, parse_number, parse_seconds};
+use crate::section::{parse_flag, parse_number};
 use crate::{Error, Section};
 
 /// Ours; then those that only Hermes Agent acts on; then other programs'.
@@ -100,9 +98,9 @@ pub(crate) fn read_entry(name: &str, entry: &Section<'_>) -> ServerEntry {
 }
 
 fn read_options(entry: &Section<'_>, server: &mut ServerConfig, warnings: &mut Vec<String>) {
-    set(&mut server.timeout, timeout(entry, entry.spelling(&["timeout", "tool_timeout_sec"])));
+    set(&mut server.timeout, entry.timeout(entry.spelling(&["timeout", "tool_timeout_sec"])));
     let connect_key = entry.spelling(&["connect_timeout", "startup_timeout_sec"]);
-    server.connect_timeout = timeout(entry, connect_key);
+    server.connect_timeout = entry.timeout(connect_key);
     let protocols = "auto, legacy, modern, or a revision such as 2025-11-25";
     set(&mut server.protocol, entry.parsed("protocol", protocols, parse_protocol));
     server.roots = read_roots(entry);
@@ -121,7 +119,7 @@ fn read_options(entry: &Section<'_>, server: &mut ServerConfig, warnings: &mut V
     let elicitation = entry.section("elicitation");
     warnings.extend(elicitation.unknown_keys("enabled timeout"));
     set(&mut server.elicitation.enabled, switch(entry, "elicitation"));
-    server.elicitation.timeout = timeout(&elicitation, "timeout");
+    server.elicitation.timeout = elicitation.timeout("timeout");
 
     server.sampling = read_sampling(entry, warnings);
 }
@@ -130,11 +128,6 @@ fn set<T>(setting: &mut T, value: Option<T>) {
     if let Some(value) = value {
         *setting = value;
     }
-}
-
-pub(super) fn timeout(section: &Section<'_>, key: &str) -> Option<Duration> {
-    let positive = |text: &str| parse_seconds(text).filter(|time| !time.is_zero());
-    section.parsed(key, "a number of seconds above 0", positive)
 }
 
 fn count(section: &Section<'_>, key: &str, least: u32) -> Option<u32> {
@@ -196,7 +189,7 @@ fn read_sampling(entry: &Section<'_>, warnings: &mut Vec<String>) -> SamplingCon
     sampling.max_rpm = at_least_one("max_rpm");
     sampling.max_tokens_cap = at_least_one("max_tokens_cap");
     sampling.max_tool_rounds = count(&numbers, "max_tool_rounds", 0);
-    sampling.timeout = timeout(&numbers, "timeout");
+    sampling.timeout = numbers.timeout("timeout");
     warnings
         .extend(numbers.problems().iter().map(|problem| format!("{problem}; using the default")));
     sampling

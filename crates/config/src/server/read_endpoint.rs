@@ -2,8 +2,9 @@
 
 use url::Url;
 
-use super::read::timeout;
-use super::{Auth, Endpoint, HttpTransport, OAuthConfig, RemoteServer, SslVerify, StdioServer};
+use super::endpoint::{
+    Auth, Endpoint, HttpTransport, OAuthConfig, RemoteServer, SslVerify, StdioServer,
+};
 use crate::node::{Node, same_key};
 use crate::section::parse_flag;
 use crate::vars::Vars;
@@ -47,13 +48,14 @@ pub(super) fn read(entry: &Section<'_>, warnings: &mut Vec<String>) -> Option<En
 
 fn parse_kind(text: &str) -> Option<Kind> {
     let any = |names: &[&str]| names.iter().any(|name| same_key(name, text));
-    match () {
-        () if any(&["stdio", "local"]) => Some(Kind::Stdio),
-        () if any(&["auto", "remote"]) => Some(Kind::Remote(HttpTransport::Auto)),
-        () if any(&["http", "https", "streamable", "streamable_http", "http_stream"]) => {
-            Some(Kind::Remote(HttpTransport::Http))
-        }
-        () => any(&["sse"]).then_some(Kind::Remote(HttpTransport::Sse)),
+    if any(&["stdio", "local"]) {
+        Some(Kind::Stdio)
+    } else if any(&["auto", "remote"]) {
+        Some(Kind::Remote(HttpTransport::Auto))
+    } else if any(&["http", "https", "streamable", "streamable_http", "http_stream"]) {
+        Some(Kind::Remote(HttpTransport::Http))
+    } else {
+        any(&["sse"]).then_some(Kind::Remote(HttpTransport::Sse))
     }
 }
 
@@ -210,6 +212,6 @@ fn read_auth(entry: &Section<'_>, server: &mut RemoteServer, warnings: &mut Vec<
             .parsed(port_key, "a port number", |text| text.parse().ok())
             .filter(|port| *port != 0),
         redirect_uri: oauth.text("redirect_uri"),
-        timeout: timeout(&oauth, "timeout"),
+        timeout: oauth.timeout("timeout"),
     };
 }

@@ -1,6 +1,8 @@
 //! Reads the part of a server's entry that restricts it. What cannot be honoured stops the server.
 
-use super::{Endpoint, ServerConfig, ToolFilter};
+use super::endpoint::Endpoint;
+use super::entry::ServerConfig;
+use super::options::ToolFilter;
 use crate::Section;
 use crate::node::{Node, same_key};
 use crate::section::parse_flag;
@@ -11,7 +13,7 @@ const RESTRICTING: &str = "tools include exclude trust trusted untrusted enabled
     includetools excludetools enabledtools disabledtools allowedtools blockedtools deniedtools
     disallowedtools defaulttoolsapprovalmode sandbox sandboxenabled";
 
-/// Whether `key` is one that restricts a server, or is one slip away from such a key.
+/// Whether `key` is one that restricts a server, or is one typo away from such a key.
 pub(crate) fn is_restricting(key: &str) -> bool {
     let letters = key.replace(['_', '-', ' '], "").to_lowercase();
     RESTRICTING.split_whitespace().any(|name| strsim::osa_distance(name, &letters) <= 1)

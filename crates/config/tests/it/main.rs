@@ -1,5 +1,6 @@
 //! Feeds the crate files and compares what it makes of them.
 
+mod browser;
 mod editing;
 mod files;
 mod guards;

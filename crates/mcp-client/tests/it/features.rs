@@ -136,12 +136,15 @@ fn task(status: &str, mut more: Value) -> Value {
 
 #[tokio::test]
 async fn a_modern_task_is_followed_through_its_question() {
-    let question = json!({"inputRequests": {"q": {"method": "elicitation/create", "params": hermes_testkit::Usual::question(&json!("?"))}}});
+    let question = json!({"inputRequests": {"q": {"method": "elicitation/create", "params": hermes_testkit::WellBehavedServer::question(&json!("?"))}}});
     let fixture = (Fixture::modern()
         .on("tools/call", task("working", json!({"resultType": "task"}))))
     .on("tasks/get", task("input_required", question.clone()))
     .on("tasks/get", task("input_required", question))
-    .on("tasks/get", task("completed", json!({"result": hermes_testkit::Usual::text("done")})))
+    .on(
+        "tasks/get",
+        task("completed", json!({"result": hermes_testkit::WellBehavedServer::text("done")})),
+    )
     .on("tasks/update", json!([{"result": {}}]));
     assert_eq!(
         call_in(&client(&fixture), "echo", json!({}), &answering("Ann")).await.unwrap(),

@@ -3,11 +3,11 @@ use std::net::TcpStream;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use hermes_mcp_client::{Limits, Remote, Wire};
-use hermes_testkit::{HttpServer, Reply, Request, Usual, free_port};
+use hermes_testkit::{HttpServer, Reply, Request, WellBehavedServer, reserve_port};
 
 use crate::*;
 
-const LEGACY: Usual = Usual { modern: false, extra_tools: 0 };
+const LEGACY: WellBehavedServer = WellBehavedServer { modern: false, extra_tools: 0 };
 
 fn remote(url: String) -> Client {
     let remote = Remote::new(url).with_header("X-Api-Key", "k".repeat(20));
@@ -101,7 +101,7 @@ async fn a_failure_says_whether_the_call_may_have_run_and_it_is_sent_once() {
         assert_eq!(server.received("tools/call").len(), 1, "{cause}");
     }
     assert_fails(
-        echo(&remote(format!("http://127.0.0.1:{}/", free_port()))).await,
+        echo(&remote(format!("http://127.0.0.1:{}/", reserve_port()))).await,
         ErrorKind::Connection,
         "cannot reach",
     );
@@ -215,7 +215,7 @@ async fn the_old_transport_is_detected() {
 
 #[tokio::test]
 async fn modern_requests_repeat_their_target_in_headers_and_list_again_on_a_mismatch() {
-    let (modern, lists) = (Usual { modern: true, ..LEGACY }, AtomicUsize::new(0));
+    let (modern, lists) = (WellBehavedServer { modern: true, ..LEGACY }, AtomicUsize::new(0));
     let server = HttpServer::start(move |request| {
         let id = &request.json()["id"];
         if request.calls("tools/list") {

@@ -1,5 +1,5 @@
 use hermes_mcp_client::Remote;
-use hermes_testkit::{Background, HttpServer, Usual, free_port};
+use hermes_testkit::{Background, HttpServer, WellBehavedServer, reserve_port};
 
 use crate::*;
 
@@ -26,7 +26,8 @@ async fn a_private_authority_and_a_client_certificate_are_used() {
             .output();
         assert!(made.expect("openssl is missing; run `cargo xtask setup`").status.success());
     }
-    let (plain, port) = (HttpServer::start(|request| request.usual(Usual::default())), free_port());
+    let (plain, port) =
+        (HttpServer::start(|request| request.usual(WellBehavedServer::default())), reserve_port());
     let mut node = std::process::Command::new("node");
     node.args(["-e", TERMINATOR, &port.to_string(), plain.url("").rsplit(':').next().unwrap()])
         .current_dir(folder.path());

@@ -8,11 +8,11 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use hermes_testkit::{HttpServer, Usual};
+use hermes_testkit::{HttpServer, WellBehavedServer};
 use serde_json::{Value, json};
 
 struct Server {
-    usual: Usual,
+    usual: WellBehavedServer,
     script: Value,
     ledger: Option<(PathBuf, File)>,
     input: BufReader<Stdin>,
@@ -35,7 +35,7 @@ fn main() {
             .expect("JSON")
     };
     let script: Value = folder.as_ref().map(read_script).unwrap_or_default();
-    let usual = Usual {
+    let usual = WellBehavedServer {
         modern: script["modern"] == true,
         extra_tools: flag("--tools").unwrap_or(0).into(),
     };
@@ -157,11 +157,16 @@ impl Server {
 
     fn act_as_usual(&mut self, message: &Value) {
         let (id, params, usual) = (&message["id"], &message["params"], self.usual);
-        let question = || json!({"method": "elicitation/create", "params": Usual::question(&params["arguments"]["text"])});
+        let question = || json!({"method": "elicitation/create", "params": WellBehavedServer::question(&params["arguments"]["text"])});
         match (message["method"].as_str(), params["name"].as_str().unwrap_or_default()) {
             (None, _) => {
                 if let Some(call) = self.asking.remove(id.as_str().unwrap_or_default()) {
-                    self.send(&usual.response(&call, Usual::text(message["result"].to_string())));
+                    self.send(
+                        &usual.response(
+                            &call,
+                            WellBehavedServer::text(message["result"].to_string()),
+                        ),
+                    );
                 }
             }
             _ if id.is_null() => {}
@@ -181,7 +186,7 @@ impl Server {
             }
             (Some("tools/call"), "ask") if usual.modern => {
                 let result = match params["inputResponses"].get("form") {
-                    Some(answer) => Usual::text(answer.to_string()),
+                    Some(answer) => WellBehavedServer::text(answer.to_string()),
                     None => {
                         json!({"resultType": "input_required", "inputRequests": {"form": question()}, "requestState": "asked"})
                     }

@@ -132,8 +132,8 @@ impl<'a> JsonSlice<'a> {
     pub fn pick<const N: usize>(self, keys: [&str; N]) -> [Self; N] {
         let mut values = [Self::NULL; N];
         for (name, value) in self.members() {
-            if let Some(place) = keys.iter().position(|key| *key == name) {
-                values[place] = value;
+            if let Some(index) = keys.iter().position(|key| *key == name) {
+                values[index] = value;
             }
         }
         values

@@ -80,8 +80,8 @@ impl ToolOutput {
     /// The blocks as lines of text, and the structured content with a path for what was saved.
     fn render(&self, attachments: &Attachments) -> (String, Option<Cow<'_, JsonText>>) {
         let (mut text, mut saved) = (String::new(), Saved::new());
-        for (place, block) in self.content.as_slice().items().enumerate() {
-            let separator = if place == 0 { "" } else { "\n" };
+        for (index, block) in self.content.as_slice().items().enumerate() {
+            let separator = if index == 0 { "" } else { "\n" };
             text.extend([separator, &content::render(block, attachments, &mut saved)]);
         }
         saved.remove("");

@@ -107,16 +107,16 @@ fn compile(schema: &Value) -> Option<Validator<Text>> {
 }
 
 fn describe(error: &ValidationError<'_>) -> String {
-    let place = error.instance_path().as_str().trim_start_matches('/').replace('/', ".");
+    let path = error.instance_path().as_str().trim_start_matches('/').replace('/', ".");
     match error.kind() {
         ValidationErrorKind::Required { property } => {
-            let separator = if place.is_empty() { "" } else { "." };
-            format!("'{place}{separator}{}' is missing", property.as_str().unwrap_or_default())
+            let separator = if path.is_empty() { "" } else { "." };
+            format!("'{path}{separator}{}' is missing", property.as_str().unwrap_or_default())
         }
         ValidationErrorKind::AdditionalItems { limit } => {
-            format!("'{place}' has more than {limit} items")
+            format!("'{path}' has more than {limit} items")
         }
-        _ if place.is_empty() => error.masked_with("the value").to_string(),
-        _ => error.masked_with(format!("'{place}'")).to_string(),
+        _ if path.is_empty() => error.masked_with("the value").to_string(),
+        _ => error.masked_with(format!("'{path}'")).to_string(),
     }
 }

@@ -217,8 +217,8 @@ fn merge(schema: &mut Value, other: Value, must_hold: bool) {
                     schema["properties"] = json!({});
                 }
                 for (name, property) in properties {
-                    let slot = &mut schema["properties"][name];
-                    *slot = match slot.take() {
+                    let merged_property = &mut schema["properties"][name];
+                    *merged_property = match merged_property.take() {
                         Value::Null => property,
                         present if present == property => present,
                         mut present if must_hold => {

@@ -54,7 +54,7 @@ impl<'a> Document<'a> {
 
     fn end_of(&self, start: usize) -> usize {
         match self.long.binary_search_by_key(&start, |(start, _)| *start) {
-            Ok(place) => self.long[place].1,
+            Ok(index) => self.long[index].1,
             Err(_) => start + value_length(&self.text.as_bytes()[start..]),
         }
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hermes_testkit::{Chromium, Cloud, Reply, Vendor, free_port, send_signal, site, wait_until};
+use hermes_testkit::{Chromium, Cloud, Reply, Vendor, reserve_port, send_signal, site, wait_until};
 use serde_json::json;
 
 use super::{assert_fails, home};
@@ -30,7 +30,7 @@ fn ten_commands_at_once_rent_one_browser() {
 #[test]
 fn a_session_that_cannot_be_attached_to_is_released_and_its_address_not_shown() {
     let secret = "s3cr3t".repeat(4);
-    let dead = format!("ws://127.0.0.1:{}/connect?signingKey={secret}", free_port());
+    let dead = format!("ws://127.0.0.1:{}/connect?signingKey={secret}", reserve_port());
     for (vendor, address) in [(Vendor::Browserbase, Some(&*dead)), (Vendor::BrowserUse, None)] {
         let cloud = Cloud::with_trouble(vendor, address, |_| None);
         let run = cloud.serve(home()).browser(&OPEN);

@@ -1,6 +1,6 @@
 //! Opening pages, and the addresses that are refused.
 
-use hermes_testkit::{HttpServer, Reply, free_port, html};
+use hermes_testkit::{HttpServer, Reply, html, reserve_port};
 
 use super::{Visit, assert_fails, home};
 
@@ -47,7 +47,7 @@ fn statuses_and_failures_are_reported() {
     -- the page failed to load
     "#);
     visit.says(&["navigate", root.trim_start_matches("http://")], "Home");
-    let closed = format!("http://127.0.0.1:{}/", free_port());
+    let closed = format!("http://127.0.0.1:{}/", reserve_port());
     visit.refuses(&["navigate", &closed], 1, "ERR_CONNECTION_REFUSED");
     hermes_testkit::wait_until("the error page goes by the address that failed", || {
         visit.run(&["snapshot"]).stdout.starts_with(&format!("-- {closed} "))

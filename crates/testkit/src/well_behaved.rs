@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 /// `big(bytes)`, `env()` and `pid()`. On stdio there are also `wait(ms, text)`, `ask(text)`, which
 /// elicits a name and an age, and `grow()`, which adds a tool and announces it five times.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Usual {
+pub struct WellBehavedServer {
     /// Speak only 2026-07-28 instead of only 2025-11-25.
     pub modern: bool,
     /// How many further tools to list.
     pub extra_tools: usize,
 }
 
-impl Usual {
+impl WellBehavedServer {
     /// A `CallToolResult` with one block of text.
     pub fn text(text: impl Into<String>) -> Value {
         json!({"content": [{"type": "text", "text": text.into()}]})
@@ -124,7 +124,7 @@ impl Usual {
 fn call(name: &str, arguments: &Value) -> Result<Value, Value> {
     let text = arguments["text"].as_str().unwrap_or_default();
     let number = |key: &str| arguments[key].as_f64().unwrap_or_default();
-    Ok(Usual::text(match name {
+    Ok(WellBehavedServer::text(match name {
         "echo" | "wait" | "grow" => text.to_owned(),
         "add" => (number("a") + number("b")).to_string(),
         "show" => arguments.to_string(),

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::emit;
+use crate::emit;
 use crate::node::Node;
 
 /// A server's entry that is not saved yet, with its variables unexpanded.

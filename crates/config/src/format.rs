@@ -71,11 +71,11 @@ fn from_json(value: Value<'_>) -> Node {
         Value::Array(list) => Node::List(list.elements.into_iter().map(from_json).collect()),
         Value::Object(object) => {
             // A repeated key keeps its last value.
-            let (mut entries, mut places) = (Vec::new(), HashMap::new());
+            let (mut entries, mut indices) = (Vec::new(), HashMap::new());
             for property in object.properties {
                 let entry = (property.name.into_string(), from_json(property.value));
-                let place = *places.entry(entry.0.clone()).or_insert(entries.len());
-                match entries.get_mut(place) {
+                let index = *indices.entry(entry.0.clone()).or_insert(entries.len());
+                match entries.get_mut(index) {
                     Some(earlier) => *earlier = entry,
                     None => entries.push(entry),
                 }

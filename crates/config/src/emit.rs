@@ -3,7 +3,7 @@
 use crate::node::Node;
 
 /// `key: value` as whole lines.
-pub(super) fn block(key: &str, value: &Node, indent: usize, step: usize) -> String {
+pub(crate) fn block(key: &str, value: &Node, indent: usize, step: usize) -> String {
     let head = format!("{}{}:", " ".repeat(indent), word(key));
     match value {
         Node::Map(entries) if !entries.is_empty() => {
@@ -15,7 +15,7 @@ pub(super) fn block(key: &str, value: &Node, indent: usize, step: usize) -> Stri
 }
 
 /// `key: value` on one line, as JSON.
-pub(super) fn json(key: &str, value: &Node) -> String {
+pub(crate) fn json(key: &str, value: &Node) -> String {
     format!("{}: {}", quoted(key), flow(value, quoted))
 }
 
