@@ -6,6 +6,7 @@ use crate::{Element, Line, Printer, Tree, marks};
 
 /// An element without a name goes by the text in it, if that is no longer than this.
 const MAX_BORROWED_NAME: usize = 200;
+const MAX_BORROWED_LINES: usize = 3;
 
 /// Roles that get a line even without a name.
 fn is_structure(role: &str) -> bool {
@@ -21,6 +22,14 @@ fn is_flat(element: Element<'_>) -> bool {
         is_structure(&inner.role)
             || matches!(inner.role.as_str(), "heading" | "listitem" | "row" | "code")
     })
+}
+
+/// The text with which a card begins, if that is a short line of its own.
+fn first_line(card: Element<'_>) -> Option<&str> {
+    let first = card.descendants().find(|inner| inner.role != "block" || inner.is_leaf())?;
+    let name = first.node().name.as_str();
+    (first.role == "block" && !name.trim().is_empty() && name.len() <= MAX_BORROWED_NAME)
+        .then_some(name)
 }
 
 fn has_refs(element: Element<'_>) -> bool {
@@ -92,7 +101,7 @@ struct Writer<'a> {
     place: [Option<usize>; 2],
     /// The last line's words, if it is text that may turn out to be the next field's label.
     label_above: Option<String>,
-    /// The name of the field on the last line, which its label need not repeat.
+    /// The name of the field or the card on the last line, which the next text need not repeat.
     field_above: Option<String>,
 }
 
@@ -294,8 +303,19 @@ impl<'a> Writer<'a> {
         let has_refs = has_refs(element);
         let is_simple = element.reference.is_some() && !has_refs && is_flat(element);
         let inner = if is_simple { element.inner_text() } else { String::new() };
-        let borrows = element.is_control && !element.is_field() && inner.len() <= MAX_BORROWED_NAME;
-        let name = if element.name.is_empty() && borrows { &inner } else { &element.name };
+        let is_unnamed = element.is_control && !element.is_field() && element.name.is_empty();
+        let is_short = inner.len() <= MAX_BORROWED_NAME
+            && element
+                .descendants()
+                .filter(|inner| inner.role == "block")
+                .nth(MAX_BORROWED_LINES)
+                .is_none();
+        let lead = (is_unnamed && !(is_simple && is_short)).then(|| first_line(element)).flatten();
+        let name = match lead {
+            Some(lead) => lead,
+            None if is_unnamed && is_short => &inner,
+            None => &element.name,
+        };
         let said = format!("{name} {}", element.value.as_deref().unwrap_or_default());
         let is_said = |text: &str| covers(&said, text) && (text.is_empty() || said != " ");
         let says_all = element.is_leaf() || (is_simple && is_said(&inner));
@@ -322,7 +342,7 @@ impl<'a> Writer<'a> {
             self.lines.pop();
         }
         self.push_line(&format!("- {description}"), plain);
-        self.field_above = label;
+        self.field_above = label.or(lead.map(|lead| single_spaced(&marks::plain(lead))));
         if !says_all {
             if is_structure(&element.role) {
                 self.place[0] = Some(self.lines.len() - 1);

@@ -12,7 +12,7 @@ import { isLarge, page, readAll, readChanges, readTree } from './read.js';
 import { dropRefs, refs } from './refs.js';
 import { Refusal } from './refusal.js';
 import { scrollBy, scrollToRef } from './scroll.js';
-import { approachValue, checkSelection, endTyping, keepsFocus, pasteText, releaseSlider, selectedText, setValue, startTyping, typedSoFar } from './typing.js';
+import { approachValue, checkSelection, endTyping, insertText, keepsFocus, pasteText, releaseSlider, selectedText, setValue, startTyping, typedSoFar } from './typing.js';
 
 /**
  * Before a key or a scroll, which name no ref. What the page changed by itself is settled first, so
@@ -31,7 +31,7 @@ function prepare(request) {
 const COMMANDS = {
   activity, afterPress, aim, approachValue, checkFileInput, chooseOptions, coverSecrets, disarm, drawRefs, endTyping,
   findFileInput, findOptions, images, isLarge, keepsOptions, prepare, readAll, readChanges, releaseSlider, removeOverlay,
-  checkSelection, keepsFocus, pasteText, scrollBy, scrollToRef, selectedText, setFiles, setValue, startTyping, throughFrame, typedSoFar,
+  checkSelection, insertText, keepsFocus, pasteText, scrollBy, scrollToRef, selectedText, setFiles, setValue, startTyping, throughFrame, typedSoFar,
   facts: () => ({ title: document.title, isPdf: document.contentType === 'application/pdf' }),
   frames: () => readTree({ isWhole: false, isShown: false }).summary?.frames,
   isMac: () => navigator.platform.startsWith('Mac'),

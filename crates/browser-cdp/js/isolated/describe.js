@@ -80,7 +80,8 @@ function onlyPassesClicksOn({ element, role, children, holdsControls }) {
 }
 
 /** @param {Found} found */
-function clickableRole({ style, children }) {
+function clickableRole({ element, style, children }) {
+  if (element.localName === 'a') return 'link';
   return !children.length && style.content.startsWith('url(') ? 'image' : 'clickable';
 }
 

@@ -64,7 +64,7 @@ export function assignRefs(root, occasion) {
   for (const [item, { meaning, container }] of meanings) {
     let entry = refs.byElement.get(item.element);
     const isOwnDoing = !!occasion.edited && !!container && encloses(container.element, occasion.edited);
-    if (entry) entry.change = changeOf(entry.meaning, meaning, isOwnDoing, alignments);
+    if (entry) entry.change = changeOf(entry.meaning, meaning, isOwnDoing || isRestacked(item, entry.meaning, meaning), alignments);
     if (!entry || entry.change) {
       entry = { number: refs.next++, element: item.element, meaning, change: null, reading: 0 };
       refs.byElement.set(item.element, entry);
@@ -76,6 +76,17 @@ export function assignRefs(root, occasion) {
     entry.reading = refs.reading;
     item.entry = entry;
   }
+}
+
+/**
+ * The order of a drawing's shapes says only which lies on top, and a hover often changes that.
+ * @param {Item} item
+ * @param {Meaning} then
+ * @param {Meaning} now
+ */
+function isRestacked(item, then, now) {
+  return item.element instanceof SVGElement && !!item.element.ownerSVGElement && !!then.name && then.pieces.texts.length < 500
+    && then.pieces.texts.every(text => now.pieces.texts.includes(text));
 }
 
 /**

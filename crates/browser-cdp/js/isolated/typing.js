@@ -173,6 +173,12 @@ export function pasteText() {
   return paste(field, text);
 }
 
+/** Unlike input through the browser, this cannot reach a frame that takes the focus meanwhile. */
+export function insertText() {
+  const { field, text } = currentTyping();
+  if (hasFocus(field)) document.execCommand('insertText', false, text);
+}
+
 export function keepsFocus() {
   return hasFocus(currentTyping().field);
 }

@@ -78,10 +78,16 @@ impl Page<'_> {
                 unless_left(self.enter_text(&scene.document, &field, text, target.force).await)?
                     .is_some();
             self.settle(Some(&scene)).await?;
-            let ending = match self.shows(&scene.top()) {
-                true => unless_left(self.read_back(&scene.document, field.kind, text).await)?,
-                false => None,
+            let mut ending = self.ending(&scene, field.kind, text).await?;
+            let is_ignored = |own: &Ending| {
+                own.is_unchanged && !own.is_echoed && own.content.as_ref() != Some(text)
             };
+            // Some fields turn down every key, and still take what a person pastes.
+            if field.kind == Kind::Input && ending.as_ref().is_some_and(is_ignored) {
+                unless_left(self.call::<()>(&scene.document, "insertText", ()).await)?;
+                self.settle(Some(&scene)).await?;
+                ending = self.ending(&scene, field.kind, text).await?;
+            }
             match ending {
                 Some(ending) => self.compare(&ending, field.kind, text, field.is_secret)?,
                 None if is_whole => {}
@@ -132,7 +138,7 @@ impl Page<'_> {
             Kind::Editor => self.insert(text).await,
             // Key by key, a page that logs or sends each change would give away all but the end.
             Kind::Input if field.is_secret => {
-                self.done(self.send("Input.insertText", json!({"text": text}))?).await?;
+                self.call::<()>(document, "insertText", ()).await?;
                 self.send_key(&Chord::named("Shift")).await
             }
             Kind::Input if text.chars().count() <= MAX_KEYS && !text.contains(char::is_control) => {
@@ -198,6 +204,14 @@ impl Page<'_> {
         Ok(())
     }
 
+    /// `None` if the page was left.
+    async fn ending(&mut self, scene: &Scene, kind: Kind, text: &str) -> Step<Option<Ending>> {
+        match self.shows(&scene.top()) {
+            true => unless_left(self.read_back(&scene.document, kind, text).await),
+            false => Ok(None),
+        }
+    }
+
     /// What the field holds. An editor that has not rendered the text is asked for all of it.
     async fn read_back(
         &mut self,
@@ -245,7 +259,7 @@ impl Page<'_> {
         };
         if is_reformatted(content, text) {
             self.note(format!("the page changed what was typed{shown}"));
-        } else if ending.is_echoed && (content.is_empty() || kind == Kind::Keys) {
+        } else if ending.is_echoed && (content.chars().count() <= 1 || kind == Kind::Keys) {
             self.note("the page took the keys as they came, as a terminal does");
         } else if ending.is_unchanged {
             return Err(Failure::unfit("the page did not keep the text", None));

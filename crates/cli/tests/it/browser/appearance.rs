@@ -48,6 +48,7 @@ fn whatever_can_be_clicked_has_a_ref_of_its_own() {
          <div id=card>Listens</div><div style='cursor:pointer'>Points</div><details><summary>Help</summary>Call 4411</details>\
          <label><input type=checkbox checked hidden><span>Milk</span></label>\
          <svg width=40 height=20><circle cx=10 cy=10 r=8 onclick='window.hit=1'><title>Dot</title></circle></svg>\
+         <div onclick=''><div>Ann</div><div>Hello</div><a onclick=''>Reply</a></div>\
          <script>card.addEventListener('click', () => {})</script>",
     );
     insta::assert_snapshot!(visit.page(), @r#"
@@ -59,6 +60,9 @@ fn whatever_can_be_clicked_has_a_ref_of_its_own() {
     - summary "Help" @e5 [collapsed]
     - checkbox "Milk" @e6 [checked]
     - clickable "Dot" @e7
+    - clickable "Ann" @e8
+      Hello
+      - link "Reply" @e9
     "#);
     let [help, dot] = visit.refs(["Help", "Dot"]);
     visit.says(&["click", &help], "Call 4411");

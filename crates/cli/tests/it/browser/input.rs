@@ -143,3 +143,28 @@ fn a_download_that_breaks_or_is_cut_off_is_reported() {
     let closed = visit.run(&["close"]);
     assert!(closed.stderr.contains("\"endless.csv\" failed: closing cut it off"), "{closed}");
 }
+
+#[test]
+fn text_reaches_a_terminal_once_and_a_field_that_turns_keys_down() {
+    let visit = Visit::to(
+        "<div><p id=line></p><input aria-label=Shell onkeydown='line.append(event.key); value = ``'></div>\
+         <input id=n aria-label=Count value=0 onkeydown='return false'>",
+    );
+    let [shell, count] = visit.refs(["Shell", "Count"]);
+    visit.says(&["type", &shell, "ls"], "as a terminal does");
+    visit.run(&["type", &count, "--force", "42"]).ok();
+    assert_eq!(visit.eval("line.innerText + n.value"), "ls42");
+}
+
+#[test]
+fn a_shape_that_a_hover_brings_to_the_front_is_still_clicked() {
+    let shape = |at, name| {
+        format!(
+            "<text x={at} y=20 onmouseover='if (nextSibling) parentNode.append(this)' onclick='window.hit = textContent'>{name}</text>"
+        )
+    };
+    let visit =
+        Visit::to(&format!("<div>Choose<svg>{}{}</svg></div>", shape(0, "One"), shape(90, "Two")));
+    visit.run(&["click", &visit.refs(["One"])[0]]).ok();
+    assert_eq!(visit.eval("hit"), "One");
+}
