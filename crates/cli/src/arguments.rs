@@ -5,7 +5,8 @@ use std::io::Read;
 use hermes_tool_registry::{Arguments, Schema, ToolError};
 use serde_json::Value;
 
-use crate::app::{App, MAX_INPUT, into_text, usage};
+use crate::app::{App, usage};
+use crate::text::{MAX_INPUT, into_text};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct ArgumentWords {
@@ -27,7 +28,7 @@ pub(crate) struct Untyped {
 }
 
 impl ArgumentWords {
-    /// Reads the words, files and stdin. Done before a server starts, so that a slip costs nothing.
+    /// Reads the words, files and stdin. Done before a server starts, so that a typo costs nothing.
     pub(crate) async fn read(&self, app: &App) -> Result<Untyped, ToolError> {
         let mut exact = match self.args.as_deref() {
             None => Arguments::new(),

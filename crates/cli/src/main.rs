@@ -1,15 +1,16 @@
-//! The `hermes-tools` command: it parses arguments, composes the crates and prints.
+//! The `hermes-tools` command: it parses arguments, hands them to the toolbox, and prints.
 
 mod app;
 mod arguments;
 mod browser;
+mod check;
 mod command;
 mod completions;
-mod compose;
 mod console;
 mod daemon;
 mod doctor;
 mod flags;
+mod hints;
 mod manage;
 mod mcp;
 mod output;
@@ -17,21 +18,22 @@ mod questions;
 mod redact;
 mod serve;
 mod server_words;
+mod sync;
+mod text;
 mod tools;
+mod trace;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use hermes_mcp_client::Pool;
 use hermes_tool_registry::Cancellation;
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::app::Invocation;
 
 fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|word| word == browser::HOLDER) {
-        return hermes_browser_cli_bridge::hold_session()
-            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    if std::env::args_os().nth(1).is_some_and(|word| word == app::HOLDER) {
+        return hermes_toolbox::hold_session().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let Ok(invocation) = Invocation::from_env() else { return ExitCode::FAILURE };
     let line = match command::parse(&invocation) {
@@ -66,14 +68,7 @@ fn main() -> ExitCode {
 /// Turns Ctrl-C, TERM and a hang-up into a cancellation, so that servers are stopped in order.
 fn cancel_on_signals() -> Cancellation {
     let cancellation = Cancellation::new();
-    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
-        if let Ok(mut signals) = signal(kind) {
-            let cancellation = cancellation.clone();
-            tokio::spawn(async move {
-                signals.recv().await;
-                cancellation.cancel();
-            });
-        }
-    }
+    let signalled = cancellation.clone();
+    hermes_os::session::on_termination(move || signalled.cancel());
     cancellation
 }

@@ -2,37 +2,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::browser::{self, BrowserConfig};
+use crate::context::Context;
+use crate::import::{self, Import, Program};
 use crate::node::Node;
 use crate::toolsets::Toolsets;
-use crate::vars::Vars;
-use crate::{Error, Import, Redactor, Section, ServerEntry, home, server};
-
-/// What a value needs in order to be understood.
-#[derive(Clone)]
-pub(crate) struct Context {
-    pub(crate) home: PathBuf,
-    pub(crate) path: PathBuf,
-    pub(crate) vars: Vars,
-    pub(crate) redactor: Redactor,
-}
-
-impl Context {
-    /// Expands `~`, and starts a relative path at the configuration's folder.
-    pub(crate) fn resolve(&self, path: &str) -> PathBuf {
-        self.path.parent().unwrap_or(Path::new("")).join(self.vars.expand_tilde(path))
-    }
-
-    /// Tells the redactor of every secret in `node`, whether or not its section is ours.
-    pub(crate) fn learn_secrets(&self, key: &str, node: &Node) {
-        match node {
-            Node::Scalar { text, .. } => self.redactor.add_setting(key, &self.vars.expand(text).0),
-            Node::Map(entries) => {
-                entries.iter().for_each(|(key, node)| self.learn_secrets(key, node))
-            }
-            Node::List(items) => items.iter().for_each(|item| self.learn_secrets("", item)),
-        }
-    }
-}
+use crate::{Error, Redactor, Section, ServerEntry, home, server};
 
 /// A user's configuration, made by a [`Loader`](crate::Loader).
 #[derive(Clone)]
@@ -94,6 +69,11 @@ impl Config {
         &self.context.path
     }
 
+    /// The [folder](crate::Loader::with_current_dir) that the user is in. Empty if none was given.
+    pub fn current_dir(&self) -> &Path {
+        &self.context.vars.folder
+    }
+
     /// A variable from `.env`, or else from the environment.
     pub fn var(&self, name: &str) -> Option<&str> {
         self.context.vars.get(name)
@@ -124,6 +104,11 @@ impl Config {
         self.servers.iter().find(|entry| entry.name() == name)
     }
 
+    /// The browser's settings. This reads the blocklist's files.
+    pub fn browser(&self) -> BrowserConfig {
+        browser::read(&self.section("browser"), &self.section("security"))
+    }
+
     /// The setting that switches off a toolset that is no server's, such as `browser`, if one does.
     pub fn toolset_disabled_by(&self, toolset: &str) -> Option<&'static str> {
         self.toolsets.disabled_by(toolset)
@@ -142,6 +127,11 @@ impl Config {
         self.context.vars.expand_word(word)
     }
 
+    /// Reads and translates the file at `path`. Without a `program`, its name and keys decide.
+    pub fn import(&self, path: &Path, program: Option<Program>) -> Result<Import, Error> {
+        import::read_file(&self.context, path, program)
+    }
+
     /// A top-level section, such as `browser`. One that is missing reads as empty.
     pub fn section(&self, name: &str) -> Section<'_> {
         self.root().section(name)
@@ -149,6 +139,13 @@ impl Config {
 
     pub(crate) fn root(&self) -> Section<'_> {
         Section::root(&self.root, &self.context)
+    }
+}
+
+impl Program {
+    /// Those of the user's own files for this program that exist. A project's are not among them.
+    pub fn files(self, config: &Config) -> Vec<PathBuf> {
+        self.user_files(&config.context.vars)
     }
 }
 

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Why the configuration, or one part of it, cannot be used. No message holds a secret.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -96,7 +96,7 @@ impl Error {
             Self::Encoding { .. } => "save the file as UTF-8".into(),
             Self::NoHome => "set HERMES_HOME to the folder that holds config.yaml".into(),
             Self::UnknownProfile { known, .. } => {
-                format!("choose one with --profile: {}", known.join(", "))
+                format!("choose one of: {}", known.join(", "))
             }
             Self::UnsetVariable { variable, .. } => format!(
                 "set {variable} in the environment or in .env, or write ${{{variable}:-default}}"
@@ -104,4 +104,8 @@ impl Error {
             Self::Invalid { hint, .. } => hint.clone(),
         }
     }
+}
+
+pub(crate) fn unwritable(path: &Path, reason: impl ToString) -> Error {
+    Error::Write { path: path.to_owned(), reason: reason.to_string() }
 }

@@ -3,7 +3,8 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::config::{Config, Context};
+use crate::config::Config;
+use crate::context::Context;
 use crate::file::Text;
 use crate::vars::Vars;
 use crate::{Error, Redactor, dotenv, file, home, import, yaml};
@@ -81,7 +82,7 @@ impl Loader {
         let text = match file::read(&path)? {
             Some(text) => text,
             None if self.file.is_none() => Text::default(),
-            None => return Err(Error::Read { path, reason: "there is no such file".into() }),
+            None => return Err(file::missing(&path)),
         };
         // An administrator's files win over the user's.
         let managed = PathBuf::from(self.env.filled("HERMES_MANAGED_DIR").unwrap_or("/etc/hermes"));

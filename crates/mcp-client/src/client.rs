@@ -70,7 +70,8 @@ macro_rules! operate {
                     }
                 }
                 outcome => {
-                    break outcome.map_err(|failure| failure.explain(&$subject(), $client.server()));
+                    break outcome
+                        .map_err(|failure| failure.explain(&$subject(), $client.server()));
                 }
             }
         }

@@ -1,10 +1,14 @@
 #![doc = include_str!("../README.md")]
 
+mod atomic;
+pub mod daemon;
 pub mod files;
 mod lock;
 pub mod process;
 mod process_group;
+pub mod session;
 pub mod socket;
+pub mod stdio;
 
-pub use lock::Lock;
+pub use lock::{FolderLock, Lock};
 pub use process_group::ProcessGroup;

@@ -7,8 +7,9 @@ use hermes_mcp_client::ToolDefinition;
 use hermes_tool_registry::{ErrorKind, ToolError};
 use serde_json::json;
 
-use crate::app::{App, config_error, usage};
-use crate::compose::{configured_client, configured_sign_in, login_command};
+use super::edit;
+use crate::app::{App, usage};
+use crate::hints::{config_error, login_command};
 use crate::output::{Outcome, tool_count};
 use crate::server_words::{is_url, parse_header, parse_variable};
 
@@ -39,7 +40,7 @@ pub(crate) struct Add {
     #[arg(long)]
     force: bool,
     /// Save without trying the server
-    #[arg(long, alias = "no-connect")]
+    #[arg(long)]
     no_check: bool,
 }
 
@@ -47,7 +48,8 @@ impl Add {
     pub(super) async fn run(self, app: &App) -> Outcome {
         let (name, mut draft) = (&self.name, self.draft(app)?);
         // Before anything is started, so that a taken name or an odd file costs no wait.
-        self.accept(app.config.plan_servers(std::slice::from_ref(&draft), self.force))?;
+        let plan = app.config.plan_servers(std::slice::from_ref(&draft), self.force);
+        self.accept(&plan.map_err(|error| config_error(&error))?)?;
         let (mut tools, mut needs_login) = (None, false);
         if !self.no_check {
             match list_tools(app, &draft).await {
@@ -63,19 +65,20 @@ impl Add {
                 }
             }
         }
-        let change =
-            self.accept(app.config.add_servers(std::slice::from_ref(&draft), self.force))?;
+        let (drafts, force) = ([draft.clone()], self.force);
+        let changes =
+            edit::in_background(app, move |config| config.add_servers(&drafts, force)).await?;
+        let change = self.accept(&changes)?;
         if needs_login && app.console.is_interactive() && !app.flags.json {
             let entry = app.config.preview(&draft);
-            let (oauth, client) =
-                (configured_sign_in(app, &entry)?, configured_client(app, &entry)?);
+            let (oauth, client) = (app.toolbox.sign_in(&entry)?, app.toolbox.client(&entry)?);
             app.console.note(&format!("'{name}' is saved, and needs a sign-in."));
             super::login::sign_in(app, &oauth, &client, super::login::Flow::Browser, true).await?;
             (tools, needs_login) = (Some(list_tools(app, &draft).await?), false);
         }
         let (path, count) =
             (app.config.path().display().to_string(), tools.map(|tools| tools.len()));
-        let result = json!({"success": true, "name": name, "action": super::action(change), "path": path, "tools": count, "needs_login": needs_login});
+        let result = json!({"success": true, "name": name, "action": edit::action(change), "path": path, "tools": count, "needs_login": needs_login});
         app.print(result, |_| {
             let done = match change {
                 Change::Added => format!("Added '{name}' to {path}"),
@@ -85,7 +88,10 @@ impl Add {
             match count {
                 Some(count) => format!("{done}. It has {}", tool_count(count)),
                 None if needs_login => {
-                    format!("{done}. To sign in, run `{}`", login_command(app, name))
+                    format!(
+                        "{done}. To sign in, run `{}`",
+                        login_command(name, &app.flags, &app.config)
+                    )
                 }
                 None => done,
             }
@@ -101,8 +107,8 @@ impl Add {
         })
     }
 
-    fn accept(&self, plan: Result<Vec<Change>, hermes_config::Error>) -> Result<Change, ToolError> {
-        match plan.map_err(|error| config_error(&error))?[..] {
+    fn accept(&self, changes: &[Change]) -> Result<Change, ToolError> {
+        match *changes {
             [change] if change != Change::Conflict => Ok(change),
             _ => Err(usage(format!("there is a server called '{}' already", self.name))
                 .with_hint("choose another name, or replace it with --force")),
@@ -173,7 +179,7 @@ fn checked(app: &App, draft: Draft) -> Result<Draft, ToolError> {
 }
 
 async fn list_tools(app: &App, draft: &Draft) -> Result<Vec<ToolDefinition>, ToolError> {
-    let client = configured_client(app, &app.config.preview(draft))?;
+    let client = app.toolbox.client(&app.config.preview(draft))?;
     let tools = client.tools(&app.context()).await?;
     crate::completions::remember_new(app, draft.name(), &tools);
     Ok(tools.to_vec())

@@ -4,12 +4,11 @@ use std::process::{Command, Stdio};
 
 use hermes_config::Endpoint;
 use hermes_mcp_client::Client;
-use hermes_mcp_oauth::OAuth;
 use hermes_tool_registry::{ErrorKind, ToolError};
+use hermes_toolbox::{OAuth, sign_in_error};
 use serde_json::json;
 
 use crate::app::App;
-use crate::compose::sign_in_error;
 use crate::output::{Outcome, tool_count};
 use crate::server_words::ServerWords;
 
@@ -118,8 +117,7 @@ fn open(app: &App, address: &str) -> bool {
     }
     let Some((program, args)) = words.split_first() else { return false };
     let mut command = Command::new(program);
-    // In a group of its own, the browser survives a Ctrl-C here.
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
     command.args(args.iter().map(|word| word.replace("%s", address)));
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().is_ok()
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    hermes_os::session::spawn_detached(&mut command).is_ok()
 }

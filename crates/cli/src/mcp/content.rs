@@ -4,10 +4,10 @@ use hermes_mcp_client::Client;
 use hermes_tool_registry::{Content, ErrorKind, JsonSlice, Schema, ToolError, ToolOutput};
 use serde_json::{Map, Value, json};
 
-use super::{as_data, print_result};
+use super::results::{as_data, print_result};
 use crate::app::App;
 use crate::arguments::ArgumentWords;
-use crate::output::{Done, Outcome, summary, table, text_of};
+use crate::output::{Exit, Outcome, summary, table, text_of};
 use crate::questions::AnswerFlags;
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -36,9 +36,9 @@ pub(super) async fn resources(app: &App, client: &Client) -> Outcome {
 pub(super) async fn read(app: &App, client: &Client, uri: &str, answers: &AnswerFlags) -> Outcome {
     let result = client.read_resource_unparsed(uri, &answers.context(app)).await?;
     print_result(app, result, |result| {
-        ToolOutput::from_resource(result.as_slice()).to_text(&app.attachments)
+        ToolOutput::from_resource(result.as_slice()).to_text(app.toolbox.attachments())
     });
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
 pub(super) async fn prompts(app: &App, client: &Client) -> Outcome {
@@ -77,14 +77,14 @@ pub(super) async fn prompt(
         let [role, content] = message.pick(["role", "content"]);
         let blocks = content.items().chain((!content.is_array()).then_some(content));
         let texts = blocks.map(|block| {
-            Content::from_json(block.to_value()).render(&app.attachments).into_owned()
+            Content::from_json(block.to_value()).render(app.toolbox.attachments()).into_owned()
         });
         format!("{}: {}", text_of(&role.to_value()), texts.collect::<Vec<_>>().join("\n"))
     };
     print_result(app, result, |result| {
         result.as_slice().get("messages").items().map(render).collect::<Vec<_>>().join("\n")
     });
-    Ok(Done::Well)
+    Ok(Exit::Success)
 }
 
 /// A prompt's list of arguments as a schema, to be shown and checked like a tool's.

@@ -89,6 +89,20 @@ fn the_blocklist_holds_for_every_request_of_a_local_browser() {
 }
 
 #[test]
+fn a_rule_that_chromium_cannot_match_stops_all_sockets() {
+    let visit = blocking(home());
+    visit.home.write("config.yaml", BLOCKLIST.replace("local*t", "127.0.1.*"));
+    let address = visit.site.url("/socket").replace("http", "ws");
+    let run = visit.run(&[
+        "console",
+        &format!("await new Promise(go => new WebSocket('{address}').onclose = go); 0"),
+    ]);
+    let heard = run.to_string() + &visit.run(&["snapshot"]).ok();
+    assert!(heard.contains("none is allowed with the rule '127.0.1.*'"), "{heard}");
+    assert!(visit.site.requests().iter().all(|seen| seen.path != "/socket"));
+}
+
+#[test]
 fn the_blocklist_holds_in_our_tabs_of_a_running_browser() {
     let chromium = Chromium::start();
     blocking(home().with_env("BROWSER_CDP_URL", &chromium.http_url()))

@@ -43,7 +43,26 @@ fn an_action_reports_what_it_changed_with_working_refs() {
     let visit = Visit::with(home(), &[("/", page), ("/large", &large)]);
     visit.refs(["Archive"]);
     let commands: &[&[&str]] = &[&["click", "@e1"], &["click", "@e1"], &["click", "@e2", "--json"]];
-    insta::assert_snapshot!(visit.show(commands), @"");
+    insta::assert_snapshot!(visit.show(commands), @r#"
+    $ hermes-tools browser click @e1
+    exit 0
+    --- stdout
+    Clicked @e1
+    -- SITE/
+    -- removed
+    - button "Archive"
+    -- added
+    - button "Delete" @e2 [focused]
+    $ hermes-tools browser click @e1
+    exit 3
+    --- stderr
+    error: @e1 means something else now: its name changed from "Archive" to "Delete"
+      hint: the element is now @e2; use that if it is still what you mean, take a new snapshot, or add --force (force=true) to act on it whatever it says
+    $ hermes-tools browser click @e2 --json
+    exit 0
+    --- stdout
+    {"success":true,"clicked":"@e2","url":"SITE/","title":"","status":200,"changes":{"removed":["Draft"],"added":[],"more":false}}
+    "#);
     visit.open("/large").ok();
     visit.says(&["click", &visit.refs(["Archive"])[0]], "-- added\n- button \"Delete\" @e");
 }
@@ -123,4 +142,29 @@ fn a_download_that_breaks_or_is_cut_off_is_reported() {
     visit.says(&["click", &endless], "a download is under way");
     let closed = visit.run(&["close"]);
     assert!(closed.stderr.contains("\"endless.csv\" failed: closing cut it off"), "{closed}");
+}
+
+#[test]
+fn text_reaches_a_terminal_once_and_a_field_that_turns_keys_down() {
+    let visit = Visit::to(
+        "<div><p id=line></p><input aria-label=Shell onkeydown='line.append(event.key); value = ``'></div>\
+         <input id=n aria-label=Count value=0 onkeydown='return false'>",
+    );
+    let [shell, count] = visit.refs(["Shell", "Count"]);
+    visit.says(&["type", &shell, "ls"], "as a terminal does");
+    visit.run(&["type", &count, "--force", "42"]).ok();
+    assert_eq!(visit.eval("line.innerText + n.value"), "ls42");
+}
+
+#[test]
+fn a_shape_that_a_hover_brings_to_the_front_is_still_clicked() {
+    let shape = |at, name| {
+        format!(
+            "<text x={at} y=20 onmouseover='if (nextSibling) parentNode.append(this)' onclick='window.hit = textContent'>{name}</text>"
+        )
+    };
+    let visit =
+        Visit::to(&format!("<div>Choose<svg>{}{}</svg></div>", shape(0, "One"), shape(90, "Two")));
+    visit.run(&["click", &visit.refs(["One"])[0]]).ok();
+    assert_eq!(visit.eval("hit"), "One");
 }
