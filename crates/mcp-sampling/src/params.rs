@@ -13,7 +13,7 @@ pub(crate) const PROVIDER_DATA: &str = "hermes-tools/providerData";
 /// A failure says what is wrong with `params`.
 pub(crate) fn request(params: &Value, names: &mut ToolNames) -> Result<Request, String> {
     let mut request = Request::default();
-    request.tools = names.offer(list(&params["tools"])).ok_or("a tool has no name")?;
+    request.tools = names.definitions(list(&params["tools"])).ok_or("a tool has no name")?;
     request.tool_choice = match params["toolChoice"]["mode"].as_str() {
         None => None,
         Some("auto") => Some(ToolChoice::Auto),
@@ -42,7 +42,7 @@ pub(crate) fn request(params: &Value, names: &mut ToolNames) -> Result<Request, 
         messages: Vec::from_iter(system.map(Message::system)),
         ..Default::default()
     };
-    for (place, turn) in turns.iter().enumerate() {
+    for (index, turn) in turns.iter().enumerate() {
         let blocks = list(&turn["content"]);
         match turn["role"].as_str() {
             _ if blocks.is_empty() => Err("has no content".into()),
@@ -50,7 +50,7 @@ pub(crate) fn request(params: &Value, names: &mut ToolNames) -> Result<Request, 
             Some("assistant") => conversation.assistant(blocks, names),
             _ => Err("has a role other than user or assistant".into()),
         }
-        .map_err(|fault| format!("message {} {fault}", place + 1))?;
+        .map_err(|problem| format!("message {} {problem}", index + 1))?;
     }
     if !conversation.unanswered.is_empty() {
         return Err("the last tool use has no result".into());

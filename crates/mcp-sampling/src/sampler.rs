@@ -87,7 +87,7 @@ impl Sampler {
         request.timeout = Some(policy.timeout);
         let wanted = request.tool_choice;
         policy.limit_tools(&mut request)?;
-        // Last, so that a request that costs nothing uses no slot.
+        // Last, so that a request that costs nothing does not count against the limit.
         self.take_slot()?;
 
         let mut reply = self.ask(&request).await?;

@@ -39,7 +39,7 @@ impl ToolNames {
     }
 
     /// The tools as the model is to see them. Of two with one name, the first counts.
-    pub(crate) fn offer(&mut self, tools: &[Value]) -> Option<Vec<Tool>> {
+    pub(crate) fn definitions(&mut self, tools: &[Value]) -> Option<Vec<Tool>> {
         let (mut offered, mut seen) = (Vec::new(), HashSet::new());
         for tool in tools {
             let name = tool["name"].as_str()?;

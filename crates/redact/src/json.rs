@@ -51,10 +51,10 @@ fn redact_keys(redactor: &Redactor, fields: &mut Map<String, Value>) {
     if fields.keys().all(|key| matches!(redactor.redact(key), Cow::Borrowed(_))) {
         return;
     }
-    for (place, (key, value)) in std::mem::take(fields).into_iter().enumerate() {
+    for (position, (key, value)) in std::mem::take(fields).into_iter().enumerate() {
         let key = redactor.redact(&key).into_owned();
         // Two secrets become the same key, and neither value may be lost.
-        let key = if fields.contains_key(&key) { format!("{key} {}", place + 1) } else { key };
+        let key = if fields.contains_key(&key) { format!("{key} {}", position + 1) } else { key };
         fields.insert(key, value);
     }
 }

@@ -1,16 +1,16 @@
 #![doc = include_str!("../README.md")]
 
+mod classify;
 mod context;
 mod json;
-mod judge;
 mod known;
+mod prefilter;
 mod private_key;
 mod redactor;
 mod replace;
 mod scan;
 mod secret;
 mod shapes;
-mod sieve;
 mod text;
 mod writer;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::judge::{HEAD, is_number, is_wordy, looks_random, parts};
+use crate::classify::{HEAD, is_number, is_wordy, looks_random, parts};
 use crate::scan::Found;
 use crate::text::{
     byte, contains_folded, has, has_folded, is_blank, line_break, run, run_back, window,

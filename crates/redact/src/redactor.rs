@@ -125,7 +125,7 @@ impl Redactor {
         }
     }
 
-    /// The places of the secrets in `text`, in order. `name` is its label, if it has one.
+    /// The spans of the secrets in `text`, in order. `name` is its label, if it has one.
     pub(crate) fn find(&self, name: &str, text: &[u8]) -> Vec<Span> {
         let added = self.added();
         settle(text, |text, is_whole| {

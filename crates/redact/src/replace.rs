@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::REDACTED;
-use crate::judge::is_number;
+use crate::classify::is_number;
 use crate::scan::{Span, merge};
 use crate::text::{backslashes_before, before, byte, has, is_blank, run, run_back, word_start};
 
@@ -143,7 +143,7 @@ impl<'a> Redacted<'a> {
         Self { bytes, start: range.start, spans, markers }
     }
 
-    /// The place in the original of a span of `bytes`.
+    /// Where a span of `bytes` lies in the original.
     fn trace(&self, span: &Span) -> Span {
         Span {
             start: self.origin(span.start).start,
@@ -155,13 +155,14 @@ impl<'a> Redacted<'a> {
 
     /// What the byte at `at` stands for: itself, or a whole secret.
     fn origin(&self, at: usize) -> Range<usize> {
-        let place = match self.markers.partition_point(|marker| marker.start <= at).checked_sub(1) {
+        let offset = match self.markers.partition_point(|marker| marker.start <= at).checked_sub(1)
+        {
             Some(last) if at < self.markers[last].end => {
                 return self.spans[last].start..self.spans[last].end;
             }
             Some(last) => self.spans[last].end + (at - self.markers[last].end),
             None => self.start + at,
         };
-        place..place + 1
+        offset..offset + 1
     }
 }

@@ -1,21 +1,26 @@
-//! One pass over the text that wakes a rule wherever its anchor stands.
+//! One pass over the text that runs a rule wherever its anchor stands.
 //!
-//! The sieve and the index are built at compile time. An automaton would do the same job, but
+//! Each rule has anchors: a token's prefix such as `ghp_`, or a word such as `password`. The prefilter
+//! picks the few positions where one may start, and the index tells which ones do. Their rules read
+//! the text around them, add the spans of secrets, and say how far they have read, so that no rule of
+//! their sort reads that part again and the time stays linear.
+//!
+//! The prefilter and the index are built at compile time. An automaton would do the same job, but
 //! building one takes longer than a short-lived command may spend in all.
 
 use std::ops::Range;
 
 use crate::context::TRIGGERS;
+use crate::prefilter::{Anchor, Prefilter};
 use crate::shapes::{SHAPES, Shape};
-use crate::sieve::{Anchor, Sieve};
 use crate::text::window;
 
-/// The place of a secret.
+/// Where a secret is.
 #[derive(Clone, Copy)]
 pub(crate) struct Span {
     pub(crate) start: usize,
     pub(crate) end: usize,
-    /// Where the rule that found it woke.
+    /// Where the anchor of its rule stands.
     pub(crate) anchor: usize,
     /// Whether it may go on in the next line.
     pub(crate) multiline: bool,
@@ -26,7 +31,7 @@ pub(crate) struct Span {
 pub(crate) struct Found {
     pub(crate) spans: Vec<Span>,
     anchor: usize,
-    /// How far the rule that is awake has dealt with the text.
+    /// How far the running rule has dealt with the text.
     resume: usize,
 }
 
@@ -97,7 +102,7 @@ struct Link {
 }
 
 static INDEX: Index = Index::build();
-static SIEVE: Sieve = Sieve::new(INDEX.anchors.split_at(INDEX.length).0);
+static PREFILTER: Prefilter = Prefilter::new(INDEX.anchors.split_at(INDEX.length).0);
 
 const fn bucket(first: u8, second: u8) -> usize {
     (first as usize | 0x20) % 128 * 32 + second as usize % 32
@@ -146,57 +151,57 @@ impl Index {
 
     /// Runs the rules whose anchor stands at `at`.
     #[inline(never)]
-    fn wake(&self, text: &[u8], at: usize, asleep: &mut Asleep, found: &mut Found) {
+    fn run_rules(&self, text: &[u8], at: usize, resume_at: &mut ResumeAt, found: &mut Found) {
         let four = text[at..].first_chunk().copied().unwrap_or_else(|| {
             let mut four = [0; 4];
             four[..text.len() - at].copy_from_slice(window(text, at, 4));
             four
         });
-        let mut place = usize::from(self.buckets[bucket(four[0], four[1])]);
-        while let Some(Some(link)) = self.links.get(place) {
-            let anchor = self.anchors[place];
+        let mut position = usize::from(self.buckets[bucket(four[0], four[1])]);
+        while let Some(Some(link)) = self.links.get(position) {
+            let anchor = self.anchors[position];
             if u32::from_le_bytes(four) & link.head.1 == link.head.0 && anchor.is_at(text, at) {
                 (found.anchor, found.resume) = (at, 0);
                 let end = at + anchor.bytes().len();
                 match link.rule {
-                    Rule::Shape(shape) if at >= asleep.shapes => {
+                    Rule::Shape(shape) if at >= resume_at.shapes => {
                         shape.read(text, at..end, found);
-                        asleep.shapes = found.resume;
+                        resume_at.shapes = found.resume;
                     }
                     // A secret may have taken the start of the next label with it.
-                    Rule::Context(read) if end > asleep.contexts => {
+                    Rule::Context(read) if end > resume_at.contexts => {
                         read(text, at, found);
-                        asleep.contexts = found.resume;
+                        resume_at.contexts = found.resume;
                     }
                     _ => {}
                 }
             }
-            place = usize::from(link.next);
+            position = usize::from(link.next);
         }
     }
 }
 
-/// Where each sort of rule wakes again. They are apart, since a token may stand within a label.
+/// Where each sort of rule runs again. They are apart, since a token may stand within a label.
 #[derive(Default)]
-struct Asleep {
+struct ResumeAt {
     shapes: usize,
     contexts: usize,
 }
 
 /// Runs the built-in rules.
 pub(crate) fn scan(text: &[u8]) -> Found {
-    let (mut found, mut asleep) = (Found::default(), Asleep::default());
-    SIEVE.sift(text, |at| INDEX.wake(text, at, &mut asleep, &mut found));
+    let (mut found, mut resume_at) = (Found::default(), ResumeAt::default());
+    PREFILTER.candidates(text, |at| INDEX.run_rules(text, at, &mut resume_at, &mut found));
     found.anchor = usize::MAX;
     found
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{Anchor, INDEX, SIEVE};
+    use super::{Anchor, INDEX, PREFILTER};
 
     #[test]
-    fn the_sieve_passes_every_anchor_wherever_it_stands() {
+    fn the_prefilter_passes_every_anchor_wherever_it_stands() {
         for anchor in &INDEX.anchors[..INDEX.length] {
             let spellings = match anchor {
                 Anchor::Word(word) => [word.to_string(), format!("{}：", word.to_uppercase())],
@@ -206,7 +211,7 @@ mod tests {
                 for at in (0..16).chain(500..520) {
                     let (text, mut passed) =
                         ([&vec![filler; at], spelling.as_bytes()].concat(), false);
-                    SIEVE.sift(&text, |place| passed |= place == at);
+                    PREFILTER.candidates(&text, |position| passed |= position == at);
                     assert!(passed, "{spelling} at {at}");
                 }
             }

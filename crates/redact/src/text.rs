@@ -167,14 +167,14 @@ pub(crate) struct Quote {
 
 impl Quote {
     pub(crate) fn at(text: &[u8], at: usize) -> Option<Self> {
-        let place = skip_backslashes(text, at);
-        let (mark, length) = match byte(text, place) {
+        let position = skip_backslashes(text, at);
+        let (mark, length) = match byte(text, position) {
             mark @ (b'"' | b'\'' | b'`') => (mark, 1),
-            b'&' if has(text, place, "&quot;") => (b'&', 6),
-            b'%' if has(text, place, "%22") => (b'%', 3),
+            b'&' if has(text, position, "&quot;") => (b'&', 6),
+            b'%' if has(text, position, "%22") => (b'%', 3),
             _ => return None,
         };
-        Some(Self { mark, backslashes: place - at, end: place + length })
+        Some(Self { mark, backslashes: position - at, end: position + length })
     }
 
     /// Where the quoted text ends, and whether it was closed rather than cut off.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::names::Kind;
 use super::value::{Label, Syntax};
-use crate::judge::{HEAD, has_digit, is_noise, is_number, is_wordy, looks_random, parts};
+use crate::classify::{HEAD, has_digit, is_noise, is_number, is_wordy, looks_random, parts};
 use crate::scan::Found;
 use crate::text::{
     Quote, among, byte, colour, has, has_folded, is_word, line_break, run, skip_blanks,

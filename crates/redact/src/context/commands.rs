@@ -2,7 +2,7 @@
 
 use super::names::Kind;
 use super::value::{Label, Syntax};
-use crate::judge::looks_random;
+use crate::classify::looks_random;
 use crate::scan::Found;
 use crate::text::{Quote, byte, has, is_word, line_break, line_start, run, skip_blanks};
 

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
-use crate::judge::{
+use crate::classify::{
     HEAD, has_digit, is_noise, is_number, is_ordinary, is_placeholder, is_reference, is_wordy,
     looks_random,
 };

@@ -2,7 +2,7 @@
 
 use super::names::{Kind, classify};
 use super::value::{Label, Syntax};
-use crate::judge::{HEAD, is_placeholder};
+use crate::classify::{HEAD, is_placeholder};
 use crate::scan::Found;
 use crate::text::{
     Quote, among, before, byte, follows_escape, has, has_folded, is_blank, is_word, line_break,

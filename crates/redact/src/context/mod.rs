@@ -69,7 +69,7 @@ pub(crate) fn field(name: &str, value: &[u8], source: Field, found: &mut Found) 
         (kind, Field::Data) => (kind, Syntax::Quoted),
         (kind, Field::Setting) => (kind, Syntax::Setting),
     };
-    Label { name: name.as_bytes(), kind, syntax }.judge(value, 0..value.len(), found);
+    Label { name: name.as_bytes(), kind, syntax }.add_if_secret(value, 0..value.len(), found);
 }
 
 /// Where a name and its value come from.

@@ -1,6 +1,6 @@
 //! What a name says about its value.
 
-use crate::judge::{is_number, parts};
+use crate::classify::{is_number, parts};
 use crate::text::among;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

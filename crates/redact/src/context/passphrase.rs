@@ -2,7 +2,7 @@
 
 use super::names::Kind;
 use super::value::{Label, Syntax};
-use crate::judge::{PROSE, has_digit, is_ordinary, is_placeholder, is_sentence, looks_random};
+use crate::classify::{PROSE, has_digit, is_ordinary, is_placeholder, is_sentence, looks_random};
 use crate::text::{among, byte, is_blank, line_break, run};
 
 const MIN_WORDS: usize = 3;

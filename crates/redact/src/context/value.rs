@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::http;
 use super::names::Kind;
 use crate::REDACTED;
-use crate::judge::{
+use crate::classify::{
     HEAD, has_digit, is_noise, is_number, is_ordinary, is_placeholder, is_reference, is_sentence,
     is_wordy, looks_random, parts,
 };
@@ -82,7 +82,7 @@ impl Label<'_> {
             let end = run(text, at, 4096, |byte| !matches!(byte, b'<' | b'\n' | b'\r' | b'"'));
             if has(text, end, "</") || has(text, end, "<\\/") {
                 let end = if text[at..end].ends_with(b"]]>") { end - 3 } else { end };
-                Self { syntax: Syntax::Quoted, ..self }.judge(text, at..end, found);
+                Self { syntax: Syntax::Quoted, ..self }.add_if_secret(text, at..end, found);
             }
         } else if !self.read_header(text, at..text.len(), found) {
             self.read_bare(text, at, found);
@@ -128,7 +128,7 @@ impl Label<'_> {
             if !closed {
                 return Self { syntax: Syntax::Colon, ..self }.read_bare(text, quote.end, found);
             }
-            Self { syntax, ..self }.judge(text, quote.end..end, found);
+            Self { syntax, ..self }.add_if_secret(text, quote.end..end, found);
             let comma = Quote::at(text, end).map_or(end, |quote| quote.end);
             match Quote::at(text, skip_blanks(text, comma + 1)) {
                 Some(next) if in_list && byte(text, comma) == b',' => quote = next,
@@ -137,8 +137,8 @@ impl Label<'_> {
         }
     }
 
-    /// Judges a value whose extent is known.
-    pub(super) fn judge(self, text: &[u8], range: Range<usize>, found: &mut Found) {
+    /// Adds a value whose extent is known, if it is a secret.
+    pub(super) fn add_if_secret(self, text: &[u8], range: Range<usize>, found: &mut Found) {
         if !self.read_header(text, range.clone(), found)
             && self.is_secret(window(text, range.start, range.len().min(HEAD)))
         {

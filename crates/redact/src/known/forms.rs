@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 
 use super::{Edges, MIN_LENGTH};
-use crate::judge::{is_wordy, looks_random};
+use crate::classify::{is_wordy, looks_random};
 
 pub(super) fn forms(secret: &str) -> BTreeSet<(String, Edges)> {
     let json = escape_json(secret);

@@ -123,7 +123,7 @@ impl Known {
             return;
         }
         let forms = self.forms();
-        let mut judge = |start, form: &'a Form| {
+        let mut consider = |start, form: &'a Form| {
             if let Some(range) = extent(text, start, form) {
                 hit(range, form);
             }
@@ -132,12 +132,12 @@ impl Known {
         let search =
             if builds_search { Some(self.search.get_or_init(build)) } else { self.search.get() };
         if let Some(Some(search)) = search {
-            return search.find(text, |start, form| judge(start, &forms[form]));
+            return search.find(text, |start, form| consider(start, &forms[form]));
         }
         for form in forms {
             let mut from = 0;
             while let Some(offset) = memmem::find(&text[from..], form.text.as_bytes()) {
-                judge(from + offset, form);
+                consider(from + offset, form);
                 from += offset + 1;
             }
         }

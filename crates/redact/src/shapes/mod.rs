@@ -7,9 +7,9 @@ use std::ops::Range;
 
 pub(crate) use table::SHAPES;
 
-use crate::judge::{is_placeholder, is_wordy, looks_random};
+use crate::classify::{is_placeholder, is_wordy, looks_random};
+use crate::prefilter::Anchor;
 use crate::scan::Found;
-use crate::sieve::Anchor;
 use crate::text::{before, byte, contains_folded, has, run, run_back, starts_word, window};
 
 /// The characters of a token after its prefix, besides ASCII letters and digits.
@@ -50,7 +50,7 @@ impl Body {
     }
 }
 
-/// Gives the place of the token around an anchor.
+/// Gives the span of the token around an anchor.
 type Finder = fn(&[u8], Range<usize>) -> Option<Range<usize>>;
 
 #[derive(Clone, Copy)]
@@ -62,7 +62,7 @@ enum Form {
     /// A part of a URL, which stays, then at least so many characters that look random.
     After(Body, usize),
     Custom(Finder),
-    /// As `Custom`, for an anchor so near the end that the sieve must not expect more of the token.
+    /// As `Custom`, for an anchor so near the end that the prefilter must not expect more of the token.
     Ending(Finder),
 }
 
@@ -182,7 +182,7 @@ mod tests {
     #[test]
     fn each_example_goes_whole_wherever_it_stands() {
         let (redactor, mut random) = (Redactor::new(), fastrand::Rng::with_seed(1));
-        let places = [
+        let wrappings = [
             "@",
             "got @. Bye",
             "(\"@\")",
@@ -194,11 +194,11 @@ mod tests {
         ];
         for shape in SHAPES {
             let (kept, secret) = shape.example.split_once('|').unwrap_or(("", shape.example));
-            for place in places {
-                let text = place.replace('@', &format!("{kept}{}", fill(secret, &mut random)));
+            for wrapping in wrappings {
+                let text = wrapping.replace('@', &format!("{kept}{}", fill(secret, &mut random)));
                 assert_eq!(
                     redactor.redact(&text),
-                    place.replace('@', &format!("{kept}[REDACTED]")),
+                    wrapping.replace('@', &format!("{kept}[REDACTED]")),
                     "{text}"
                 );
             }

@@ -3,17 +3,17 @@
 use std::ops::Range;
 
 use super::{Body, stands_alone};
-use crate::judge::{is_placeholder, looks_random};
+use crate::classify::{is_placeholder, looks_random};
 use crate::text::{before, byte, has, run, run_back, starts_word, word_start};
 
-type Place = Option<Range<usize>>;
+type Span = Range<usize>;
 
 fn segment(text: &[u8], at: usize, limit: usize) -> usize {
     run(text, at, limit, |byte| Body::UrlSafe.holds(byte))
 }
 
 /// A JWT or JWE. Encoded JSON without further parts is a cursor, and stays.
-pub(super) fn jwt(text: &[u8], anchor: Range<usize>) -> Place {
+pub(super) fn jwt(text: &[u8], anchor: Span) -> Option<Span> {
     if !starts_word(text, anchor.start) {
         return None;
     }
@@ -28,7 +28,7 @@ pub(super) fn jwt(text: &[u8], anchor: Range<usize>) -> Place {
         .then(|| anchor.start..Body::Dotted.end(text, header))
 }
 
-pub(super) fn aws_key_id(text: &[u8], anchor: Range<usize>) -> Place {
+pub(super) fn aws_key_id(text: &[u8], anchor: Span) -> Option<Span> {
     let end = run(text, anchor.end, 16, |byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
     let range = anchor.start..end;
     let body = &text[anchor.end..end];
@@ -36,20 +36,20 @@ pub(super) fn aws_key_id(text: &[u8], anchor: Range<usize>) -> Place {
     (body.len() == 16 && stands_alone(text, &range) && !is_sample).then_some(range)
 }
 
-pub(super) fn azure_client_secret(text: &[u8], anchor: Range<usize>) -> Place {
+pub(super) fn azure_client_secret(text: &[u8], anchor: Span) -> Option<Span> {
     let holds = |byte| Body::Dotted.holds(byte) || byte == b'~';
     let length = run(text, anchor.end, 34, holds) - anchor.end;
     (length >= 31).then(|| run_back(text, anchor.start, 3, holds)..anchor.end + length)
 }
 
-pub(super) fn telegram(text: &[u8], anchor: Range<usize>) -> Place {
+pub(super) fn telegram(text: &[u8], anchor: Span) -> Option<Span> {
     let start = word_start(text, anchor.start, 18, |byte| byte.is_ascii_digit());
     let length = segment(text, anchor.end, 40) - anchor.end;
     (anchor.start - start >= 6 && (30..40).contains(&length)).then_some(start..anchor.end + length)
 }
 
 /// The bot's number in base64, a time and a signature.
-pub(super) fn discord(text: &[u8], anchor: Range<usize>) -> Place {
+pub(super) fn discord(text: &[u8], anchor: Span) -> Option<Span> {
     if !starts_word(text, anchor.start) {
         return None;
     }
@@ -63,7 +63,7 @@ pub(super) fn discord(text: &[u8], anchor: Range<usize>) -> Place {
     plausible.then_some(anchor.start..end)
 }
 
-pub(super) fn airtable(text: &[u8], anchor: Range<usize>) -> Place {
+pub(super) fn airtable(text: &[u8], anchor: Span) -> Option<Span> {
     let dot = anchor.end + 14;
     let plausible = byte(text, dot) == b'.'
         && run(text, dot + 1, 65, |byte| byte.is_ascii_hexdigit()) == dot + 65
@@ -71,14 +71,14 @@ pub(super) fn airtable(text: &[u8], anchor: Range<usize>) -> Place {
     plausible.then_some(anchor.start..dot + 65)
 }
 
-pub(super) fn terraform(text: &[u8], anchor: Range<usize>) -> Place {
+pub(super) fn terraform(text: &[u8], anchor: Span) -> Option<Span> {
     let start = run_back(text, anchor.start, 14, |byte| byte.is_ascii_alphanumeric());
     (segment(text, anchor.end, 40) == anchor.end + 40)
         .then(|| start..Body::UrlSafe.end(text, anchor.end))
 }
 
 /// 32 hexadecimal digits and the number of a data centre.
-pub(super) fn mailchimp(text: &[u8], anchor: Range<usize>) -> Place {
+pub(super) fn mailchimp(text: &[u8], anchor: Span) -> Option<Span> {
     let end = run(text, anchor.end, 2, |byte| byte.is_ascii_digit());
     let range = run_back(text, anchor.start, 32, |byte| byte.is_ascii_hexdigit())..end;
     (end > anchor.end && anchor.start - range.start == 32 && stands_alone(text, &range))
@@ -86,7 +86,7 @@ pub(super) fn mailchimp(text: &[u8], anchor: Range<usize>) -> Place {
 }
 
 /// A prefix and exactly `LENGTH` hexadecimal digits.
-pub(super) fn exact_hex<const LENGTH: usize>(text: &[u8], anchor: Range<usize>) -> Place {
+pub(super) fn exact_hex<const LENGTH: usize>(text: &[u8], anchor: Span) -> Option<Span> {
     let range = anchor.start..run(text, anchor.end, LENGTH, |byte| byte.is_ascii_hexdigit());
     let body = &text[anchor.end..range.end];
     // `cache-key-<digest>` is a name.
@@ -95,12 +95,12 @@ pub(super) fn exact_hex<const LENGTH: usize>(text: &[u8], anchor: Range<usize>) 
         .then_some(range)
 }
 
-pub(super) fn braintree(text: &[u8], anchor: Range<usize>) -> Place {
+pub(super) fn braintree(text: &[u8], anchor: Span) -> Option<Span> {
     let end = run(text, anchor.end, 49, |byte| byte.is_ascii_alphanumeric() || byte == b'$');
     (end == anchor.end + 49).then_some(anchor.start..end)
 }
 
-pub(super) fn resend(text: &[u8], anchor: Range<usize>) -> Place {
+pub(super) fn resend(text: &[u8], anchor: Span) -> Option<Span> {
     let (gap, range) = (anchor.end + 8, anchor.start..anchor.end + 33);
     let plausible = byte(text, gap) == b'_'
         && segment(text, anchor.end, 34) == range.end
@@ -110,7 +110,7 @@ pub(super) fn resend(text: &[u8], anchor: Range<usize>) -> Place {
 }
 
 /// An account's number and a short code.
-pub(super) fn zapier(text: &[u8], anchor: Range<usize>) -> Place {
+pub(super) fn zapier(text: &[u8], anchor: Span) -> Option<Span> {
     let slash = run(text, anchor.end, 12, |byte| byte.is_ascii_digit());
     let end = segment(text, slash + 1, 16);
     (slash > anchor.end && byte(text, slash) == b'/' && end > slash + 4).then_some(anchor.end..end)

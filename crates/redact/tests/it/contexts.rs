@@ -13,16 +13,16 @@ pub(crate) fn cases() -> impl Iterator<Item = String> {
 #[test]
 fn the_secret_goes_and_nothing_else() {
     let redactor = Redactor::new();
-    let places: [fn(&str) -> String; 3] = [
+    let wrappings: [fn(&str) -> String; 3] = [
         |case| case.into(),
         |case| format!("before\n{case}\r\nafter"),
         |case| json!({"log": format!("a\n{case}\nb")}).to_string(),
     ];
     let mut wrong = Vec::new();
     for (seed, case) in cases().enumerate() {
-        for (place, chosen) in places.iter().zip(["hunter22", "Tr0ub4dor!3", "Summer2024"]) {
-            let text = place(&case.replace('§', &random(seed as u64, 32)).replace('¶', chosen));
-            let expected = place(&case.replace(['§', '¶'], REDACTED));
+        for (wrapping, chosen) in wrappings.iter().zip(["hunter22", "Tr0ub4dor!3", "Summer2024"]) {
+            let text = wrapping(&case.replace('§', &random(seed as u64, 32)).replace('¶', chosen));
+            let expected = wrapping(&case.replace(['§', '¶'], REDACTED));
             let twice = redactor.redact(&expected);
             let bytewise = String::from_utf8(streamed(&redactor, text.as_bytes(), 1)).unwrap();
             let results = [redactor.redact(&text).into_owned(), twice.into_owned(), bytewise];

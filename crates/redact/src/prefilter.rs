@@ -1,13 +1,13 @@
-//! The first stage, which rules out nearly every place in a text with one lookup for two bytes.
+//! The first stage, which rules out nearly every position in a text with one lookup for two bytes.
 //!
 //! Anchors are sorted into eight groups. For each pair of bytes, a table says which groups refuse it
-//! as the first, second, third and fourth pair of an eight-byte window. A place is worth a look only
+//! as the first, second, third and fourth pair of an eight-byte window. A position is worth a look only
 //! if some group refuses none of the four. An anchor may start at either byte of the first pair, so
 //! it is entered twice.
 
 use crate::text::{has, has_folded};
 
-/// The text at which a rule wakes.
+/// The text at which a rule runs.
 #[derive(Clone, Copy)]
 pub(crate) enum Anchor {
     /// In any case, with anything after it. It has three bytes or more.
@@ -58,7 +58,7 @@ impl Anchor {
 /// Keeps the table small: the first byte of a pair loses its top bit, and the second its case too.
 const PAIR_MASK: u16 = 0x5f7f;
 
-const fn slot(first: u8, second: u8) -> usize {
+const fn table_index(first: u8, second: u8) -> usize {
     (u16::from_le_bytes([first, second]) & PAIR_MASK) as usize
 }
 
@@ -67,31 +67,31 @@ const fn may_be_in_token(byte: u8) -> bool {
         || matches!(byte, b'$' | b'%' | b'+' | b'-'..=b'/' | b'=' | b'@' | b'\\' | b'_' | b'~')
 }
 
-/// How many words of eight bytes are judged in one go.
+/// How many words of eight bytes are checked in one go.
 const BLOCK: usize = 64;
-/// A window is judged at its last pair, this many bytes after its start.
+/// A window is checked at its last pair, this many bytes after its start.
 const LAG: usize = 6;
 
 struct Block {
     /// What is known against the three windows that have begun and not ended.
     begun: u64,
-    /// For each place, `LAG` bytes late, the groups that allow an anchor there.
+    /// For each position, `LAG` bytes late, the groups that allow an anchor there.
     allowed: [u64; BLOCK],
 }
 
 /// An entry has 16 bits for each pair of a window, the last pair lowest. Their low byte is for
 /// anchors at the window's first byte, and their high byte for those at its second.
-pub(crate) struct Sieve([u64; PAIR_MASK as usize + 1]);
+pub(crate) struct Prefilter([u64; PAIR_MASK as usize + 1]);
 
-impl Sieve {
+impl Prefilter {
     pub(crate) const fn new(anchors: &[Anchor]) -> Self {
-        let mut sieve = Self([!0; _]);
+        let mut prefilter = Self([!0; _]);
         let mut pair = 0;
         while pair < 4 {
-            sieve.allow(anchors, pair);
+            prefilter.allow(anchors, pair);
             pair += 1;
         }
-        sieve
+        prefilter
     }
 
     /// Enters what `anchors` allow as the window's pair number `pair`.
@@ -106,8 +106,8 @@ impl Sieve {
             let at = 2 * pair + 1 - start;
             match (anchor.letter(at.wrapping_sub(1)), anchor.letter(at)) {
                 (Some([lower, upper]), Some([second, _])) => {
-                    self.0[slot(lower, second)] &= !((group as u64) << lane);
-                    self.0[slot(upper, second)] &= !((group as u64) << lane);
+                    self.0[table_index(lower, second)] &= !((group as u64) << lane);
+                    self.0[table_index(upper, second)] &= !((group as u64) << lane);
                 }
                 (Some([lower, upper]), None) => {
                     by_first[lower as usize] |= group;
@@ -126,15 +126,15 @@ impl Sieve {
                 if pair > 0 && !(in_token && may_be_in_token(second)) {
                     groups &= !PREFIXES;
                 }
-                self.0[slot(first, second)] &= !((groups as u64) << lane);
+                self.0[table_index(first, second)] &= !((groups as u64) << lane);
                 second += 1;
             }
             first += 1;
         }
     }
 
-    /// Calls `visit`, in order, with each place where an anchor starts and a few where none does.
-    pub(crate) fn sift(&self, text: &[u8], mut visit: impl FnMut(usize)) {
+    /// Calls `visit`, in order, with each position where an anchor starts and a few where none does.
+    pub(crate) fn candidates(&self, text: &[u8], mut visit: impl FnMut(usize)) {
         let (words, rest) = text.as_chunks();
         // The last windows reach past the end.
         let mut ending = [[0; 8]; 2];
@@ -143,7 +143,7 @@ impl Sieve {
         let mut block = Block { begun: !0 >> 16, allowed: [0; _] };
         let mut start = 0;
         for words in words.chunks(BLOCK).chain([&ending[..]]) {
-            let mut passed = self.judge(words, &mut block);
+            let mut passed = self.check_block(words, &mut block);
             while passed != 0 {
                 let word = passed.trailing_zeros() as usize;
                 passed &= passed - 1;
@@ -161,12 +161,12 @@ impl Sieve {
         }
     }
 
-    /// Judges the windows that end in `words`, and gives a bit for each word in which one passes.
+    /// Checks the windows that end in `words`, and gives a bit for each word in which one passes.
     ///
     /// No branch depends on the text, since a wrong guess of the processor's costs more than the
     /// lookups. Inlined, the loop runs short of registers.
     #[inline(never)]
-    fn judge(&self, words: &[[u8; 8]], block: &mut Block) -> u64 {
+    fn check_block(&self, words: &[[u8; 8]], block: &mut Block) -> u64 {
         let (mut begun, mut passed) = (block.begun, 0u64);
         for (word, allowed) in words.iter().zip(&mut block.allowed) {
             let word = u64::from_le_bytes(*word);
