@@ -1,7 +1,7 @@
 //! The ways out that name this command's words and flags, which the libraries do not know.
 
 use hermes_config::Config;
-use hermes_tool_registry::{ErrorKind, ToolError, closest_name};
+use hermes_tool_registry::{ErrorKind, Reason, ToolError, closest_name};
 use hermes_toolbox::Toolbox;
 
 use crate::flags::Flags;
@@ -18,12 +18,19 @@ pub(crate) fn config_error(error: &hermes_config::Error) -> ToolError {
 
 /// Adds the flag that gets past `error`, if there is one.
 pub(crate) fn with_flags(error: ToolError) -> ToolError {
-    // A call that the user has declined comes without a hint, and needs none.
-    if error.kind() == ErrorKind::Approval && error.hint().is_some() {
-        return error
-            .with_hint("ask the user, who can run it on a terminal or allow it with --approve");
-    }
-    error
+    let hint = match error.reason() {
+        Some(Reason::NoApprover) => {
+            "ask the user, who can run it on a terminal or allow it with --approve"
+        }
+        Some(Reason::HandshakeTimeout) => {
+            "run again with -v to see what it prints; if it is only slow, raise connect_timeout"
+        }
+        Some(Reason::BusyWithQuestions) => {
+            "a call from a terminal or with --answer runs alone on a server of the old era"
+        }
+        _ => return error,
+    };
+    error.with_hint(hint)
 }
 
 /// For an error of looking up the tool `name`: where to look, if no similar name is known.

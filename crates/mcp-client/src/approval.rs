@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hermes_tool_registry::async_trait;
 
 use crate::errors::within;
-use crate::{Arguments, CallContext, ErrorKind, Server, ToolDefinition, ToolError};
+use crate::{Arguments, CallContext, ErrorKind, Reason, Server, ToolDefinition, ToolError};
 
 /// Decides whether a call may run.
 #[async_trait]
@@ -58,7 +58,10 @@ pub(crate) async fn check(
             let message = format!(
                 "'{tool}' needs approval, since MCP server '{name}' is untrusted and the tool is not marked read-only"
             );
-            return Err(server.error(ErrorKind::Approval, &message).with_hint("ask the user"));
+            return Err(server
+                .error(ErrorKind::Approval, &message)
+                .with_reason(Reason::NoApprover)
+                .with_hint("ask the user, who can approve such calls or trust the server"));
         }
     };
     let deadline = context.deadline().map(Into::into);

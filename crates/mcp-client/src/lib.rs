@@ -52,7 +52,8 @@ pub use hermes_mcp_transport::{
     Authorizer, Command, Connector, Limits, Pipe, Redactor, Remote, RpcError,
 };
 pub use hermes_tool_registry::{
-    Arguments, CallContext, ErrorKind, JsonText, Registry, ToolError, ToolOutput, async_trait,
+    Arguments, CallContext, ErrorKind, JsonText, Reason, Registry, ToolError, ToolOutput,
+    async_trait,
 };
 pub use input::InputHandler;
 pub use outcome::CallResult;

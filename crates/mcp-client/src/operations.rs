@@ -11,7 +11,7 @@ use crate::call::{Call, Failure};
 use crate::catalog::{Catalog, Freshness, ToolDefinition};
 use crate::connection::{Extras, ResultType};
 use crate::listing::{self, List};
-use crate::{Era, ErrorKind, JsonText, ToolError, tasks};
+use crate::{Era, ErrorKind, JsonText, Reason, ToolError, tasks};
 
 impl Call<'_> {
     pub(crate) async fn catalog(&self, freshness: Freshness) -> Result<Arc<Catalog>, Failure> {
@@ -95,10 +95,12 @@ impl Call<'_> {
             "MCP server '{}' was busy until the deadline, and the call was not sent",
             server.name()
         );
-        server.error(ErrorKind::Timeout, &message).with_hint(match server.settings.is_serial {
-            true => "it takes one call at a time (supports_parallel_tool_calls)",
-            false => "a call that can answer questions runs alone on a server of the old era",
-        })
+        let error = server.error(ErrorKind::Timeout, &message);
+        if server.settings.is_serial {
+            return error.with_hint("it takes one call at a time (supports_parallel_tool_calls)");
+        }
+        let hint = "a call that can answer questions runs alone on a server of the old era";
+        error.with_reason(Reason::BusyWithQuestions).with_hint(hint)
     }
 
     fn result_type(

@@ -15,7 +15,7 @@ use crate::catalog::Freshness;
 use crate::connection::{Connection, Extras};
 use crate::shared::Shared;
 use crate::sync::lock;
-use crate::{Era, ErrorKind, State, ToolError, errors, handshake, listing, recycling};
+use crate::{Era, ErrorKind, Reason, State, ToolError, errors, handshake, listing, recycling};
 
 const MAX_RETRIES: u32 = 5;
 const FIRST_BACKOFF: Duration = Duration::from_secs(1);
@@ -155,7 +155,10 @@ impl Supervisor {
                     server.name()
                 );
                 let hint = "if it is only slow, raise connect_timeout; else its log may say why";
-                Err(server.error(ErrorKind::Connection, &message).with_hint(hint))
+                Err(server
+                    .error(ErrorKind::Connection, &message)
+                    .with_reason(Reason::HandshakeTimeout)
+                    .with_hint(hint))
             }
         }
     }

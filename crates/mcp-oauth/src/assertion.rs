@@ -11,7 +11,9 @@ use rustls_pki_types::PrivateKeyDer;
 use rustls_pki_types::pem::PemObject;
 use serde_json::{Value, json};
 
-use crate::{Error, misconfigured, now};
+use crate::Error;
+use crate::errors::misconfigured;
+use crate::record::now;
 
 const LIFETIME_SECONDS: u64 = 300;
 

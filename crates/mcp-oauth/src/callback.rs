@@ -3,14 +3,15 @@
 use std::net::{IpAddr, Ipv4Addr};
 use std::time::Duration;
 
+use hermes_http::is_loopback;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use url::{Host, Url};
 
-use crate::web::is_loopback;
-use crate::{Error, Settings, misconfigured};
+use crate::errors::misconfigured;
+use crate::{Error, Settings};
 
 const MAX_REQUEST_BYTES: u64 = 64 << 10;
 const MAX_CONNECTIONS: usize = 64;

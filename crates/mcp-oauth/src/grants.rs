@@ -2,15 +2,15 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde_json::Value;
+use hermes_mcp_transport::protocol::read;
+use serde::de::DeserializeOwned;
 use url::{Url, form_urlencoded};
 
-use crate::device::seconds;
-use crate::discovery::Authority;
-use crate::registration::Identity;
-use crate::store::Tokens;
-use crate::web::{json_of, outage};
-use crate::{AuthMethod, Error, ErrorKind, OAuth, Secret, assertion, now, providers, refused};
+use crate::client::{Client, json_of};
+use crate::errors::{outage, refused};
+use crate::messages::{Refusal, TokenReply};
+use crate::record::{Authority, Identity, Tokens, now};
+use crate::{AuthMethod, Error, ErrorKind, Secret, assertion, providers};
 
 const JWT_BEARER: &str = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer";
 pub(crate) const DEVICE_GRANT: &str = "urn:ietf:params:oauth:grant-type:device_code";
@@ -24,7 +24,7 @@ pub(crate) enum Grant<'a> {
     ClientCredentials(&'a [String]),
 }
 
-impl OAuth {
+impl Client {
     /// The error is `Unauthorized` only if the authorization server has said no.
     pub(crate) async fn redeem(
         &self,
@@ -33,11 +33,13 @@ impl OAuth {
         identity: &Identity,
     ) -> Result<Tokens, Error> {
         let (url, form) = (&authority.token_endpoint, self.grant_form(&grant)?);
-        let reply = self.post_form(url, form, authority, identity).await?;
-        if reply["error"] == "slow_down" {
-            return Err(outage(url, 429));
-        }
-        let mut tokens = self.tokens_in(&reply, authority)?;
+        let mut tokens = match self.post_form(url, form, authority, identity).await? {
+            Ok(reply) => self.tokens_in(reply, authority)?,
+            Err(refusal) if refusal.error.as_deref() == Some("slow_down") => {
+                return Err(outage(url, 429));
+            }
+            Err(refusal) => return Err(self.no_token(authority, &refusal)),
+        };
         if let Grant::Refresh(earlier) = grant {
             tokens.refresh.get_or_insert_with(|| earlier.to_owned());
         }
@@ -70,14 +72,14 @@ impl OAuth {
         })
     }
 
-    /// Sends `form` as the client, and gives the provider's verdict: what it grants, or its `error`.
-    pub(crate) async fn post_form(
+    /// Sends `form` as the client, and gives the provider's answer: what it grants, or its refusal.
+    pub(crate) async fn post_form<T: DeserializeOwned + Default>(
         &self,
         url: &Url,
         mut form: Form,
         authority: &Authority,
         identity: &Identity,
-    ) -> Result<Value, Error> {
+    ) -> Result<Result<T, Refusal>, Error> {
         form.extend(self.resource_param(authority));
         let basic = self.authenticate(&mut form, authority, identity)?;
         let mut headers = vec![
@@ -89,11 +91,13 @@ impl OAuth {
         let url = self.address(url.as_str())?;
         let reply = self.remote.fetch(url.as_str(), &headers, Some(body.into())).await?;
         let body = json_of(&reply);
-        match (reply.status, body["error"].as_str()) {
+        let refusal: Refusal = read(&body);
+        match (reply.status, refusal.error.as_deref()) {
             // These say nothing against the grant, so it must not be given up.
             (status, Some("temporarily_unavailable" | "server_error")) => Err(outage(&url, status)),
+            (200..=299, None) => Ok(Ok(read(&body))),
             // Google says "not yet" with 428.
-            (200..=299, _) | (400..=403 | 428, Some(_)) => Ok(body),
+            (200..=299 | 400..=403 | 428, Some(_)) => Ok(Err(refusal)),
             (status @ (400 | 401), None) => Err(refused(format!("{url} answered HTTP {status}"))),
             (status, _) => Err(outage(&url, status)),
         }
@@ -137,33 +141,35 @@ impl OAuth {
         self.settings.private_key.as_deref().filter(|_| is_chosen)
     }
 
-    /// Providers quote `expires_in`, omit `token_type`, and send empty refresh tokens.
-    pub(crate) fn tokens_in(&self, reply: &Value, authority: &Authority) -> Result<Tokens, Error> {
-        let text =
-            |name: &str| reply[name].as_str().filter(|text| !text.is_empty()).map(String::from);
-        let access = text("access_token").filter(|_| !reply["error"].is_string());
-        let lifetime =
-            seconds(&reply["expires_in"]).map(|time| time.as_secs()).filter(|time| *time > 0);
+    /// Providers omit `token_type`, and send empty refresh tokens.
+    pub(crate) fn tokens_in(
+        &self,
+        reply: TokenReply,
+        authority: &Authority,
+    ) -> Result<Tokens, Error> {
+        if reply.access_token.is_empty() {
+            return Err(self.no_token(authority, &Refusal::default()));
+        }
+        let lifetime = reply.expires_in.map(|time| time.as_secs()).filter(|time| *time > 0);
         let tokens = Tokens {
-            access: access.ok_or_else(|| self.no_token(authority, reply))?,
-            refresh: text("refresh_token"),
+            access: reply.access_token,
+            refresh: Some(reply.refresh_token).filter(|token| !token.is_empty()),
             // A little early, so that a token does not expire on its way.
             stale_at: lifetime.map(|time| now().saturating_add(time - (time / 10).min(60))),
         };
-        tokens.teach(&self.redactor);
+        tokens.add_to(&self.redactor);
         Ok(tokens)
     }
 
-    pub(crate) fn no_token(&self, authority: &Authority, reply: &Value) -> Error {
+    pub(crate) fn no_token(&self, authority: &Authority, refusal: &Refusal) -> Error {
         let issuer = &authority.issuer;
-        let Some(code) = reply["error"].as_str() else {
+        let Some(words) = self.describe(refusal) else {
             return Error::new(ErrorKind::Unreachable, format!("{issuer} sent no usable token"));
         };
-        let complaint = self.complaint(400, reply);
-        let hint = providers::advice(&complaint).unwrap_or(match code {
-            "invalid_grant" | "access_denied" | "expired_token" => &self.settings.login_hint,
+        let hint = providers::advice(refusal).unwrap_or(match refusal.error.as_deref() {
+            Some("invalid_grant" | "access_denied" | "expired_token") => &self.settings.login_hint,
             _ => "check the client and the scope in the server's oauth settings",
         });
-        refused(format!("{issuer} gives no token: {complaint}")).with_hint(hint)
+        refused(format!("{issuer} gives no token: {words}")).with_hint(hint)
     }
 }

@@ -1,17 +1,38 @@
 //! Deciding whether metadata speaks for the issuer that it states.
 
-use serde_json::Value;
 use url::Url;
 
-use crate::{Error, OAuth, refused};
+use crate::client::{Client, with_path};
+use crate::errors::refused;
+use crate::messages::IssuerMetadata;
+use crate::{Error, Reason};
 
 /// Entra ID's metadata for many tenants has this in the place of one.
 const ANY_TENANT: &str = "{tenantid}";
 
-impl OAuth {
+impl Client {
+    pub(crate) async fn issuer_metadata(
+        &self,
+        issuer: &str,
+    ) -> Result<Option<IssuerMetadata>, Error> {
+        let url = self.address(issuer)?;
+        let path = url.path().trim_end_matches('/');
+        let paths = [
+            format!("/.well-known/oauth-authorization-server{path}"),
+            format!("/.well-known/openid-configuration{path}"),
+            format!("{path}/.well-known/openid-configuration"),
+        ];
+        let urls = paths.iter().map(|path| with_path(&url, path)).collect();
+        self.first_document(urls, |found: &IssuerMetadata| !found.issuer.is_empty()).await
+    }
+
     /// The metadata to use, given what was `found` at the address that the server has `named`.
-    pub(crate) async fn trusted_metadata(&self, named: &str, found: Value) -> Result<Value, Error> {
-        let stated = found["issuer"].as_str().unwrap_or_default();
+    pub(crate) async fn trusted_metadata(
+        &self,
+        named: &str,
+        found: IssuerMetadata,
+    ) -> Result<IssuerMetadata, Error> {
+        let stated = &found.issuer;
         let is_own = is_issuer(stated, named);
         let Some(pinned) = &self.settings.issuer else {
             return if is_own { Ok(found) } else { Err(self.other_issuer(named, stated)) };
@@ -21,16 +42,14 @@ impl OAuth {
             let error = refused(format!("it signs in at {}, not at {pinned}", self.quote(stated)));
             return Err(self.with_pin_hint(error, stated));
         }
-        let token_endpoint = found["token_endpoint"].as_str().unwrap_or_default();
+        let token_endpoint = found.token_endpoint.as_deref().unwrap_or_default();
         if same_origin(named, pinned) || same_origin(token_endpoint, pinned) {
             return Ok(found);
         }
         // Anybody can write the pinned name over an endpoint of their own, so the issuer's word wins.
         let own = self.issuer_metadata(pinned).await.ok().flatten();
-        match own
-            .filter(|own| own["issuer"].as_str().is_some_and(|stated| is_issuer(stated, pinned)))
-        {
-            Some(own) if own["token_endpoint"] != token_endpoint => Ok(own),
+        match own.filter(|own| is_issuer(&own.issuer, pinned)) {
+            Some(own) if own.token_endpoint != found.token_endpoint => Ok(own),
             None if self.settings.client_credentials
                 && !same_origin(token_endpoint, self.server.as_str()) =>
             {
@@ -60,7 +79,7 @@ impl OAuth {
         let is_plain =
             |letter: char| letter.is_ascii_alphanumeric() || "-._~:/%@+=[]{}".contains(letter);
         match self.address(issuer).is_ok() && issuer.chars().all(is_plain) {
-            true => error.with_hint(format!(
+            true => error.with_reason(Reason::IssuerNotPinned(issuer.into())).with_hint(format!(
                 "if you trust that address, pin it as oauth.issuer, with this line under the server's oauth: `issuer: {issuer}`"
             )),
             false => error,

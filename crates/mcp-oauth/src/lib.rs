@@ -1,34 +1,36 @@
 #![doc = include_str!("../README.md")]
 
-mod assertion;
-mod callback;
+// Each module uses only those of its own group and the groups above, and never in a circle.
+
+// Data, on the wire and on disk.
 mod challenge;
-mod device;
+mod errors;
+mod messages;
+mod record;
+mod settings;
+mod store;
+
+// The steps that every flow shares.
+mod assertion;
+mod client;
 mod discovery;
 mod grants;
 mod issuer;
-mod login;
-mod oauth;
 mod providers;
 mod registration;
-mod settings;
-mod store;
-mod web;
+mod scopes;
 
-pub use hermes_mcp_transport::{Authorizer, Challenge, Error, ErrorKind, Redactor, Remote, Secret};
+// The flows.
+mod browser;
+mod callback;
+mod device;
+mod unattended;
+
+mod oauth;
+
+pub use hermes_mcp_transport::{
+    Authorizer, Challenge, Error, ErrorKind, Reason, Redactor, Remote, Secret,
+};
 pub use oauth::OAuth;
 pub use settings::{AuthMethod, Settings};
 pub use store::learn_stored_secrets;
-
-fn refused(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Unauthorized, message)
-}
-
-fn misconfigured(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Config, message)
-}
-
-/// Seconds since 1970.
-fn now() -> u64 {
-    std::time::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs())
-}

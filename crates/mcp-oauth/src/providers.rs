@@ -1,31 +1,17 @@
 //! The parameters of a sign-in, and where the large providers depart from what MCP expects.
 
-use crate::discovery::{Authority, Discovered};
+use crate::Error;
+use crate::client::Client;
+use crate::errors::misconfigured;
 use crate::issuer::is_template;
-use crate::oauth::add_scopes;
-use crate::store::Record;
-use crate::{Error, OAuth, misconfigured};
+use crate::messages::Refusal;
+use crate::record::Authority;
 
 /// What the flow itself depends on.
 const RESERVED: &str = "client_id client_secret code_challenge code_challenge_method grant_type \
     redirect_uri response_type scope state";
 
-impl OAuth {
-    /// The scopes for a sign-in with a person, with the one that brings a refresh token.
-    pub(crate) fn login_scopes(&self, record: &Record, found: &Discovered) -> Vec<String> {
-        let mut scopes = self.scopes(record, found);
-        // Keycloak lists the scope for the realm, refuses it to a client that lacks it, and gives
-        // refresh tokens without it.
-        let may_be_refused =
-            self.settings.client_id.is_some() && found.authority.issuer.contains("/realms/");
-        // Asked for alone, it would replace the server's default scopes.
-        let is_ours_to_add = self.settings.scope.is_none() && !scopes.is_empty() && !may_be_refused;
-        if is_ours_to_add && found.lists("scopes_supported", "offline_access") {
-            add_scopes(&mut scopes, "offline_access");
-        }
-        scopes
-    }
-
+impl Client {
     /// The resource indicator, as a parameter of every request.
     pub(crate) fn resource_param(&self, authority: &Authority) -> Option<(String, String)> {
         let configured = self.settings.extra_params.iter().find(|(name, _)| name == "resource");
@@ -38,10 +24,10 @@ impl OAuth {
         (!value.is_empty()).then(|| ("resource".into(), value.clone()))
     }
 
-    /// The user's further parameters, over any that `usual` gives.
+    /// The user's further parameters, over any in `defaults`.
     pub(crate) fn extra_params(
         &self,
-        usual: &[(&str, &str)],
+        defaults: &[(&str, &str)],
     ) -> Result<Vec<(String, String)>, Error> {
         let given = &self.settings.extra_params;
         if let Some((name, _)) =
@@ -50,10 +36,11 @@ impl OAuth {
             return Err(misconfigured(format!("oauth.extra_params cannot set '{name}'"))
                 .with_hint("it is part of the sign-in itself; the client and the scope have settings of their own"));
         }
-        let usual = usual.iter().filter(|(name, _)| given.iter().all(|(other, _)| other != name));
-        let usual = usual.map(|(name, value)| ((*name).to_owned(), (*value).to_owned()));
+        let defaults =
+            defaults.iter().filter(|(name, _)| given.iter().all(|(other, _)| other != name));
+        let defaults = defaults.map(|(name, value)| ((*name).to_owned(), (*value).to_owned()));
         let given = given.iter().filter(|(name, value)| name != "resource" && !value.is_empty());
-        Ok(usual.chain(given.cloned()).collect())
+        Ok(defaults.chain(given.cloned()).collect())
     }
 }
 
@@ -63,15 +50,17 @@ pub(crate) fn offline_params(endpoint: &url::Url) -> &'static [(&'static str, &'
     if is_google { &[("access_type", "offline"), ("prompt", "consent")] } else { &[] }
 }
 
-/// The way out of a provider's refusal, where its words show one.
-pub(crate) fn advice(complaint: &str) -> Option<&'static str> {
-    if complaint.contains("invalid_target") || complaint.contains("AADSTS901") {
-        Some(
-            "if the provider takes no resource indicator, set oauth.extra_params to {resource: \"\"}",
-        )
-    } else {
-        complaint
-            .contains("invalid_scope")
-            .then_some("set oauth.scope to the scopes that the client has")
+/// The way out of a provider's refusal, where there is one.
+pub(crate) fn advice(refusal: &Refusal) -> Option<&'static str> {
+    const NO_RESOURCE: &str =
+        "if the provider takes no resource indicator, set oauth.extra_params to {resource: \"\"}";
+    // Entra ID puts its own codes into the description.
+    let is_entra_refusal =
+        refusal.error_description.as_ref().is_some_and(|it| it.contains("AADSTS901"));
+    match refusal.error.as_deref()? {
+        "invalid_target" => Some(NO_RESOURCE),
+        _ if is_entra_refusal => Some(NO_RESOURCE),
+        "invalid_scope" => Some("set oauth.scope to the scopes that the client has"),
+        _ => None,
     }
 }

@@ -1,24 +1,18 @@
 //! Who we are to an authorization server.
 
-use serde::{Deserialize, Serialize};
+use hermes_mcp_transport::protocol::read;
 use serde_json::json;
 
+use crate::client::{Client, json_of};
 use crate::discovery::Discovered;
+use crate::errors::{misconfigured, refused};
 use crate::grants::DEVICE_GRANT;
-use crate::web::json_of;
-use crate::{AuthMethod, Error, OAuth, misconfigured, refused};
+use crate::messages::RegistrationReply;
+use crate::record::Identity;
+use crate::{AuthMethod, Error};
 
-const METHODS: &str = "token_endpoint_auth_methods_supported";
 const BASIC: &str = "client_secret_basic";
 const POST: &str = "client_secret_post";
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Identity {
-    pub(crate) id: String,
-    /// Only one that registration gave us; a configured secret stays in the configuration.
-    pub(crate) secret: Option<String>,
-    pub(crate) secret_in_body: bool,
-}
 
 /// How the person signs in.
 #[derive(Clone, Copy)]
@@ -28,11 +22,12 @@ pub(crate) enum Flow<'a> {
     Device,
 }
 
-impl OAuth {
+impl Client {
     fn known_identity(&self, id: &str, found: &Discovered) -> Identity {
+        let methods = &found.metadata.token_endpoint_auth_methods_supported;
         let secret_in_body = match self.settings.auth_method {
             Some(method) => method == AuthMethod::Post,
-            None => found.lists(METHODS, POST) && !found.lists(METHODS, BASIC),
+            None => methods.has(POST) && !methods.has(BASIC),
         };
         Identity { id: id.to_owned(), secret: None, secret_in_body }
     }
@@ -66,7 +61,7 @@ impl OAuth {
     ) -> Result<Identity, Error> {
         if let Some(document) = &self.settings.client_metadata_url
             && matches!(flow, Flow::Browser(_))
-            && found.metadata["client_id_metadata_document_supported"] == true
+            && found.metadata.client_id_metadata_document_supported
         {
             return match document.starts_with("https://") {
                 true => Ok(self.known_identity(document, found)),
@@ -78,8 +73,11 @@ impl OAuth {
                 "register a client with the provider and set oauth.client_id, or send a token in a header",
             )
         };
-        let endpoint = self.endpoint(&found.metadata, "registration_endpoint").map_err(by_hand)?;
-        let offered = || ["none", BASIC, POST].into_iter().find(|name| found.lists(METHODS, name));
+        let methods = &found.metadata.token_endpoint_auth_methods_supported;
+        let endpoint = self
+            .endpoint(found.metadata.registration_endpoint.as_deref(), "registration_endpoint")
+            .map_err(by_hand)?;
+        let offered = || ["none", BASIC, POST].into_iter().find(|name| methods.has(name));
         let method = self.settings.auth_method.map(AuthMethod::name).or_else(offered);
         let (grant, redirect_uris, response_types) = match flow {
             Flow::Browser(uri) => ("authorization_code", vec![uri], vec!["code"]),
@@ -100,18 +98,14 @@ impl OAuth {
         let body = Some(request.to_string().into_bytes());
         let reply = self.remote.fetch(endpoint.as_str(), &headers, body).await?;
         let body = json_of(&reply);
-        let Some(id) = body["client_id"].as_str().filter(|_| reply.status < 300) else {
-            let complaint = self.complaint(reply.status, &body);
-            return Err(by_hand(refused(format!("{endpoint} registers no client: {complaint}"))));
+        let client: RegistrationReply = read(&body);
+        let Some(id) = client.client_id.filter(|_| reply.status < 300) else {
+            let words =
+                self.describe(&read(&body)).unwrap_or_else(|| format!("HTTP {}", reply.status));
+            return Err(by_hand(refused(format!("{endpoint} registers no client: {words}"))));
         };
-        let method = body["token_endpoint_auth_method"].as_str().or(method);
-        let secret = body["client_secret"].as_str();
-        Ok(Identity {
-            id: id.to_owned(),
-            secret: secret
-                .filter(|text| !text.is_empty() && method != Some("none"))
-                .map(Into::into),
-            secret_in_body: method == Some(POST),
-        })
+        let method = client.token_endpoint_auth_method.as_deref().or(method);
+        let secret = client.client_secret.filter(|text| !text.is_empty() && method != Some("none"));
+        Ok(Identity { id, secret, secret_in_body: method == Some(POST) })
     }
 }

@@ -1,93 +1,43 @@
 //! One private file for each sign-in.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use std::{fs, io};
 
-use serde::{Deserialize, Serialize};
+use hermes_os::Lock;
+use serde::Deserialize;
 
-use crate::discovery::Authority;
-use crate::registration::Identity;
-use crate::{Error, ErrorKind, Redactor, misconfigured};
+use crate::errors::misconfigured;
+use crate::record::{Record, Session};
+use crate::{Error, ErrorKind, Redactor};
 
 const FORMAT: u32 = 1;
-const LOCK_PATIENCE: Duration = Duration::from_secs(90);
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Record {
-    version: u32,
-    /// Where the server's last refusal said its metadata is.
-    pub(crate) resource_metadata: Option<String>,
-    /// The scopes that its refusals have named since the last sign-in.
-    pub(crate) wanted: Vec<String>,
-    /// Whether it has refused a token for lack of those.
-    pub(crate) needs_more: bool,
-    pub(crate) session: Option<Session>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Session {
-    pub(crate) authority: Authority,
-    pub(crate) identity: Identity,
-    pub(crate) scopes: Vec<String>,
-    /// `None` once they are of no more use.
-    pub(crate) tokens: Option<Tokens>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Tokens {
-    pub(crate) access: String,
-    pub(crate) refresh: Option<String>,
-    pub(crate) stale_at: Option<u64>,
-}
-
-impl Tokens {
-    pub(crate) fn teach(&self, redactor: &Redactor) {
-        redactor.add_named_secret("access_token", &self.access);
-        self.refresh.iter().for_each(|token| redactor.add_named_secret("refresh_token", token));
-    }
-}
+const LOCK_TIMEOUT: Duration = Duration::from_secs(90);
 
 /// Tells `redactor` the secrets of every sign-in in `folder`, since any tool that reads files may
 /// come across them.
 pub fn learn_stored_secrets(folder: &Path, redactor: &Redactor) {
     let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     for file in files.filter(|file| file.extension().is_some_and(|end| end == "json")) {
-        let record = Store { folder: folder.to_owned(), file }.load().unwrap_or_default();
+        let record = Store { file }.load().unwrap_or_default();
         let Some(Session { identity, tokens, .. }) = record.session else { continue };
         identity
             .secret
             .iter()
             .for_each(|secret| redactor.add_named_secret("client_secret", secret));
-        tokens.iter().for_each(|tokens| tokens.teach(redactor));
-    }
-}
-
-impl Record {
-    pub(crate) fn tokens(&self) -> Option<&Tokens> {
-        self.session.as_ref()?.tokens.as_ref()
-    }
-
-    pub(crate) fn issuer(&self) -> Option<&str> {
-        Some(&self.session.as_ref()?.authority.issuer)
-    }
-
-    pub(crate) fn begin(&mut self, session: Session) {
-        (self.session, self.wanted, self.needs_more) = (Some(session), Vec::new(), false);
+        tokens.iter().for_each(|tokens| tokens.add_to(redactor));
     }
 }
 
 #[derive(Clone)]
 pub(crate) struct Store {
-    folder: PathBuf,
     file: PathBuf,
 }
 
 /// The right to change a record.
 pub(crate) struct Locked<'a> {
     store: &'a Store,
-    _lock: File,
+    lock: Lock,
 }
 
 impl Store {
@@ -95,7 +45,7 @@ impl Store {
     pub(crate) fn new(folder: &Path, key: [&str; 3]) -> Self {
         let digest = ring::digest::digest(&ring::digest::SHA256, key.join("\0").as_bytes());
         let name: String = digest.as_ref()[..16].iter().map(|byte| format!("{byte:02x}")).collect();
-        Self { folder: folder.to_owned(), file: folder.join(name + ".json") }
+        Self { file: folder.join(name + ".json") }
     }
 
     /// A damaged file reads as empty: signing in again replaces it.
@@ -121,31 +71,14 @@ impl Store {
     }
 
     pub(crate) async fn lock(&self) -> Result<Locked<'_>, Error> {
-        let file = self.open_lock().map_err(|cause| self.failed("lock", &cause))?;
-        let deadline = Instant::now() + LOCK_PATIENCE;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(Locked { store: self, _lock: file }),
-                Err(TryLockError::Error(cause)) => return Err(self.failed("lock", &cause)),
-                Err(TryLockError::WouldBlock) if Instant::now() > deadline => {
-                    let message = "another process has not finished refreshing the token";
-                    return Err(Error::new(ErrorKind::Unreachable, message));
-                }
-                Err(TryLockError::WouldBlock) => tokio::time::sleep(Duration::from_millis(5)).await,
-            }
+        match Lock::take(&self.file.with_extension("lock"), LOCK_TIMEOUT).await {
+            Ok(Some(lock)) => Ok(Locked { store: self, lock }),
+            Ok(None) => Err(Error::new(
+                ErrorKind::Unreachable,
+                "another process has not finished refreshing the token",
+            )),
+            Err(cause) => Err(self.failed("lock", &cause)),
         }
-    }
-
-    fn open_lock(&self) -> io::Result<File> {
-        let (mut folder, mut file) = (fs::DirBuilder::new(), File::options());
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-            folder.mode(0o700);
-            file.mode(0o600);
-        }
-        folder.recursive(true).create(&self.folder)?;
-        file.create(true).append(true).open(self.file.with_extension("lock"))
     }
 
     fn failed(&self, verb: &str, cause: &io::Error) -> Error {
@@ -155,16 +88,16 @@ impl Store {
 }
 
 impl Locked<'_> {
-    pub(crate) fn save(&self, record: &Record) -> Result<(), Error> {
-        let write = || -> io::Result<()> {
-            let mut file = tempfile::NamedTempFile::new_in(&self.store.folder)?;
-            file.write_all(&serde_json::to_vec(&Record { version: FORMAT, ..record.clone() })?)?;
-            // A refresh token that is lost in a crash cannot be had again.
-            file.as_file().sync_all()?;
-            file.persist(&self.store.file)?;
-            Ok(())
-        };
-        write().map_err(|cause| self.store.failed("write", &cause))
+    /// Waits for the disk, since a refresh token that is lost in a crash cannot be had again.
+    pub(crate) async fn save(self, record: &Record) -> Result<(), Error> {
+        let Self { store, lock } = self;
+        let (file, record) = (store.file.clone(), Record { version: FORMAT, ..record.clone() });
+        let write = tokio::task::spawn_blocking(move || {
+            let _lock = lock;
+            hermes_os::files::write_durably(&file, &serde_json::to_vec(&record)?)
+        });
+        let outcome = write.await.unwrap_or_else(|stopped| Err(stopped.into()));
+        outcome.map_err(|cause| store.failed("write", &cause))
     }
 
     pub(crate) fn delete(&self) -> Result<(), Error> {

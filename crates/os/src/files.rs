@@ -36,6 +36,12 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     atomic::replace(path, bytes, |_| Ok(()))
 }
 
+/// Like [`write_atomically`], and the new content is on the disk before the old goes.
+pub fn write_durably(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    create_private_dir(path.parent().unwrap_or(path))?;
+    atomic::replace(path, bytes, std::fs::File::sync_all)
+}
+
 /// Like [`write_atomically`] for a file that the user keeps: its owner and permissions stay, and the
 /// new content is on the disk before the old goes.
 pub fn rewrite_users_file(path: &Path, bytes: &[u8]) -> io::Result<()> {

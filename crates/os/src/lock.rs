@@ -15,6 +15,20 @@ pub struct Lock {
 }
 
 impl Lock {
+    /// Waits for the lock without blocking the thread. `None` if somebody else still holds it after
+    /// `timeout`.
+    pub async fn take(path: &Path, timeout: std::time::Duration) -> io::Result<Option<Self>> {
+        let start = tokio::time::Instant::now();
+        loop {
+            match Self::try_take(path)? {
+                None if start.elapsed() < timeout => {
+                    tokio::time::sleep(std::time::Duration::from_millis(5)).await
+                }
+                outcome => return Ok(outcome),
+            }
+        }
+    }
+
     /// `None` while somebody else holds it.
     pub fn try_take(path: &Path) -> io::Result<Option<Self>> {
         create_private_dir(path.parent().unwrap_or(path))?;

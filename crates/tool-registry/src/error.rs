@@ -46,6 +46,18 @@ impl ErrorKind {
     }
 }
 
+/// A cause to which a program may have a way out of its own, such as a flag.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// The call needs approval, and there was nobody to ask.
+    NoApprover,
+    /// A server did not finish its handshake in time.
+    HandshakeTimeout,
+    /// A call had to wait for another that could answer a server's questions.
+    BusyWithQuestions,
+}
+
 /// A failure with its cause and, where there is one, the way out. Whoever makes it redacts it.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[error("{message}")]
@@ -53,13 +65,14 @@ pub struct ToolError {
     kind: ErrorKind,
     message: String,
     hint: Option<String>,
+    reason: Option<Reason>,
     details: Vec<(String, Value)>,
 }
 
 impl ToolError {
     /// An error without a hint.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None, details: Vec::new() }
+        Self { kind, message: message.into(), hint: None, reason: None, details: Vec::new() }
     }
 
     /// Adds the way out.
@@ -78,6 +91,13 @@ impl ToolError {
         }
     }
 
+    /// Adds the cause, for programs.
+    #[must_use]
+    pub fn with_reason(mut self, reason: Reason) -> Self {
+        self.reason = Some(reason);
+        self
+    }
+
     /// Adds a field to the JSON form.
     #[must_use]
     pub fn with_detail(mut self, key: impl Into<String>, value: Value) -> Self {
@@ -88,6 +108,11 @@ impl ToolError {
     /// The class of the failure.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// The cause, where it is one that a program can act on.
+    pub fn reason(&self) -> Option<Reason> {
+        self.reason
     }
 
     /// The way out.

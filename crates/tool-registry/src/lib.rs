@@ -23,7 +23,7 @@ pub use attachments::Attachments;
 pub use blocking::BlockingRegistry;
 pub use content::Content;
 pub use context::{CallContext, Cancellation, Event, Progress};
-pub use error::{ErrorKind, ToolError};
+pub use error::{ErrorKind, Reason, ToolError};
 pub use index::Entry;
 pub use json::{JsonSlice, JsonText};
 pub use names::{closest_name, hashed_name, portable_name};

@@ -62,7 +62,8 @@ impl Gateway {
     /// HTTP. Needs a tokio runtime.
     pub fn start(self) -> Server {
         let mut server = Server::new(self.toolbox.registry().clone())
-            .with_toolsets(self.options.toolsets.clone());
+            .with_toolsets(self.options.toolsets.clone())
+            .with_redactor(self.toolbox.config().redactor().clone());
         if self.options.lazy {
             server = server.with_lazy_list();
         }

@@ -21,7 +21,7 @@ pub use gateway::{Gateway, GatewayOptions};
 pub use hermes_browser_cli_bridge::{Browser, Persist, hold_session};
 pub use hermes_config::{Config, Loader, ServerConfig, ServerEntry};
 pub use hermes_mcp_client::{Answers, Approve, Approver, Client, Elicitor, InputHandler, Pool};
-pub use hermes_mcp_oauth::OAuth;
+pub use hermes_mcp_oauth::{OAuth, Reason as SignInReason};
 pub use hermes_tool_registry::{
     Arguments, Attachments, CallContext, Cancellation, Dialect, Entry, ErrorKind, Event, Registry,
     Tool, ToolError, ToolOutput, ToolSpec, async_trait,

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use hermes_config::Endpoint;
 use hermes_mcp_client::Client;
 use hermes_tool_registry::{ErrorKind, ToolError};
-use hermes_toolbox::{OAuth, sign_in_error};
+use hermes_toolbox::{OAuth, SignInReason, sign_in_error};
 use serde_json::json;
 
 use crate::app::App;
@@ -97,7 +97,12 @@ pub(super) async fn sign_in(
             .map_err(|_| ToolError::new(ErrorKind::Timeout, format!("{what}: the time ran out")))?,
         None => login.await,
     };
-    outcome?.map_err(|error| sign_in_error(&what, &error))
+    outcome?.map_err(|error| match error.reason() {
+        Some(SignInReason::NoDeviceFlow) => {
+            sign_in_error(&what, &error).with_hint("sign in with --flow browser")
+        }
+        _ => sign_in_error(&what, &error),
+    })
 }
 
 /// Starts `$BROWSER` or, on a desktop, the system's choice. No shell sees the address.

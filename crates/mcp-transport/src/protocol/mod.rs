@@ -14,7 +14,7 @@ pub use messages::{
     Subscriptions, Task, TaskStatus, UnsupportedVersion,
 };
 pub use revisions::{LEGACY, MODERN, NEWEST_LEGACY, OLDEST_LEGACY, newest_of, revisions};
-pub use tolerant::read;
+pub use tolerant::{good_items, read};
 pub use tool::Tool;
 
 /// The HTTP header with the id of a legacy session.

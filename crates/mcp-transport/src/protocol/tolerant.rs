@@ -16,8 +16,8 @@ pub fn read<T: DeserializeOwned + Default>(json: &Value) -> T {
     })
 }
 
-/// A list without the items of the wrong type.
-pub(super) fn good_items<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+/// For `deserialize_with`: a list without the items of the wrong type.
+pub fn good_items<'de, D: Deserializer<'de>, T: DeserializeOwned>(
     list: D,
 ) -> Result<Vec<T>, D::Error> {
     let items = Vec::<Value>::deserialize(list)?;

@@ -8,7 +8,7 @@ use hermes_mcp_client::{
     Answers, Arguments, CallContext, Client, Elicitor, ErrorKind, Remote, Server, ToolDefinition,
     ToolError,
 };
-use hermes_mcp_oauth::{OAuth, Secret, Settings};
+use hermes_mcp_oauth::{OAuth, Reason, Secret, Settings};
 use serde_json::{Value, json};
 
 const MAX_LOGINS: usize = 2;
@@ -26,16 +26,17 @@ async fn main() -> Result<()> {
     let remote = Remote::new(url);
     let mut settings = sign_in_settings(&scenario, folder.path())?;
     let outcome = connect_and_exercise(&remote, &settings, &scenario).await;
-    // As a user would: a client's secret goes to an issuer once that is pinned, as the hint says.
-    let hint = outcome.as_ref().err().and_then(|error| error.downcast_ref::<ToolError>()?.hint());
-    let issuer = hint.and_then(|hint| hint.split_once("`issuer: ")?.1.strip_suffix('`'));
-    match issuer.filter(|_| settings.client_credentials) {
-        Some(issuer) => {
-            settings.issuer = Some(issuer.to_owned());
-            connect_and_exercise(&remote, &settings, &scenario).await
-        }
-        None => outcome,
+    if outcome.is_ok() || !settings.client_credentials {
+        return outcome;
     }
+    // As a user would: a client's secret goes to an issuer once that is pinned, and `login` names it.
+    let refusal = OAuth::new(remote.clone(), settings.clone())?.login(async |_| None).await.err();
+    let Some(Reason::IssuerNotPinned(issuer)) = refusal.as_ref().and_then(|error| error.reason())
+    else {
+        return outcome;
+    };
+    settings.issuer = Some(issuer.clone());
+    connect_and_exercise(&remote, &settings, &scenario).await
 }
 
 async fn connect_and_exercise(

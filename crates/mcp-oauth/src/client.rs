@@ -1,14 +1,29 @@
-//! Requests to the addresses that a server names.
+//! We, as an OAuth client of one MCP server, and the addresses that we agree to ask.
 
+use hermes_http::is_loopback;
 use hermes_mcp_transport::Fetched;
+use hermes_mcp_transport::protocol::read;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::{Host, Url};
 
-use crate::{Error, ErrorKind, OAuth, refused};
+use crate::errors::{outage, refused};
+use crate::messages::Refusal;
+use crate::{Error, Redactor, Remote, Settings};
 
 const MAX_REDIRECTS: usize = 3;
 
-impl OAuth {
+/// Each later module adds the methods of one step or flow.
+#[derive(Clone)]
+pub(crate) struct Client {
+    pub(crate) remote: Remote,
+    /// The MCP server's address, without credentials.
+    pub(crate) server: Url,
+    pub(crate) settings: Settings,
+    pub(crate) redactor: Redactor,
+}
+
+impl Client {
     /// Parses an address that came from the server, and refuses one that is not safe to use.
     pub(crate) fn address(&self, text: &str) -> Result<Url, Error> {
         let url = Url::parse(text)
@@ -19,13 +34,35 @@ impl OAuth {
         }
     }
 
-    /// The JSON object at `url`, or `None` if there is none.
-    pub(crate) async fn document(&self, mut url: Url) -> Result<Option<Value>, Error> {
+    /// The address of the endpoint that metadata has, or lacks, under `name`.
+    pub(crate) fn endpoint(&self, address: Option<&str>, name: &str) -> Result<Url, Error> {
+        self.address(
+            address.ok_or_else(|| refused(format!("its authorization server has no {name}")))?,
+        )
+    }
+
+    /// Some servers answer every path with 200, so a document counts only if it `is_valid`.
+    pub(crate) async fn first_document<T: DeserializeOwned + Default>(
+        &self,
+        mut urls: Vec<Url>,
+        is_valid: fn(&T) -> bool,
+    ) -> Result<Option<T>, Error> {
+        urls.dedup();
+        for url in urls {
+            if let Some(found) = self.document(url).await?.as_ref().map(read).filter(is_valid) {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The JSON at `url`, or `None` if there is nothing.
+    async fn document(&self, mut url: Url) -> Result<Option<Value>, Error> {
         for _ in 0..=MAX_REDIRECTS {
             let reply =
                 self.remote.fetch(url.as_str(), &[("accept", "application/json")], None).await?;
             match (reply.status, reply.location.as_deref().and_then(|next| url.join(next).ok())) {
-                (200, _) => return Ok(Some(json_of(&reply)).filter(Value::is_object)),
+                (200, _) => return Ok(Some(json_of(&reply))),
                 (300..=399, Some(next)) => url = self.address(next.as_str())?,
                 // An outage must not pass for an older server that has no such document.
                 (429 | 502..=504, _) => return Err(outage(&url, reply.status)),
@@ -40,23 +77,25 @@ impl OAuth {
         self.redactor.redact(text).chars().filter(|letter| !letter.is_control()).take(300).collect()
     }
 
-    /// What an OAuth error reply says.
-    pub(crate) fn complaint(&self, status: u16, body: &Value) -> String {
-        match (body["error"].as_str(), body["error_description"].as_str()) {
-            (Some(code), Some(text)) => self.quote(&format!("{code} ({text})")),
-            (Some(code), None) => self.quote(code),
-            _ => format!("HTTP {status}"),
-        }
+    /// What a refusal says, fit for a message; `None` if it is none.
+    pub(crate) fn describe(&self, refusal: &Refusal) -> Option<String> {
+        let code = refusal.error.as_ref()?;
+        Some(match &refusal.error_description {
+            Some(text) => self.quote(&format!("{code} ({text})")),
+            None => self.quote(code),
+        })
     }
+}
+
+pub(crate) fn with_path(base: &Url, path: &str) -> Url {
+    let mut url = base.clone();
+    url.set_path(path);
+    url.set_query(None);
+    url
 }
 
 pub(crate) fn json_of(reply: &Fetched) -> Value {
     serde_json::from_slice(&reply.body).unwrap_or_default()
-}
-
-pub(crate) fn outage(url: &Url, status: u16) -> Error {
-    Error::new(ErrorKind::Unreachable, format!("{url} answered HTTP {status}"))
-        .with_hint("try again later")
 }
 
 fn flaw(server: &Url, url: &Url) -> Option<&'static str> {
@@ -71,15 +110,6 @@ fn flaw(server: &Url, url: &Url) -> Option<&'static str> {
         "https" => None,
         "http" if is_near && (server.scheme() == "http" || is_loopback(url)) => None,
         _ => Some("is not https"),
-    }
-}
-
-pub(crate) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        None => false,
     }
 }
 

@@ -2,53 +2,29 @@
 
 use oauth2::basic::BasicClient;
 use oauth2::{AuthUrl, ClientId, CsrfToken, PkceCodeChallenge, Scope};
-use serde_json::json;
 use url::Url;
 
 use crate::callback::{Callback, parameter};
+use crate::client::Client;
 use crate::discovery::Discovered;
+use crate::errors::refused;
 use crate::grants::Grant;
 use crate::issuer::is_tenant_of;
+use crate::messages::Refusal;
+use crate::record::{Record, Session};
 use crate::registration::Flow;
-use crate::store::{Record, Session};
-use crate::{Error, OAuth, providers, refused};
+use crate::{Error, providers};
 
-impl OAuth {
-    /// Signs in, asking for whatever the server's refusals have named, and stores the tokens.
-    ///
-    /// `show` must bring the user to the address that it is given. It may return the callback
-    /// address, as pasted from a browser on another machine, and is dropped when the browser calls
-    /// back itself. With [`client_credentials`](crate::Settings::client_credentials) it is not called.
-    pub async fn login(&self, show: impl AsyncFnOnce(&str) -> Option<String>) -> Result<(), Error> {
-        self.sign_in(async |record| self.authorize(record, show).await).await
-    }
-
-    /// Stores the session that `with_person` gets, or the client's own.
-    pub(crate) async fn sign_in(
-        &self,
-        with_person: impl AsyncFnOnce(&Record) -> Result<Session, Error>,
-    ) -> Result<(), Error> {
-        let attempt = async {
-            let mut record = self.store.load()?;
-            if self.settings.client_credentials {
-                self.sign_in_as_client(&mut record).await?;
-            } else {
-                let session = with_person(&record).await?;
-                record.begin(session);
-            }
-            self.store.lock().await?.save(&record)
-        };
-        attempt.await.map_err(|error| self.redacted(&error))
-    }
-
-    async fn authorize(
+impl Client {
+    pub(crate) async fn authorize(
         &self,
         record: &Record,
         show: impl AsyncFnOnce(&str) -> Option<String>,
     ) -> Result<Session, Error> {
         let found = self.discover(record.resource_metadata.as_deref()).await?;
         self.check_pkce(&found)?;
-        let endpoint = self.endpoint(&found.metadata, "authorization_endpoint")?;
+        let endpoint = self
+            .endpoint(found.metadata.authorization_endpoint.as_deref(), "authorization_endpoint")?;
         let scopes = self.login_scopes(record, &found);
         let mut params = self.extra_params(providers::offline_params(&endpoint))?;
         params.extend(self.resource_param(&found.authority));
@@ -85,9 +61,9 @@ impl OAuth {
 
     /// Entra ID and Cognito do S256 without saying so. Whoever has registered a client knows the provider.
     fn check_pkce(&self, found: &Discovered) -> Result<(), Error> {
-        const METHODS: &str = "code_challenge_methods_supported";
-        let is_silent = found.metadata[METHODS].as_array().is_none_or(Vec::is_empty);
-        if found.lists(METHODS, "S256") || (is_silent && self.settings.client_id.is_some()) {
+        let methods = &found.metadata.code_challenge_methods_supported;
+        let is_silent = methods.0.is_empty();
+        if methods.has("S256") || (is_silent && self.settings.client_id.is_some()) {
             return Ok(());
         }
         let error = refused(format!(
@@ -112,17 +88,18 @@ impl OAuth {
                     "the answer came from '{stated}', not from '{issuer}'"
                 )));
             }
-            None if found.metadata["authorization_response_iss_parameter_supported"] == true => {
+            None if found.metadata.authorization_response_iss_parameter_supported => {
                 return Err(refused(format!("the answer lacks the 'iss' that {issuer} promises")));
             }
             _ => {}
         }
-        if let Some(error) = parameter(answer, "error") {
-            let description = parameter(answer, "error_description");
-            let reply = json!({"error": error, "error_description": description});
-            let complaint = self.complaint(400, &reply);
-            let error = refused(format!("{issuer} said no: {complaint}"));
-            return Err(match providers::advice(&complaint) {
+        let refusal = Refusal {
+            error: parameter(answer, "error"),
+            error_description: parameter(answer, "error_description"),
+        };
+        if let Some(words) = self.describe(&refusal) {
+            let error = refused(format!("{issuer} said no: {words}"));
+            return Err(match providers::advice(&refusal) {
                 Some(hint) => error.with_hint(hint),
                 None => error,
             });
