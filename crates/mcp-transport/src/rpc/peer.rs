@@ -202,7 +202,10 @@ impl Peer {
             Incoming::Unsent(id) => self.take_reply(&id, Err(not_reading().into())),
             Incoming::Message(Message::Request { id, method, params }) => {
                 let responder = Responder { ticket: self.in_flight.begin(id), peer: self.clone() };
-                self.handler.request(method, params, responder);
+                // Once `close` has begun, nobody would cancel it.
+                if !self.background.is_closed() {
+                    self.handler.request(method, params, responder);
+                }
             }
             Incoming::Message(Message::Notification { method, params }) => match method.as_str() {
                 "notifications/cancelled" => {

@@ -1,7 +1,8 @@
-//! Tests of the decoders. The transports are tested through hermes-mcp-client.
+//! Tests of the decoders and the message types. The transports are tested through hermes-mcp-client.
 
 mod events;
 mod frames;
+mod protocol;
 
 use proptest::test_runner::{Config, RngSeed};
 
