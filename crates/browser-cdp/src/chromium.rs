@@ -17,7 +17,9 @@ use crate::launch::{Process, cannot_start};
 use crate::page::{self, Documents};
 use crate::proxy::Proxy;
 use crate::state::State;
-use crate::{DialogAnswer, Error, ErrorKind, Guard, Launch, Reply, Request, events, profile};
+use crate::{
+    DialogAnswer, Error, ErrorKind, Guard, Launch, Reply, Request, Trace, events, profile,
+};
 
 const TIME_TO_START: Duration = Duration::from_secs(60);
 const TIME_FOR_DOWNLOADS: Duration = Duration::from_secs(3);
@@ -168,12 +170,18 @@ impl Chromium {
             sessions.iter().for_each(|session| events::block_sockets(&self.browser, session));
         }
         self.browser.state().dialog_policy = request.dialogs;
+        self.browser.state().logins = request.logins;
         page::run(&self.browser, &mut self.documents, request.command, request.timeout).await
     }
 
     /// What has been typed as a secret. Whoever prints a reply or an error must hide it.
     pub fn secrets(&self) -> Secrets {
         self.browser.state().secrets.clone()
+    }
+
+    /// Records the messages on its connection, once it is started.
+    pub fn trace(&self) -> &Trace {
+        &self.browser.connection.trace
     }
 
     /// The process that leads a launched browser's process group.

@@ -1,13 +1,12 @@
-//! What a driver is asked, and what it answers. The same types go over a session's socket.
+//! What a driver is asked. The same types go over a session's socket.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use hermes_browser_snapshot::Tree;
-use hermes_redact::Secret;
 use serde::{Deserialize, Serialize};
 
-use crate::{Chord, ConsoleLog, Image, Outcome, Tab, UrlPolicy};
+use crate::options::{Click, Distance, Extraction, Reading, TabChange, Typing};
+use crate::{Chord, SiteSecret, StorageState, Target, UrlPolicy};
 
 /// A command, with the settings that hold from now on.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -21,13 +20,24 @@ pub struct Request {
     pub policy: Option<UrlPolicy>,
     /// Who answers dialogs.
     pub dialogs: DialogPolicy,
+    /// The secrets that may answer a Basic challenge.
+    pub logins: Vec<SiteSecret>,
+    /// Whether the caller wants the messages on the driver's wire.
+    pub trace: bool,
 }
 
 impl Request {
     /// With the default settings.
     pub fn new(command: Command) -> Self {
         let timeout = Duration::from_secs(45);
-        Self { command, timeout, policy: None, dialogs: DialogPolicy::default() }
+        Self {
+            command,
+            timeout,
+            policy: None,
+            dialogs: DialogPolicy::default(),
+            logins: Vec::new(),
+            trace: false,
+        }
     }
 }
 
@@ -39,46 +49,58 @@ pub enum Command {
     Navigate(String),
     /// Goes back one page.
     Back,
-    /// Reads the page, as [`Data::Page`].
-    Read {
-        /// Whether the caller will see the result. Refs then mean what they show in it.
-        is_shown: bool,
+    /// Goes forward one page.
+    Forward,
+    /// Loads the page again.
+    Reload {
+        /// Also if that sends a form again.
+        force: bool,
     },
+    /// Reads the page, as [`Data::Page`].
+    Read(Reading),
+    /// Gives [`Data::Content`], of an element or else of the page.
+    Extract(Option<Target>, Extraction),
+    /// Gives [`Data::Found`], without waiting.
+    Has(Target),
+    /// Only says where the page is.
+    Status,
+    /// Waits until no request has been under way for half a second.
+    Idle,
     /// Clicks an element.
-    Click(Target),
+    Click(Target, Click),
     /// Moves the pointer over an element.
     Hover(Target),
-    /// Replaces a field's content, and gives [`Data::Typed`].
-    Type {
-        /// The field.
-        target: Target,
-        /// The new content.
-        #[serde(with = "exposed")]
-        text: Secret,
-        /// Whether to hide the text from now on, as is done for a password.
-        is_secret: bool,
-    },
+    /// Drags the first to the second.
+    Drag(Target, Target),
+    /// Types into a field, and gives [`Data::Typed`].
+    Type(Target, Typing),
+    /// Gives each field its value, whatever its kind, and stops at the first that fails.
+    Fill(Vec<(Target, Typing)>),
     /// Chooses options of a `<select>`, by label or value.
     Select(Target, Vec<String>),
     /// Gives these files to a file input, or to the chooser that an element opens.
     Upload(Target, Vec<PathBuf>),
     /// Presses a key.
     Press(Chord),
-    /// Scrolls down by this many pixels, or up if they are negative.
-    ScrollBy(i32),
+    /// Scrolls an element, or else what a wheel would, by this many pixels.
+    ScrollBy(Option<Target>, Distance),
     /// Brings an element into view.
     ScrollTo(Target),
     /// Answers the open dialog.
     Answer(DialogAnswer),
-    /// Gives [`Data::Tabs`], after switching to the one with this id.
-    Tabs(Option<String>),
-    /// Runs JavaScript in the top document, and gives [`Data::Value`].
-    Evaluate(String),
+    /// Gives [`Data::Tabs`], after the change if there is one.
+    Tabs(Option<TabChange>),
+    /// Sets the width and the height of every tab's window.
+    Resize(u32, u32),
+    /// Runs JavaScript in an element's frame, or else in the top document, and gives [`Data::Value`].
+    Evaluate(String, Option<Target>),
     /// Gives [`Data::Log`].
     Console {
         /// Whether to empty the log afterwards.
         clear: bool,
     },
+    /// Gives [`Data::Requests`]: all in short, or the one with this number in full.
+    Requests(Option<u32>),
     /// Gives [`Data::Images`].
     Images,
     /// Gives [`Data::Picture`].
@@ -87,51 +109,31 @@ pub enum Command {
         full: bool,
         /// Draws each control's number on it.
         annotate: bool,
+        /// Only this element.
+        within: Option<Target>,
     },
+    /// Gives [`Data::Pdf`].
+    Pdf,
+    /// Gives [`Data::Storage`]: all cookies, and the local storage of the origins visited so far.
+    SaveStorage,
+    /// Adds these cookies and this local storage.
+    LoadStorage(StorageState),
 }
 
 impl Command {
     /// Whether it may change the page, so that it must not be sent twice.
     pub fn is_action(&self) -> bool {
-        !matches!(
-            self,
-            Self::Read { .. }
-                | Self::Tabs(_)
-                | Self::Console { .. }
-                | Self::Images
-                | Self::Screenshot { .. }
-        )
-    }
-}
-
-/// A `Secret` keeps typed text out of debug output, but it has to cross the socket.
-mod exposed {
-    use hermes_redact::Secret;
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub(super) fn serialize<S: Serializer>(text: &Secret, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(text.expose())
+        let gives_data =
+            matches!(self, Self::Read(_) | Self::Extract(..) | Self::Has(_) | Self::Images)
+                || matches!(self, Self::Screenshot { .. } | Self::Pdf | Self::SaveStorage);
+        let asks_browser = matches!(self, Self::Status | Self::Idle | Self::Tabs(None))
+            || matches!(self, Self::Console { .. } | Self::Requests(_));
+        !gives_data && !asks_browser
     }
 
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Secret, D::Error> {
-        String::deserialize(from).map(Secret::new)
-    }
-}
-
-/// The element that a command acts on.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Target {
-    /// The number in `@e7`.
-    pub reference: u32,
-    /// Acts on the element whatever it says now, and replaces a value that is only partly shown.
-    pub force: bool,
-}
-
-impl Target {
-    /// The element with this number in its ref.
-    pub fn new(reference: u32, force: bool) -> Self {
-        Self { reference, force }
+    /// Whether its messages may hold what no redactor would know for a secret.
+    pub fn is_private(&self) -> bool {
+        matches!(self, Self::Type(..) | Self::Fill(_) | Self::SaveStorage | Self::LoadStorage(_))
     }
 }
 
@@ -169,80 +171,4 @@ pub enum DialogAnswer {
     Reply(String),
     /// Press Cancel.
     Dismiss,
-}
-
-/// The answer to a [`Request`].
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Reply {
-    /// Where the page is, and what has happened since the last reply.
-    pub outcome: Outcome,
-    /// What was asked for.
-    pub data: Data,
-}
-
-impl Reply {
-    /// A reply with these parts.
-    pub fn new(outcome: Outcome, data: Data) -> Self {
-        Self { outcome, data }
-    }
-}
-
-/// What a command gives, besides the outcome.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Data {
-    /// Nothing.
-    #[default]
-    None,
-    /// The whole page.
-    Page {
-        /// What it shows.
-        tree: Tree,
-        /// Differs for every document that is loaded.
-        document: String,
-    },
-    /// What an action changed, if the page stayed.
-    Acted(Difference),
-    /// The same for typing.
-    Typed {
-        /// Whether the field is for a password.
-        is_password: bool,
-        /// What changed, if the page stayed.
-        difference: Option<Difference>,
-    },
-    /// The result of a script.
-    Value {
-        /// As JSON text. `None` for `undefined`, and while a dialog holds the script up.
-        json: Option<String>,
-        /// Whether the script took the tab to another address.
-        navigated: bool,
-    },
-    /// The tabs.
-    Tabs(Vec<Tab>),
-    /// The console.
-    Log(ConsoleLog),
-    /// The images.
-    Images(Vec<Image>),
-    /// A screenshot.
-    Picture {
-        /// The PNG, in base64.
-        png: String,
-        /// How far down the page was scrolled, in the picture's pixels.
-        scrolled: u32,
-        /// The page, if numbers were drawn.
-        tree: Tree,
-        /// The refs whose numbers were drawn.
-        numbers: Vec<u32>,
-    },
-}
-
-/// The parts of a page that were read again after an action.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Difference {
-    /// As the caller last saw them, and as they are. `None` if too much changed to compare.
-    pub trees: Option<[Tree; 2]>,
-    /// The ref that was acted on.
-    pub target: Option<u32>,
 }

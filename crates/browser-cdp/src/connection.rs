@@ -16,6 +16,8 @@ use tokio_tungstenite::Connector;
 use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 
+use crate::trace::Trace;
+
 const MAX_MESSAGE: usize = 256 << 20;
 /// The session of the browser itself, as opposed to that of a tab, a frame or a worker.
 pub(crate) const BROWSER: &str = "";
@@ -88,7 +90,10 @@ fn tls() -> Result<Connector, hermes_http::SetupError> {
 }
 
 /// Sends commands, and matches replies to them.
-pub(crate) struct Connection(Mutex<Calls>);
+pub(crate) struct Connection {
+    calls: Mutex<Calls>,
+    pub(crate) trace: Trace,
+}
 
 struct Calls {
     outgoing: Option<mpsc::UnboundedSender<String>>,
@@ -147,11 +152,11 @@ impl Connection {
     pub(crate) fn new(transport: Transport) -> (Self, BoxStream<'static, Vec<u8>>) {
         let calls =
             Calls { outgoing: Some(transport.outgoing), last_id: 0, waiting: HashMap::new() };
-        (Self(Mutex::new(calls)), transport.incoming)
+        (Self { calls: Mutex::new(calls), trace: Trace::default() }, transport.incoming)
     }
 
     fn calls(&self) -> MutexGuard<'_, Calls> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.calls.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Sends at once, so commands run in the order of these calls however they are awaited.
@@ -165,7 +170,9 @@ impl Connection {
         if session != BROWSER {
             message["sessionId"] = session.into();
         }
-        if calls.outgoing.as_ref().is_some_and(|out| out.send(message.to_string()).is_ok()) {
+        let message = message.to_string();
+        self.trace.record(true, method, Some(&*message).filter(|_| !holds_credentials(method)));
+        if calls.outgoing.as_ref().is_some_and(|out| out.send(message).is_ok()) {
             calls.waiting.insert(id, (session.into(), answer));
         }
         Pending(pending)
@@ -176,6 +183,8 @@ impl Connection {
         replace_lone_surrogates(&mut message);
         let text = String::from_utf8_lossy(&message);
         let Ok(incoming) = serde_json::from_str::<Incoming<'_>>(&text) else { return };
+        let kind = incoming.method.unwrap_or("a reply");
+        self.trace.record(false, kind, Some(&*text).filter(|_| !holds_credentials(kind)));
         if let Some((method, params)) = incoming.method.zip(incoming.params) {
             return handle(Event { session: incoming.session_id, method, params });
         }
@@ -198,6 +207,13 @@ impl Connection {
         calls.outgoing = None;
         calls.waiting.clear();
     }
+}
+
+/// Cookies, passwords, and the bodies of requests in base64.
+fn holds_credentials(method: &str) -> bool {
+    method.ends_with("ExtraInfo")
+        || matches!(method, "Fetch.requestPaused" | "Fetch.authRequired" | "Fetch.continueWithAuth")
+        || method == "Network.requestWillBeSent"
 }
 
 /// JavaScript's strings may hold half of an emoji, which JSON can spell but Rust cannot hold.

@@ -40,6 +40,8 @@ pub struct Error {
     pub message: String,
     /// The way out.
     pub hint: Option<String>,
+    /// Whether the same command would go ahead with `force`.
+    pub can_force: bool,
 }
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
@@ -47,7 +49,7 @@ pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 impl Error {
     /// An error without a hint.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), hint: None }
+        Self { kind, message: message.into(), hint: None, can_force: false }
     }
 
     /// Adds the way out.
@@ -81,7 +83,7 @@ impl Error {
     /// The deadline passed.
     pub fn timeout() -> Self {
         Self::new(ErrorKind::Timeout, "the browser did not finish in time")
-            .with_hint("allow more with --timeout; `browser navigate` leaves a page that is stuck")
+            .with_hint("allow more time; `browser navigate` leaves a page that is stuck")
     }
 
     /// A ref that this page never had, or whose document is gone.
@@ -104,9 +106,9 @@ impl Error {
         };
         let error = Self::stale(reference, &cause);
         match successor {
-            Some(number) => error.with_hint(format!(
+            Some(number) => Self { can_force: true, ..error }.with_hint(format!(
                 "the element is now @e{number}; use that if it is still what you mean, take a new \
-                 snapshot, or add --force (force=true) to act on it whatever it says"
+                 snapshot, or use `force` to act on it whatever it says"
             )),
             None => error,
         }

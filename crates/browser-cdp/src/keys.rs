@@ -62,6 +62,46 @@ pub struct Chord {
     key: String,
 }
 
+/// Keys that are held during a click. It parses from `Shift` or `Control+Shift`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Modifiers(pub(crate) u8);
+
+impl FromStr for Modifiers {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        held_in(text).map(Self).ok_or_else(|| {
+            Error::usage(format!("{text:?} cannot be held"))
+                .with_hint("give Shift, Control, Alt or Meta, or several as in Control+Shift")
+        })
+    }
+}
+
+impl Modifiers {
+    /// The parameters of `Input.dispatchKeyEvent` that press them, and those that let them go.
+    pub(crate) fn events(self) -> [Vec<Value>; 2] {
+        let event = |kind: &str, (names, key_code, _): (&[&str], u32, u8), held: u8| {
+            json!({"type": kind, "key": names[0], "code": format!("{}Left", names[0]), "location": 1,
+                   "windowsVirtualKeyCode": key_code, "modifiers": held})
+        };
+        let (mut downs, mut ups, mut held) = (Vec::new(), Vec::new(), 0);
+        for key in MODIFIERS.into_iter().filter(|(.., bit)| self.0 & bit != 0) {
+            ups.insert(0, event("keyUp", key, held));
+            held |= key.2;
+            downs.push(event("rawKeyDown", key, held));
+        }
+        [downs, ups]
+    }
+}
+
+fn modifier(name: &str) -> Option<(&'static [&'static str], u32, u8)> {
+    MODIFIERS.into_iter().find(|(names, ..)| is_spelt(names, name))
+}
+
+fn held_in(names: &str) -> Option<u8> {
+    names.split('+').try_fold(0, |held, name| Some(held | modifier(name)?.2))
+}
+
 /// A key that types a character.
 struct Printable {
     code: String,
@@ -107,9 +147,7 @@ impl FromStr for Chord {
             None if text == "+" => (None, text),
             None => text.rsplit_once('+').map_or((None, text), |(held, key)| (Some(held), key)),
         };
-        let modifier = |name: &str| MODIFIERS.iter().find(|(names, ..)| is_spelt(names, name));
-        let mut names = held.into_iter().flat_map(|held| held.split('+'));
-        let held = names.try_fold(0, |held, name| Some(held | modifier(name)?.2));
+        let held = held.map_or(Some(0), held_in);
         let named = NAMED.iter().find(|(names, _)| is_spelt(names, key)).map(|(names, _)| names[0]);
         let key = (named.or(modifier(key).map(|(names, ..)| names[0])).map(String::from))
             .or_else(|| function_key(key).map(|number| format!("F{number}")))
@@ -162,25 +200,10 @@ impl Chord {
 
     /// The parameters of `Input.dispatchKeyEvent`, from the first key down to the last one up.
     pub(crate) fn events(&self) -> Vec<Value> {
-        let modifier = |kind: &str, (names, key_code, _): (&[&str], u32, u8), held: u8| {
-            json!({"type": kind, "key": names[0], "code": format!("{}Left", names[0]), "location": 1,
-                   "windowsVirtualKeyCode": key_code, "modifiers": held})
-        };
-        let alone = MODIFIERS.into_iter().find(|(names, ..)| names[0] == self.key);
-        let all: Vec<_> = self.modifiers().chain(alone).collect();
-        let (mut events, mut held) = (Vec::new(), 0);
-        for &key in &all {
-            held |= key.2;
-            events.push(modifier("rawKeyDown", key, held));
-        }
-        if alone.is_none() {
-            events.extend(self.own_events());
-        }
-        for &key in all.iter().rev() {
-            held &= !key.2;
-            events.push(modifier("keyUp", key, held));
-        }
-        events
+        let alone = modifier(&self.key).map(|(.., bit)| bit);
+        let [downs, ups] = Modifiers(self.held | alone.unwrap_or(0)).events();
+        let own = alone.is_none().then(|| self.own_events());
+        downs.into_iter().chain(own.into_iter().flatten()).chain(ups).collect()
     }
 
     fn own_events(&self) -> [Value; 2] {

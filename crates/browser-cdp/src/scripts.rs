@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 pub(crate) const WORLD: &str = "hermes";
 
 /// For the page's own world.
-pub(crate) const TIMERS: &str = include_str!("../js/main/timers.js");
+pub(crate) const MAIN: &str =
+    concat!(include_str!("../js/main/timers.js"), include_str!("../js/main/editors.js"));
 
 macro_rules! modules {
     ($($name:literal)*) => { [$(include_str!(concat!("../js/isolated/", $name, ".js"))),*] };
@@ -17,7 +18,8 @@ pub(crate) static ISOLATED: LazyLock<String> = LazyLock::new(|| {
     let modules = modules!(
         "dom" "item" "refusal" "roles" "text" "partial" "editors" "states" "icons" "names" "tables"
         "visibility" "changes" "walk" "describe" "refs" "read" "target" "guard" "activity" "pointer"
-        "typing" "forms" "scroll" "pictures" "discovery" "api"
+        "fields" "typing" "forms" "scroll" "pictures" "discovery" "plain" "locate" "extract" "fill"
+        "storage" "api"
     );
     // In a block, a name that two modules declare is an error, where a function's body would allow it.
     format!("'use strict'; if (!globalThis.hermes) {{\n{}}}", modules.map(as_script).concat())

@@ -1,13 +1,14 @@
 //! What the browser has told us. Events write it, and commands read it and wait on it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::time::Instant;
 
 use hermes_browser_snapshot::Secrets;
 
 use crate::console::Console;
 use crate::downloads::Downloads;
-use crate::{Dialog, DialogPolicy, Error, Outcome};
+use crate::requests::RequestLog;
+use crate::{Dialog, DialogPolicy, Error, Outcome, SiteSecret};
 
 /// A page that is left alone may cause news without end.
 const MAX_NOTES: usize = 20;
@@ -37,8 +38,16 @@ pub(crate) struct State {
     pub(crate) news: Outcome,
     /// Why requests cannot be guarded, if they cannot.
     pub(crate) unguarded: Option<Error>,
-    /// The last request that was asked for a password.
-    pub(crate) last_challenge: Option<String>,
+    pub(crate) requests: RequestLog,
+    pub(crate) logins: Vec<SiteSecret>,
+    /// The latest requests that were asked for a password, once for each time.
+    pub(crate) challenges: VecDeque<String>,
+    /// What a native drag that has just begun carries.
+    pub(crate) drag: Option<serde_json::Value>,
+    /// The width and the height that the caller has asked for.
+    pub(crate) window: Option<(u32, u32)>,
+    /// Those of the documents so far.
+    pub(crate) origins: BTreeSet<String>,
     /// The addresses of WebSockets that have neither connected nor failed, by their id.
     pub(crate) opening_sockets: HashMap<String, String>,
     pub(crate) is_disconnected: bool,
@@ -65,6 +74,8 @@ pub(crate) struct TabState {
     pub(crate) leaving_since: Option<Instant>,
     /// The request for the next document, and the status that it has had.
     pub(crate) navigation: Option<(String, Option<u16>)>,
+    /// Whether the last such request sent a form.
+    pub(crate) is_posted: bool,
     /// When such a request last came to nothing.
     pub(crate) aborted_at: Option<Instant>,
     /// Why the last request for a document failed.
@@ -97,6 +108,8 @@ pub(crate) struct Frame {
     pub(crate) has_failed: bool,
     /// Our world in its current document.
     pub(crate) context: Option<Context>,
+    /// The page's own world there.
+    pub(crate) main_context: Option<Context>,
 }
 
 #[derive(Debug, Clone)]

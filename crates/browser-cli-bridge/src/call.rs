@@ -2,15 +2,18 @@
 
 use std::time::{Duration, SystemTime};
 
-use hermes_browser_cdp::{self as cdp, Command, Data, Difference, Reply, Request};
+use hermes_browser_cdp::{
+    self as cdp, Command, Data, Difference, Reading, Reply, Request, WireMessage,
+};
 use hermes_browser_snapshot::{Changes, Printer, Secrets, excerpt};
 use url::Url;
 
+use crate::caller::Caller;
 use crate::error::Result;
 use crate::holder::{self, Order, Paging, Stored};
 use crate::limit::Limit;
 use crate::store::{LockedSession, Record};
-use crate::{Backend, Error, ErrorKind, Outcome, Session, lifecycle, shutdown};
+use crate::{Backend, Error, ErrorKind, Outcome, Settings, lifecycle, shutdown};
 
 /// The holder keeps the deadline itself, and can then say what it was doing.
 const GRACE: Duration = Duration::from_secs(3);
@@ -27,18 +30,20 @@ pub(crate) enum Start<'a> {
 }
 
 pub(crate) struct Call<'a> {
-    session: &'a Session,
+    caller: &'a Caller,
     pub(crate) limit: Limit,
     locked: LockedSession<'a>,
     record: Record,
     pub(crate) secrets: Secrets,
+    /// That of the last reply, not redacted.
+    pub(crate) address: String,
 }
 
 impl<'a> Call<'a> {
-    pub(crate) async fn begin(session: &'a Session, start: Start<'_>) -> Result<Self> {
-        let (settings, limit) = (&*session.settings, session.limit());
-        let locked = LockedSession::take(settings, &session.name, &limit).await?;
-        session.sweep().await;
+    pub(crate) async fn begin(caller: &'a Caller, start: Start<'_>) -> Result<Self> {
+        let (settings, limit) = (&*caller.settings, caller.limit());
+        let locked = LockedSession::take(settings, &caller.name, &limit).await?;
+        shutdown::sweep_for(caller).await;
         let mut record = locked.load();
         if let Some(refusal) = &settings.refusal {
             return Err(refusal.clone());
@@ -47,27 +52,34 @@ impl<'a> Call<'a> {
             && let Some(cause) = shutdown::cause_of_death(dead)
         {
             if let Err(unreleased) = shutdown::mark_lost(&locked, dead, cause).await {
-                session.warn(unreleased.to_string());
+                caller.warn(unreleased.to_string());
             }
             let cause = shutdown::cause_of_death(dead).unwrap_or_default();
             if !matches!(start, Start::For(_)) {
                 return Err(cdp::Error::lost(&cause).into());
             }
-            session.warn(format!("starting a new browser: {cause}"));
+            caller.warn(format!("starting a new browser: {cause}"));
             record = None;
         }
         let record = match record {
-            Some(record) => check_options(session, &record, start).map(|()| record)?,
+            Some(record) => check_options(caller, &record, start).map(|()| record)?,
             None => {
                 let url = match (start, settings.backends.choose()?.backend) {
                     (Start::For(url), _) => Some(url),
                     (_, Backend::Cdp(_)) | (Start::IfFree, Backend::Local) => None,
-                    _ => return Err(no_page(&session.name)),
+                    _ => return Err(no_page(&caller.name)),
                 };
-                lifecycle::open((session, &limit), &locked, url).await?
+                lifecycle::open((caller, &limit), &locked, url).await?
             }
         };
-        Ok(Self { session, limit, locked, record, secrets: Secrets::default() })
+        Ok(Self {
+            caller,
+            limit,
+            locked,
+            record,
+            secrets: Secrets::default(),
+            address: String::new(),
+        })
     }
 
     /// The reply's outcome is redacted, and has the changes. Its data is not.
@@ -86,17 +98,23 @@ impl<'a> Call<'a> {
         Ok(reply)
     }
 
-    pub(crate) async fn snapshot(&mut self, paging: Paging) -> Result<(Outcome, Stored)> {
-        let order = Order::Snapshot(self.request(Command::Read { is_shown: true }), paging);
+    pub(crate) async fn snapshot(
+        &mut self,
+        reading: Reading,
+        paging: Paging,
+    ) -> Result<(Outcome, Stored)> {
+        let order = Order::Snapshot(self.request(Command::Read(reading)), paging);
         let (reply, stored) = self.ask(order).await?;
         Ok((reply.outcome, stored.ok_or_else(unexpected)?))
     }
 
     fn request(&self, command: Command) -> Request {
-        let settings = &self.session.settings;
+        let settings = &self.caller.settings;
         let mut request = Request::new(command);
         (request.timeout, request.dialogs) = (self.limit.remaining(), settings.dialogs);
         request.policy = Some(settings.policy.clone());
+        request.logins = settings.secrets.values().cloned().collect();
+        request.trace = tracing::enabled!(target: "hermes_wire", tracing::Level::TRACE);
         request
     }
 
@@ -117,14 +135,33 @@ impl<'a> Call<'a> {
             }
         };
         self.secrets = answer.secrets;
-        self.session.remember(&self.secrets);
+        self.caller.remember(&self.secrets);
+        self.report_wire(&answer.wire);
         let mut reply = answer.result?;
+        self.address.clone_from(&reply.outcome.url);
         self.redact(&mut reply.outcome);
         Ok((reply, answer.snapshot.map(|stored| stored.into_owned())))
     }
 
+    /// The holder has no redactor and no stderr, so its messages are reported here.
+    fn report_wire(&self, messages: &[WireMessage]) {
+        let redactor = &self.caller.settings.redactor;
+        for message in messages {
+            tracing::trace!(
+                target: "hermes_wire",
+                peer = format!("browser ({}, at {:.1} ms)", self.record.driver, message.milliseconds),
+                direction = if message.is_sent { "sent" } else { "received" },
+                message = &*redactor.redact(&self.secrets.hide_in_field(&message.text)),
+            );
+        }
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.caller.settings
+    }
+
     pub(crate) fn printer(&self) -> Printer<'_> {
-        let settings = &self.session.settings;
+        let settings = &self.caller.settings;
         Printer::default()
             .with_redactor(settings.redact_pages.then_some(&settings.redactor))
             .with_secrets(&self.secrets)
@@ -158,23 +195,25 @@ pub(crate) fn unexpected() -> Error {
 }
 
 /// Options that apply when a session opens cannot be ignored in silence later.
-fn check_options(session: &Session, record: &Record, start: Start<'_>) -> Result<()> {
-    let name = &session.name;
-    if session.persist && !record.persist {
-        return Err(Error::usage(format!("session '{name}' is already open without --persist"))
-            .with_hint("run `browser close` first"));
+fn check_options(caller: &Caller, record: &Record, start: Start<'_>) -> Result<()> {
+    let name = &caller.name;
+    if caller.persist && !record.persist {
+        return Err(Error::usage(format!(
+            "session '{name}' is already open, and does not keep its logins"
+        ))
+        .with_hint("run `browser close` first"));
     }
     if let Start::For(_) = start {
         let (backend, driver) =
-            (session.settings.backends.choose()?.backend, session.settings.driver().name());
+            (caller.settings.backends.choose()?.backend, caller.settings.driver().name());
         if backend.name() != record.chosen {
             let (running, wanted) = (&record.backend, backend.name());
-            session.warn(format!(
+            caller.warn(format!(
                 "session '{name}' still runs on {running}; close it to use {wanted}"
             ));
         }
         if driver != record.driver {
-            session.warn(format!(
+            caller.warn(format!(
                 "session '{name}' still has the driver {}; close it to use {driver}",
                 record.driver
             ));

@@ -4,37 +4,22 @@ use std::time::{Duration, SystemTime};
 
 use hermes_browser_providers::{self as providers, BrowserProvider, SessionRequest};
 use hermes_redact::Secret;
-use serde::{Deserialize, Serialize};
 
+use crate::caller::Caller;
 use crate::error::Result;
 use crate::limit::Limit;
-use crate::store::{self, LockedSession, Record};
-use crate::{Error, ErrorKind, Session, Settings};
+use crate::store::{self, Lease, LockedSession, Record, Unreleased};
+use crate::{Error, ErrorKind, Settings};
 
 /// How long a caller who has given up still waits to learn of a session that must be released.
 pub(crate) const GRACE: Duration = Duration::from_secs(10);
 /// No vendor's timeout is longer, so by then the session has ended.
 const LONGEST_RENTAL: Duration = Duration::from_secs(6 * 3600);
 
-/// A session that is on the bill.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Lease {
-    provider: String,
-    id: String,
-    pub(crate) live_view: Option<String>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Unreleased {
-    lease: Lease,
-    since: SystemTime,
-    retry_at: SystemTime,
-}
-
 /// Opens a session, records it at once, and gives its CDP address.
 pub(crate) async fn rent(
     provider: &dyn BrowserProvider,
-    (session, limit): (&Session, &Limit),
+    (caller, limit): (&Caller, &Limit),
     locked: &LockedSession<'_>,
     record: &mut Record,
 ) -> Result<Secret> {
@@ -73,7 +58,7 @@ pub(crate) async fn rent(
     record.lease = Some(lease.clone());
     locked.save(record)?;
 
-    created.warnings.into_iter().for_each(|warning| session.warn(warning));
+    created.warnings.into_iter().for_each(|warning| caller.warn(warning));
     let address = created.cdp_url.ok_or_else(|| {
         let message = format!("{} opened a session but gave no address for it", provider.name());
         Error::new(ErrorKind::Connection, message).with_hint("try again")

@@ -1,7 +1,7 @@
 //! The boundary between a session and whatever drives its browser.
 
 use async_trait::async_trait;
-use hermes_browser_cdp::{Chromium, Error, Reply, Request};
+use hermes_browser_cdp::{Chromium, Error, Reply, Request, Trace};
 use hermes_browser_snapshot::Secrets;
 
 /// Takes a typed command and gives a typed reply, which is not redacted yet.
@@ -18,6 +18,9 @@ pub(crate) trait Driver {
 
     /// What has been typed as a secret.
     fn secrets(&self) -> Secrets;
+
+    /// Records what goes over its wire.
+    fn trace(&self) -> &Trace;
 
     /// The processes without which the session is dead.
     fn process_ids(&self) -> Vec<u32>;
@@ -39,6 +42,10 @@ impl Driver for Chromium {
 
     fn secrets(&self) -> Secrets {
         Self::secrets(self)
+    }
+
+    fn trace(&self) -> &Trace {
+        Self::trace(self)
     }
 
     fn process_ids(&self) -> Vec<u32> {

@@ -6,7 +6,7 @@ use hermes_browser_cdp as cdp;
 use hermes_browser_providers as providers;
 use hermes_redact::Redactor;
 
-use crate::ErrorKind;
+pub(crate) use hermes_browser_cdp::ErrorKind;
 
 /// A failure with its cause and, where there is one, the way out. It is redacted.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -35,6 +35,11 @@ impl Error {
     /// The way out.
     pub fn hint(&self) -> Option<&str> {
         self.0.hint.as_deref()
+    }
+
+    /// Whether the same call would go ahead [with force](crate::Session::with_force).
+    pub fn can_force(&self) -> bool {
+        self.0.can_force
     }
 
     pub(crate) fn failed(message: impl Into<String>) -> Self {

@@ -5,17 +5,14 @@ use std::time::Duration;
 
 use crate::error::Result;
 use crate::limit::Limit;
-use crate::program::{self, SETUP_HINT};
+use crate::program::{
+    self, AGENT_BROWSER_VERSION, CHROMIUM_HINT, VERSION_TIMEOUT, checked_version, installer_env,
+    no_chromium, version_in,
+};
 use crate::runner::{self, Invocation};
-use crate::{Browser, Error, ErrorKind, Settings};
+use crate::{Browser, Error, ErrorKind};
 
-/// The one version of agent-browser that is installed, tested and accepted. Older ones repeat an
-/// action after a timeout and report clicks that never landed, and newer ones may differ in any way.
-pub const AGENT_BROWSER_VERSION: &str = "0.41.2";
-
-const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
 const INSTALL_TIMEOUT: Duration = Duration::from_secs(600);
-const CHROMIUM_HINT: &str = "install Chromium, on Debian with `sudo apt-get install chromium`";
 
 /// A program that was found and that runs.
 #[derive(Debug, Clone)]
@@ -108,49 +105,4 @@ impl Browser {
         let message = format!("`{} {}` failed: {cause}", program.display(), args[0]);
         Err(Error::new(ErrorKind::Connection, message).redacted(&self.settings.redactor))
     }
-}
-
-/// What npm and a download need: the basics, proxies, certificates and npm's own settings.
-fn installer_env(settings: &Settings) -> Vec<(String, String)> {
-    let is_needed = |name: &str| {
-        matches!(name, "PATH" | "HOME" | "USER" | "LANG" | "TMPDIR")
-            || ["NPM_", "NODE_", "SSL_CERT_", "XDG_"].iter().any(|start| name.starts_with(start))
-            || name.ends_with("_PROXY")
-    };
-    let needed = settings.vars.iter().filter(|(name, _)| is_needed(&name.to_ascii_uppercase()));
-    needed.map(|(name, value)| (name.clone(), value.clone())).collect()
-}
-
-pub(crate) fn no_chromium() -> Error {
-    Error::new(ErrorKind::Connection, "Chromium is not installed")
-        .with_hint(format!("{SETUP_HINT}, or {CHROMIUM_HINT}"))
-}
-
-pub(crate) async fn checked_version(settings: &Settings) -> Result<String> {
-    let env = installer_env(settings);
-    let invocation = Invocation { args: vec!["--version".into()], env, stdin: String::new() };
-    let unusable = |problem: String| {
-        let fix = if settings.command.is_some() { "remove browser.command and " } else { "" };
-        Error::new(ErrorKind::Connection, problem).with_hint(format!("{fix}{SETUP_HINT}"))
-    };
-    let program = program::agent_browser(settings)?;
-    let asked = runner::run_agent_browser(settings.runner.as_deref(), &program, &invocation);
-    let printed = match Limit::after(VERSION_TIMEOUT).bound(asked).await {
-        Ok(Err(error)) if error.kind() == ErrorKind::Connection => return Err(error),
-        Ok(Err(error)) => return Err(unusable(error.to_string())),
-        Ok(Ok(printed)) => printed,
-        Err(_) => String::new(),
-    };
-    match version_in(&printed) {
-        Some(AGENT_BROWSER_VERSION) => Ok(AGENT_BROWSER_VERSION.into()),
-        Some(version) => Err(unusable(format!(
-            "agent-browser is {version}, and only {AGENT_BROWSER_VERSION} is known to act safely"
-        ))),
-        None => Err(unusable("agent-browser does not tell its version".into())),
-    }
-}
-
-fn version_in(printed: &str) -> Option<&str> {
-    let mut words = printed.split_whitespace().map(|word| word.trim_start_matches('v'));
-    words.find(|word| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.'))
 }

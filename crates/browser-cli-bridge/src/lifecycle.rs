@@ -6,12 +6,14 @@ use hermes_browser_cdp::{Guard, Launch};
 use hermes_browser_providers::{self as providers, Backend, Choice};
 use url::Url;
 
+use crate::caller::Caller;
 use crate::error::Result;
-use crate::holder::{self, PROTOCOL, Plan, Source};
+use crate::holder::{self, PROTOCOL};
 use crate::limit::Limit;
+use crate::plan::{Plan, Source};
 use crate::shutdown::{RUNTIME_PREFIX, shut_down};
 use crate::store::{self, LockedSession, Phase, Record};
-use crate::{DriverKind, Error, ErrorKind, Session, Settings, cloud, install, program};
+use crate::{DriverKind, Error, ErrorKind, Settings, cloud, program};
 
 /// What the browser inherits from the user. None of it is a key.
 const INHERITED: [&str; 14] = [
@@ -34,11 +36,11 @@ const PROXY_VARIABLES: [&str; 4] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "N
 
 /// Opens the session on the backend that suits `first_url`, which must pass the policy there.
 pub(crate) async fn open(
-    call: (&Session, &Limit),
+    call: (&Caller, &Limit),
     locked: &LockedSession<'_>,
     first_url: Option<&Url>,
 ) -> Result<Record> {
-    let ((session, limit), settings) = (call, locked.settings);
+    let ((caller, limit), settings) = (call, locked.settings);
     let Choice { mut backend, is_explicit, .. } = settings.backends.choose()?;
     let chosen = backend.name().to_owned();
     if let Some(url) = first_url {
@@ -54,7 +56,7 @@ pub(crate) async fn open(
     }
     if settings.driver() == DriverKind::AgentBrowser {
         crate::agent_browser::refuse_blocklist(&Guard::new(settings.policy.clone(), false))?;
-        limit.bound(install::checked_version(settings)).await??;
+        limit.bound(program::checked_version(settings)).await??;
     }
     match start(call, locked, &backend, &chosen).await {
         Err(error)
@@ -62,7 +64,7 @@ pub(crate) async fn open(
                 && matches!(backend, Backend::Cloud(_))
                 && !matches!(error.kind(), ErrorKind::Interrupted | ErrorKind::Timeout) =>
         {
-            session.warn(format!("using the local browser instead of {chosen}: {error}"));
+            caller.warn(format!("using the local browser instead of {chosen}: {error}"));
             start(call, locked, &Backend::Local, &chosen).await
         }
         started => started,
@@ -78,7 +80,7 @@ fn is_remote(backend: &Backend) -> bool {
 }
 
 async fn start(
-    call: (&Session, &Limit),
+    call: (&Caller, &Limit),
     locked: &LockedSession<'_>,
     backend: &Backend,
     chosen: &str,
@@ -108,7 +110,7 @@ async fn start(
 }
 
 async fn launch(
-    call: (&Session, &Limit),
+    call: (&Caller, &Limit),
     locked: &LockedSession<'_>,
     backend: &Backend,
     record: &mut Record,
@@ -169,7 +171,7 @@ fn local_launch(locked: &LockedSession<'_>, record: &Record) -> Result<Launch> {
         program::chromium(settings).or(settings.runner.as_ref().map(|_| "chromium".into()));
     let downloads = store::folder(settings, "downloads");
     let mut launch = Launch::new(
-        program.ok_or_else(install::no_chromium)?,
+        program.ok_or_else(program::no_chromium)?,
         record.runtime.join("chromium"),
         downloads,
     );

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::Outcome;
+use crate::{Exchange, Outcome};
 
 /// A snapshot, or one page of it.
 #[derive(Debug, Clone)]
@@ -47,6 +47,16 @@ pub struct Evaluated {
     pub navigated: bool,
     /// Where the page is.
     pub outcome: Outcome,
+}
+
+/// The requests of a session.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct RequestLog {
+    /// Those that are still known, oldest first. Of at most 300, failed ones and data stay longest.
+    pub latest: Vec<Exchange>,
+    /// How many there have been.
+    pub total: u32,
 }
 
 /// A picture of the page.

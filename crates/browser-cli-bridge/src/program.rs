@@ -1,12 +1,22 @@
-//! Finding agent-browser and Chromium.
+//! Finding agent-browser and Chromium, and checking agent-browser's version.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use hermes_os::files;
 
 use crate::error::Result;
+use crate::limit::Limit;
+use crate::runner::{self, Invocation};
 use crate::{Error, ErrorKind, Settings};
 
+/// The one version of agent-browser that is installed, tested and accepted. Older ones repeat an
+/// action after a timeout and report clicks that never landed, and newer ones may differ in any way.
+pub const AGENT_BROWSER_VERSION: &str = "0.41.2";
+
+pub(crate) const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
+pub(crate) const CHROMIUM_HINT: &str =
+    "install Chromium, on Debian with `sudo apt-get install chromium`";
 pub(crate) const SETUP_HINT: &str = "run `hermes-tools setup`";
 
 pub(crate) fn install_dir(settings: &Settings) -> PathBuf {
@@ -81,4 +91,49 @@ pub(crate) fn chromium(settings: &Settings) -> Option<PathBuf> {
         .or_else(|| newest_in(home.map(|home| home.join(".cache/puppeteer/chrome"))))
         .or_else(|| newest_in(settings.var("PLAYWRIGHT_BROWSERS_PATH").map(PathBuf::from)))
         .or_else(|| newest_in(home.map(|home| home.join(".cache/ms-playwright"))))
+}
+
+/// What npm and a download need: the basics, proxies, certificates and npm's own settings.
+pub(crate) fn installer_env(settings: &Settings) -> Vec<(String, String)> {
+    let is_needed = |name: &str| {
+        matches!(name, "PATH" | "HOME" | "USER" | "LANG" | "TMPDIR")
+            || ["NPM_", "NODE_", "SSL_CERT_", "XDG_"].iter().any(|start| name.starts_with(start))
+            || name.ends_with("_PROXY")
+    };
+    let needed = settings.vars.iter().filter(|(name, _)| is_needed(&name.to_ascii_uppercase()));
+    needed.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+pub(crate) fn no_chromium() -> Error {
+    Error::new(ErrorKind::Connection, "Chromium is not installed")
+        .with_hint(format!("{SETUP_HINT}, or {CHROMIUM_HINT}"))
+}
+
+pub(crate) async fn checked_version(settings: &Settings) -> Result<String> {
+    let env = installer_env(settings);
+    let invocation = Invocation { args: vec!["--version".into()], env, stdin: String::new() };
+    let unusable = |problem: String| {
+        let fix = if settings.command.is_some() { "remove browser.command and " } else { "" };
+        Error::new(ErrorKind::Connection, problem).with_hint(format!("{fix}{SETUP_HINT}"))
+    };
+    let program = agent_browser(settings)?;
+    let asked = runner::run_agent_browser(settings.runner.as_deref(), &program, &invocation);
+    let printed = match Limit::after(VERSION_TIMEOUT).bound(asked).await {
+        Ok(Err(error)) if error.kind() == ErrorKind::Connection => return Err(error),
+        Ok(Err(error)) => return Err(unusable(error.to_string())),
+        Ok(Ok(printed)) => printed,
+        Err(_) => String::new(),
+    };
+    match version_in(&printed) {
+        Some(AGENT_BROWSER_VERSION) => Ok(AGENT_BROWSER_VERSION.into()),
+        Some(version) => Err(unusable(format!(
+            "agent-browser is {version}, and only {AGENT_BROWSER_VERSION} is known to act safely"
+        ))),
+        None => Err(unusable("agent-browser does not tell its version".into())),
+    }
+}
+
+pub(crate) fn version_in(printed: &str) -> Option<&str> {
+    let mut words = printed.split_whitespace().map(|word| word.trim_start_matches('v'));
+    words.find(|word| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains('.'))
 }

@@ -1,14 +1,12 @@
-//! Reading the page: snapshots, searches, and waiting for text.
+//! Reading the page: snapshots and searches.
 
-use std::time::{Duration, Instant};
-
-use hermes_browser_cdp::{Command, Data};
+use hermes_browser_cdp::{Command, Data, Reading, Target};
 use hermes_browser_snapshot::{self as snapshot, Line, Tree, quote};
 
 use crate::call::{Call, unexpected};
 use crate::error::Result;
 use crate::holder::{Paging, Stored};
-use crate::{Error, ErrorKind, Outcome, View};
+use crate::{Error, Outcome, View};
 
 const DEFAULT_BUDGET: usize = 8000;
 
@@ -18,6 +16,12 @@ const DEFAULT_BUDGET: usize = 8000;
 pub struct SnapshotOptions {
     /// Only the controls.
     pub interactive: bool,
+    /// Only the element that this target names.
+    pub within: Option<String>,
+    /// With the addresses of links.
+    pub urls: bool,
+    /// With the place and the size of each element that has a ref.
+    pub boxes: bool,
     /// Only what has changed since the last snapshot.
     pub diff: bool,
     /// Tokens a page; 0 for no limit.
@@ -31,14 +35,21 @@ pub struct SnapshotOptions {
 }
 
 impl Call<'_> {
-    pub(crate) async fn view(&mut self, options: &SnapshotOptions) -> Result<(View, Tree)> {
+    pub(crate) async fn view(
+        &mut self,
+        options: &SnapshotOptions,
+        within: Option<Target>,
+    ) -> Result<(View, Tree)> {
         let SnapshotOptions { interactive, diff, budget, .. } = *options;
         let page = options.page.unwrap_or(1);
         if page == 0 {
             return Err(Error::usage("pages are counted from 1"));
         }
-        let (mut outcome, stored) =
-            self.snapshot(Paging { is_later_page: page > 1, diff, interactive, budget }).await?;
+        let mut reading = Reading::default();
+        (reading.within, reading.urls, reading.boxes) = (within, options.urls, options.boxes);
+        let (mut outcome, stored) = self
+            .snapshot(reading, Paging { is_later_page: page > 1, diff, interactive, budget })
+            .await?;
         let Stored { tree, baseline, paging, .. } = stored;
         if diff && baseline.is_none() {
             outcome.notes.push("this page has no earlier snapshot, so here is all of it".into());
@@ -66,15 +77,15 @@ impl Call<'_> {
         Ok((view, tree))
     }
 
-    async fn read(&mut self, is_shown: bool) -> Result<(Tree, Outcome)> {
-        let reply = self.run(Command::Read { is_shown }).await?;
+    pub(crate) async fn read(&mut self, reading: Reading) -> Result<(Tree, Outcome)> {
+        let reply = self.run(Command::Read(reading)).await?;
         let Data::Page { tree, .. } = reply.data else { return Err(unexpected()) };
         Ok((tree, reply.outcome))
     }
 
     pub(crate) async fn find(&mut self, text: &str) -> Result<View> {
         require_text(text)?;
-        let (tree, outcome) = self.read(true).await?;
+        let (tree, outcome) = self.read(Reading::default()).await?;
         let found = tree.find(self.printer(), text);
         let if_empty = format!("-- no line holds {}", quote(&self.printer().redact(text)));
         let mut view = paged(&tree, &found.lines, (DEFAULT_BUDGET, 1), &if_empty, outcome)?;
@@ -86,39 +97,6 @@ impl Call<'_> {
             );
         }
         Ok(view)
-    }
-
-    pub(crate) async fn wait_for(&mut self, text: &str) -> Result<Outcome> {
-        require_text(text)?;
-        let mut news = Outcome::default();
-        let polling = async {
-            loop {
-                let start = Instant::now();
-                let (tree, mut outcome) = self.read(false).await?;
-                outcome.prepend(std::mem::take(&mut news));
-                if tree.find(self.printer(), text).count > 0 {
-                    return Ok::<_, Error>(outcome);
-                }
-                news = outcome;
-                // The page needs most of its time for itself.
-                self.limit.sleep((start.elapsed() * 2).max(Duration::from_millis(80))).await?;
-            }
-        };
-        polling.await.map_err(|error| match error.kind() {
-            ErrorKind::Timeout => {
-                let heard = news.to_string();
-                let heard =
-                    heard.lines().skip(1).flat_map(|line| ["; ", line.trim_start_matches("-- ")]);
-                let message = format!(
-                    "the page did not show {} in time{}",
-                    quote(text),
-                    heard.collect::<String>()
-                );
-                Error::new(ErrorKind::Timeout, message)
-                    .with_hint("take a snapshot to see what it shows, or allow more with --timeout")
-            }
-            _ => error,
-        })
     }
 }
 
@@ -141,6 +119,6 @@ fn paged(
     Ok(View { text, element_count, page, pages, matches: None, is_summary: false, outcome })
 }
 
-fn require_text(text: &str) -> Result<()> {
+pub(crate) fn require_text(text: &str) -> Result<()> {
     if text.trim().is_empty() { Err(Error::usage("the text to look for is empty")) } else { Ok(()) }
 }

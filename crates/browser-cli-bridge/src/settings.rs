@@ -9,7 +9,7 @@ use std::time::Duration;
 use hermes_browser_providers::Backends;
 use hermes_redact::Redactor;
 
-use crate::{DialogPolicy, Error, Runner, UrlPolicy};
+use crate::{DialogPolicy, Error, Runner, SiteSecret, UrlPolicy};
 
 /// What drives the browser.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -65,6 +65,9 @@ pub struct Settings {
     pub refusal: Option<Error>,
     /// Lets [`Session::evaluate`](crate::Session::evaluate) run scripts. On by default.
     pub allow_scripts: bool,
+    /// By name, what [`Session::secret`](crate::Session::secret) gives. They also answer Basic
+    /// challenges of their hosts.
+    pub secrets: BTreeMap<String, SiteSecret>,
     /// Who answers dialogs.
     pub dialogs: DialogPolicy,
     /// Uses a local browser when a cloud session cannot be opened.
@@ -105,6 +108,7 @@ impl Settings {
             policy: UrlPolicy::default(),
             refusal: None,
             allow_scripts: true,
+            secrets: BTreeMap::new(),
             dialogs: DialogPolicy::default(),
             fallback_to_local: false,
             auto_local_for_private_urls: true,

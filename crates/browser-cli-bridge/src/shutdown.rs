@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use hermes_os::{files, process};
 
+use crate::caller::Caller;
 use crate::error::Result;
 use crate::holder::{self, Order, PROTOCOL};
 use crate::limit::Limit;
@@ -69,6 +70,13 @@ pub(crate) async fn sweep(settings: &Settings) -> Vec<Error> {
         }
     }
     failures
+}
+
+/// Like [`sweep`], with the failures as warnings.
+pub(crate) async fn sweep_for(caller: &Caller) {
+    for failure in sweep(&caller.settings).await {
+        caller.warn(failure.to_string());
+    }
 }
 
 /// Ends the processes, removes the files, and releases a cloud browser. The record stays. `tell` is

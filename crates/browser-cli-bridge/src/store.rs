@@ -9,7 +9,6 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::cloud::Lease;
 use crate::error::Result;
 use crate::limit::Limit;
 use crate::{Error, Settings};
@@ -17,6 +16,22 @@ use crate::{Error, Settings};
 const FORMAT: u32 = 1;
 /// A session's record. Format 1 has all that is read of it.
 const RECORD_FORMAT: u32 = 2;
+
+/// A rented browser that is on the bill.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Lease {
+    pub(crate) provider: String,
+    pub(crate) id: String,
+    pub(crate) live_view: Option<String>,
+}
+
+/// One whose release has failed.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Unreleased {
+    pub(crate) lease: Lease,
+    pub(crate) since: SystemTime,
+    pub(crate) retry_at: SystemTime,
+}
 
 /// A session.
 #[derive(Clone, Serialize, Deserialize)]
@@ -163,7 +178,7 @@ impl<'a> LockedSession<'a> {
             }
             limit.sleep(Duration::from_millis(10)).await.map_err(|error| {
                 let message = format!("browser session '{name}' is busy with another command");
-                Error::new(error.kind(), message).with_hint("wait for it, or use another --session")
+                Error::new(error.kind(), message).with_hint("wait for it, or use another session")
             })?;
         }
     }
@@ -196,7 +211,6 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::cloud::Unreleased;
 
     fn reopened<T: Serialize + DeserializeOwned>(data: &Value) -> Value {
         let file = tempfile::NamedTempFile::new().unwrap();

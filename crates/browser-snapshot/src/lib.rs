@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod content;
 mod controls;
 mod diff;
 mod line;
@@ -12,6 +13,7 @@ mod secrets;
 mod text;
 mod tree;
 
+pub use content::Content;
 pub use diff::{Changes, diff};
 pub use line::{Line, join};
 pub use paging::{paginate, tokens};

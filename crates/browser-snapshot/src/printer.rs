@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use hermes_redact::{REDACTED, Redactor};
+use percent_encoding::{CONTROLS, utf8_percent_encode};
 
-use crate::text::{quote, single_spaced};
+use crate::text::{disarm, quote, single_spaced};
 use crate::{Node, Secrets, marks};
 
 /// What a password field shows. One bullet a character would give away the length.
@@ -49,8 +50,29 @@ impl<'a> Printer<'a> {
     }
 
     /// A field's content, which its label may show to be a credential.
-    fn redact_value(&self, label: &str, value: &str) -> String {
-        let value = self.secrets.map_or(value.into(), |known| known.hide_in_field(value));
+    pub fn redact_value(&self, label: &str, value: &str) -> String {
+        self.redact_under(
+            label,
+            &self.secrets.map_or(value.into(), |known| known.hide_in_field(value)),
+        )
+    }
+
+    /// The cells of a row, of which one may be the label of a credential in the next.
+    pub(crate) fn redact_row(&self, cells: &mut [String]) {
+        if cells.len() < 2 || cells.iter().any(|cell| cell.contains('|')) {
+            return;
+        }
+        if let Cow::Owned(line) = self.redact(&format!("| {} |", cells.join(" | "))) {
+            let parts = line.split('|').skip(1).map(|part| part.trim().into());
+            cells
+                .iter_mut()
+                .zip(parts.chain(std::iter::repeat(String::new())))
+                .for_each(|(cell, part)| *cell = part);
+        }
+    }
+
+    /// Text under a label, such as a column's header.
+    pub(crate) fn redact_under(&self, label: &str, value: &str) -> String {
         let Some(redactor) = self.redactor else { return value.into() };
         let label = label.trim_matches(|c: char| !c.is_alphanumeric()).replace(' ', "_");
         let mut field = serde_json::json!({"name": label, "value": value});
@@ -96,11 +118,22 @@ impl<'a> Printer<'a> {
     }
 
     /// An icon's hint comes from the page, so it is dropped unless it is a harmless word.
-    pub(crate) fn states<'n>(&self, node: &'n Node) -> Vec<&'n str> {
-        let is_safe = |state: &&str| {
-            state.chars().all(|c| c.is_alphanumeric() || "-_= ".contains(c))
-                && state.strip_prefix("icon=").is_none_or(|hint| self.redact(hint) == hint)
+    pub(crate) fn states<'n>(&self, node: &'n Node) -> Vec<Cow<'n, str>> {
+        let printed = |state: &'n String| match state.split_once('=') {
+            Some(("url", address)) => {
+                // These would end our brackets, or pass for a ref.
+                let escaped = utf8_percent_encode(
+                    address,
+                    const { &CONTROLS.add(b' ').add(b'(').add(b')').add(b']') },
+                );
+                Some(format!("url={}", disarm(&self.redact_address(&escaped.to_string()))).into())
+            }
+            Some(("icon", hint)) if self.redact(hint) != hint => None,
+            _ => state
+                .chars()
+                .all(|c| c.is_alphanumeric() || "-_=, ".contains(c))
+                .then(|| state.into()),
         };
-        node.states.iter().map(String::as_str).filter(is_safe).collect()
+        node.states.iter().filter_map(printed).collect()
     }
 }

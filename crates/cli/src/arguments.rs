@@ -111,7 +111,7 @@ fn parse_object(text: &str) -> Result<Arguments, ToolError> {
     Err(usage(problem).with_hint(r#"for example --args '{"path": "/tmp"}'"#))
 }
 
-async fn read_file(app: &App, path: &str) -> Result<String, ToolError> {
+pub(crate) async fn read_file(app: &App, path: &str) -> Result<String, ToolError> {
     if matches!(path, "-" | "/dev/stdin") {
         return app.read_stdin().await;
     }

@@ -28,6 +28,12 @@ pub(crate) fn with_flags(error: ToolError) -> ToolError {
         Some(Reason::BusyWithQuestions) => {
             "a call from a terminal or with --answer runs alone on a server of the old era"
         }
+        Some(Reason::NeedsForce) => {
+            let hint = error.hint().unwrap_or_default();
+            return error
+                .clone()
+                .with_hint(format!("{hint} (--force, or force=true for the tool)"));
+        }
         _ => return error,
     };
     error.with_hint(hint)

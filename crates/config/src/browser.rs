@@ -7,11 +7,12 @@ use hermes_redact::Secret;
 
 use crate::blocklist;
 use crate::error::Error;
+use crate::node::Node;
 use crate::section::{Section, parse_flag, parse_seconds};
 
 /// Ours, and then those that only Hermes Agent acts on.
 const KEYS: &str = "
-    driver restrict_evaluate allow_unsafe_evaluate
+    driver secrets restrict_evaluate allow_unsafe_evaluate
     command headed fallback_to_local auto_local_for_private_urls upload_dirs inactivity_timeout
     command_timeout dialog_policy use_gateway cdp_url cloud_provider allow_file_urls allow_private_urls
 
@@ -54,8 +55,24 @@ pub struct BrowserConfig {
     pub fallback_to_local: Option<bool>,
     /// Whether a session whose first URL is private opens locally.
     pub auto_local_for_private_urls: Option<bool>,
+    /// The usable entries of `browser.secrets`.
+    pub secrets: Vec<BrowserSecret>,
     /// Settings that are misspelt, cannot be used, or have no effect.
     pub warnings: Vec<String>,
+}
+
+/// A secret that the browser types or sends for the user, to some hosts only.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct BrowserSecret {
+    /// What a caller asks for.
+    pub name: String,
+    /// The secret.
+    pub value: Secret,
+    /// Where it may go. Never empty.
+    pub hosts: Vec<String>,
+    /// The user whose password it is, for a Basic challenge.
+    pub username: Option<String>,
 }
 
 /// The values of `browser.driver`.
@@ -118,6 +135,7 @@ pub(crate) fn read(browser: &Section<'_>, security: &Section<'_>) -> BrowserConf
         use_gateway: browser.flag("use_gateway"),
         fallback_to_local: browser.flag("fallback_to_local"),
         auto_local_for_private_urls: browser.flag("auto_local_for_private_urls"),
+        secrets: secrets(&browser.section("secrets"), &mut warnings),
         warnings: Vec::new(),
     };
     if config.command.is_some() && config.driver != Ok(Some(BrowserDriver::AgentBrowser)) {
@@ -128,6 +146,30 @@ pub(crate) fn read(browser: &Section<'_>, security: &Section<'_>) -> BrowserConf
     warnings.extend(browser.problems().iter().chain(&security.problems()).map(Error::to_string));
     config.warnings = warnings;
     config
+}
+
+/// An entry that is not whole is left out, so that it goes nowhere.
+fn secrets(all: &Section<'_>, warnings: &mut Vec<String>) -> Vec<BrowserSecret> {
+    if !all.node.is_null() && all.node.entries().is_empty() && !matches!(all.node, Node::Map(_)) {
+        warnings.push("browser.secrets must map each name to its value and hosts".into());
+    }
+    let read = |(name, node): &(String, Node)| {
+        let entry = all.child(name, node);
+        warnings.extend(entry.unknown_keys("value hosts username"));
+        let value = node.get("value").and_then(|value| entry.scalar("value", value));
+        let hosts = entry.list("hosts").filter(|hosts| !hosts.is_empty());
+        let Some((value, hosts)) = value.filter(|value| !value.is_empty()).zip(hosts) else {
+            warnings.push(format!("{} is left out: it needs a value and hosts", all.name_of(name)));
+            return None;
+        };
+        // An ordinary word would vanish from every page.
+        if value.len() > 10 || !value.bytes().all(|byte| byte.is_ascii_lowercase()) {
+            all.context.redactor.add_named_secret(name, &value);
+        }
+        let (name, username) = (name.clone(), entry.text("username"));
+        Some(BrowserSecret { name, value: Secret::new(value), hosts, username })
+    };
+    all.node.entries().iter().filter_map(read).collect()
 }
 
 fn driver(browser: &Section<'_>) -> Result<Option<BrowserDriver>, Error> {

@@ -22,7 +22,7 @@ mod toolsets;
 mod vars;
 mod yaml;
 
-pub use browser::{BrowserConfig, BrowserDriver, Dialogs};
+pub use browser::{BrowserConfig, BrowserDriver, BrowserSecret, Dialogs};
 pub use config::Config;
 pub use draft::Draft;
 pub use edit::Change;

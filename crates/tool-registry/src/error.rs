@@ -56,6 +56,8 @@ pub enum Reason {
     HandshakeTimeout,
     /// A call had to wait for another that could answer a server's questions.
     BusyWithQuestions,
+    /// The same call would go ahead with its `force` parameter set.
+    NeedsForce,
 }
 
 /// A failure with its cause and, where there is one, the way out. Whoever makes it redacts it.

@@ -1,7 +1,7 @@
 //! The browser's configuration, as the bridge's settings.
 
 use hermes_browser_cli_bridge::{
-    Backends, Browser, DialogPolicy, DriverKind, Error, ErrorKind, Settings,
+    Backends, Browser, DialogPolicy, DriverKind, Error, ErrorKind, Settings, SiteSecret,
 };
 use hermes_config::{BrowserConfig, BrowserDriver, Config, Dialogs, ModelTask};
 
@@ -37,6 +37,11 @@ pub(crate) fn browser(setup: &Setup, given: BrowserConfig) -> Browser {
             set(&mut settings.driver, driver.map(driver_kind));
             settings.policy.blocklist = hosts;
         }
+    }
+    for secret in given.secrets {
+        let mut converted = SiteSecret::new(secret.value, secret.hosts);
+        converted.username = secret.username;
+        settings.secrets.insert(secret.name, converted);
     }
     settings.command = given.command;
     settings.upload_dirs = given.upload_dirs;

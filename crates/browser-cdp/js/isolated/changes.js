@@ -23,6 +23,8 @@ export const watch = {
   added: new Set(),
   isAllStale: true,
   count: 0,
+  /** How many of those added elements. */
+  additions: 0,
   lastChange: -Infinity,
 };
 
@@ -32,6 +34,7 @@ const observer = new MutationObserver(noteChanges);
 function noteChanges(records) {
   if (!records.length) return;
   watch.count += records.length;
+  watch.additions += records.filter(record => [...record.addedNodes].some(node => node instanceof Element)).length;
   watch.lastChange = performance.now();
   watch.isAllStale ||= records.length + watch.stale.size + watch.touched.size > MAX_TRACKED;
   if (watch.isAllStale) return;

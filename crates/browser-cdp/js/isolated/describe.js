@@ -58,6 +58,7 @@ export function describe(found, context, pass) {
     if (!role) item.role = 'group';
   }
   if (item.isLabel && found.holdsControls) muteLabel(item);
+  if (found.holdsControls && repeatsInnerControl(item)) return null;
   if (ONLY_IF_NAMED.has(role) && !item.name && !item.isControl && !item.states.length && !(SUBLISTS.has(role) && context.inControl)) {
     item.role = isBlock ? 'block' : '';
   }
@@ -77,6 +78,19 @@ function onlyPassesClicksOn({ element, role, children, holdsControls }) {
   const hasOwnText = (/** @type {Child[]} */ all) => all.some(/** @returns {boolean} */ child =>
     typeof child === 'string' ? !isBlank(child) : !child.isControl && !child.isLabel && (!!child.name || hasOwnText(child.children)));
   return !hasOwnText(children);
+}
+
+/**
+ * A custom element often has a button's role and name, and a real button with the same in it.
+ * @param {Item} item
+ */
+function repeatsInnerControl({ role, name, content, states }) {
+  if (!/^(button|clickable|link)$/.test(role)) return false;
+  const inner = outermost(content, part => part.isControl);
+  if (inner.length !== 1 || (role !== 'clickable' && inner[0].role !== role)) return false;
+  const isSaid = states.every(state => inner[0].states.includes(state) || /^(icon=|focused)/.test(state));
+  const addsText = withoutMarks(shownText(content)) !== withoutMarks(shownText(inner));
+  return isSaid && !addsText && (!name || withoutMarks(name) === withoutMarks(inner[0].name));
 }
 
 /** @param {Found} found */

@@ -80,6 +80,20 @@ export function editorText(root) {
 }
 
 /**
+ * The whole text of a code editor that our script in the page's own world knows.
+ * @param {Element} field
+ */
+export function modelText(field) {
+  /** @type {string | null} */
+  let text = null;
+  const hear = (/** @type {Event} */ event) => { text = String(/** @type {CustomEvent} */ (event).detail); };
+  field.addEventListener('hermes-editor-answered', hear);
+  field.dispatchEvent(new Event('hermes-editor-asked', { composed: true }));
+  field.removeEventListener('hermes-editor-answered', hear);
+  return /** @type {string | null} */ (text);
+}
+
+/**
  * What the editor would put on the clipboard for its selection. The real clipboard is not touched.
  * @param {Element} field
  */

@@ -79,7 +79,7 @@ function announce(field) {
  * @returns False if there is none, so that only a click can tell.
  */
 export function findFileInput(target) {
-  const element = resolve(target);
+  const element = resolve(target, target.checks !== 'Meaning');
   const inputs = element.matches('input[type=file]') ? [element] : element.querySelectorAll('input[type=file]');
   if (inputs.length === 1) page.subject = inputs[0];
   else if (element.matches('select, textarea, option, input:not([type=button], [type=submit], [type=image], [readonly])')) throw unfit('it is not a file input');

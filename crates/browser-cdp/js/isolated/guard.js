@@ -1,6 +1,6 @@
 // Checking input at the moment that it arrives, and stopping it if it would reach something else.
 
-const POINTER_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click'];
+const POINTER_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'contextmenu', 'dblclick'];
 const KEY_EVENTS = ['keydown', 'keypress', 'beforeinput', 'keyup'];
 /** A person may use the window too, so a guard that nobody took down ends by itself. */
 const LIFETIME = 10_000;

@@ -17,6 +17,10 @@ export class Item {
     this.element = element;
     this.role = role;
     this.children = children;
+    /** The children as they were read, before a name took their place. */
+    this.content = children;
+    this.isBlock = false;
+    this.keepsSpace = false;
     this.name = '';
     /** What it gives to the name of a control around it, in place of its text. */
     this.label = '';
@@ -24,7 +28,7 @@ export class Item {
     this.value = null;
     /** @type {string[]} */
     this.states = [];
-    /** A heading's level, a list item's number, or a frame's. @type {number | null} */
+    /** A heading's level, a list item's number, a frame's, or which way a cell is spanned. @type {number | null} */
     this.number = null;
     this.isControl = false;
     this.hasRef = false;

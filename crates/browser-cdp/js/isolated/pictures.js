@@ -54,6 +54,7 @@ export function drawRefs({ numbers, isFull }) {
 /**
  * Blacks out what was typed as a secret: in fields, and unless it is an ordinary word, in text.
  * @param {{secrets: [string, boolean][]}} request
+ * @returns How many places that were.
  */
 export function coverSecrets({ secrets }) {
   const boxes = [];
@@ -76,6 +77,7 @@ export function coverSecrets({ secrets }) {
     }
   }
   boxes.forEach(box => drawBox(box, 'background: #000'));
+  return boxes.length;
 }
 
 export function removeOverlay() {

@@ -8,7 +8,7 @@ import { elementAt, encloses, inViewport, isRendered, lineage, tagOf } from './d
 import { arm, verdict } from './guard.js';
 import { page } from './read.js';
 import { refs } from './refs.js';
-import { Refusal, notReady } from './refusal.js';
+import { Refusal, notReady, unfit } from './refusal.js';
 import { FIELDS, roleOf } from './roles.js';
 import { facesOf, refuseIfDisabled, resolve } from './target.js';
 import { listening } from './walk.js';
@@ -21,30 +21,36 @@ const SHARES = [0.5, 0.25, 0.75, 0.05, 0.95];
 /** The element's box when it was aimed at, and the point. @type {{box: DOMRect, point: Point} | null} */
 let aimed = null;
 
+/** Where each element was last aimed at, from its corner. @type {WeakMap<Element, Point>} */
+const offsets = new WeakMap();
+
 /**
- * @param {Target & {alignment: ScrollLogicalPosition | null, isClick: boolean}} request
+ * @param {Target & {alignment: ScrollLogicalPosition | null, purpose: 'Press' | 'Hover' | 'Drop'}} request
  * @returns Null for an option of a `<select>`, which is chosen and not pointed at.
  */
-export function aim({ alignment, isClick, ...target }) {
+export function aim({ alignment, purpose, ...target }) {
   const element = resolve(target);
-  if (isClick) refuseIfDisabled(element);
-  if (element instanceof HTMLOptionElement && isClick) return null;
+  if (purpose === 'Press') refuseIfDisabled(element);
+  if (element instanceof HTMLOptionElement && purpose === 'Press') return null;
   const faces = facesOf(element).filter(face => isRendered(face) || face.localName === 'area');
-  if (alignment) (faces.find(face => face.getBoundingClientRect().width > 1) ?? faces[0])?.scrollIntoView({ block: alignment, inline: 'nearest', behavior: 'instant' });
-  const point = findPoint(element, faces);
-  aimed = { box: element.getBoundingClientRect(), point };
-  const changes = watch.count;
-  if (isClick) arm('pointer', event => event instanceof MouseEvent && stillReaches(target, changes, element, event));
+  const face = faces.find(own => own.getBoundingClientRect().width > 1) ?? faces[0] ?? element;
+  if (alignment) face.scrollIntoView({ block: alignment, inline: 'nearest', behavior: 'instant' });
+  // At a given point, and for a drop, whatever is in the element will do.
+  const isHit = (/** @type {Element | null} */ hit) => target.offset || purpose === 'Drop'
+    ? faces.some(own => encloses(own, hit)) : reaches(hit, element, facesOf(element));
+  const point = target.offset ? pointIn(face, target.offset, !!alignment, isHit) : findPoint(element, faces, isHit);
+  const box = element.getBoundingClientRect(), changes = watch.count;
+  aimed = { box, point };
+  offsets.set(element, { x: point.x - box.x, y: point.y - box.y });
+  if (purpose === 'Press') arm('pointer', event => event instanceof MouseEvent && isUnchanged(target, changes) && isHit(elementAt(event.clientX, event.clientY)));
   return { point, isCalm: !alignment && isCalm(), isMoving: isMoving(element) };
 }
 
 /**
  * @param {Target} target
  * @param {number} changes How many changes had been seen when the ref was checked.
- * @param {Element} element
- * @param {MouseEvent} event
  */
-function stillReaches(target, changes, element, event) {
+function isUnchanged(target, changes) {
   try {
     catchUp();
     if (watch.count !== changes) refuseIfDisabled(resolve(target));
@@ -52,15 +58,57 @@ function stillReaches(target, changes, element, event) {
     if (error instanceof Refusal) return false;
     throw error;
   }
-  return reaches(elementAt(event.clientX, event.clientY), element, facesOf(element));
+  return true;
+}
+
+/**
+ * @param {Element} face
+ * @param {Point} offset
+ * @param {boolean} mayScroll
+ * @param {(hit: Element | null) => boolean} isHit
+ */
+function pointIn(face, offset, mayScroll, isHit) {
+  const { width, height } = face.getBoundingClientRect();
+  const place = () => { const box = face.getBoundingClientRect(); return { x: Math.round(box.x + offset.x), y: Math.round(box.y + offset.y) }; };
+  if (mayScroll && !elementAt(place().x, place().y)) scrollBy({ left: place().x - innerWidth / 2, top: place().y - innerHeight / 2, behavior: 'instant' });
+  const point = place(), hit = elementAt(point.x, point.y);
+  if (isHit(hit)) return point;
+  if (offset.x >= width || offset.y >= height) throw unfit(`it is only ${Math.round(width)} by ${Math.round(height)} pixels`);
+  throw notReady(hit && !encloses(hit, face) ? `it is covered by ${tagOf(hit)}` : 'it cannot be brought into view');
+}
+
+/**
+ * Where a drag that has begun must end. What is dragged may cover the element by now.
+ * @param {number} reference
+ */
+export function dropPoint(reference) {
+  const element = refs.byNumber.get(reference)?.element, offset = element && offsets.get(element);
+  if (!element?.isConnected || !offset) return null;
+  const place = () => { const box = element.getBoundingClientRect(); return { x: Math.round(box.x + offset.x), y: Math.round(box.y + offset.y) }; };
+  const isInSight = () => document.elementsFromPoint(place().x, place().y).some(hit => encloses(element, hit) || (hit.shadowRoot && encloses(hit, element)));
+  if (!isInSight()) element.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' });
+  return place();
+}
+
+/**
+ * Brings the element into view, and gives two opposite corners of it.
+ * @param {Target} target
+ */
+export function cornersOf(target) {
+  const element = resolve(target), face = facesOf(element).find(own => own.getBoundingClientRect().width > 1) ?? element;
+  face.scrollIntoView({ block: 'nearest', inline: 'nearest', behavior: 'instant' });
+  const box = face.getBoundingClientRect();
+  if (!box.width || !box.height) throw notReady('it has no size');
+  return [{ x: box.left, y: box.top }, { x: box.right, y: box.bottom }];
 }
 
 /**
  * @param {Element} element
  * @param {Element[]} faces
+ * @param {(hit: Element | null) => boolean} isHit
  * @returns {Point}
  */
-function findPoint(element, faces) {
+function findPoint(element, faces, isHit) {
   const boxes = faces.flatMap(boxesOf);
   // A field of no size is drawn by what stands around it.
   if (isField(element) && boxes.every(box => box.width <= 2 || box.height <= 2)) boxes.push(...lineage(element, 3).slice(1).flatMap(boxesOf));
@@ -72,7 +120,7 @@ function findPoint(element, faces) {
         // Whole pixels, since that is what an event tells.
         const point = { x: Math.floor(box.x + box.width * across), y: Math.floor(box.y + box.height * down) };
         const hit = elementAt(point.x, point.y);
-        if (reaches(hit, element, faces)) return point;
+        if (isHit(hit)) return point;
         if (hit && !encloses(hit, element)) cover ??= hit;
       }
     }
@@ -87,7 +135,7 @@ function findPoint(element, faces) {
  * @param {Element} element
  * @returns {DOMRect[]}
  */
-function boxesOf(element) {
+export function boxesOf(element) {
   if (element instanceof HTMLAreaElement) return boxesOfArea(element);
   const own = [...element.getClientRects()].filter(box => box.width > 0 && box.height > 0);
   if (own.length) return own;
@@ -126,7 +174,8 @@ function reaches(hit, element, faces) {
   const path = lineage(hit);
   const inFace = path.findIndex(outer => faces.includes(outer));
   if (inFace >= 0) return !path.slice(0, inFace).some(inner => isOtherControl(inner, element));
-  if (!isField(element)) return false;
+  // The words of a control often leave the clicks to it.
+  if (!isField(element)) return !!hit && !refs.byElement.has(element) && refs.byElement.has(hit) && encloses(hit, element) && getComputedStyle(element).pointerEvents === 'none';
   const widget = lineage(element, 4).slice(1).find(outer => path.includes(outer));
   if (!widget || path.slice(0, path.indexOf(widget)).some(inner => isOtherControl(inner, element))) return false;
   const box = element.getBoundingClientRect(), style = getComputedStyle(widget);
@@ -161,17 +210,37 @@ export function afterPress() {
 }
 
 /**
- * Carries a point in a frame over to this document, where nothing else may get the click.
- * @param {{frame: number, point: Point, isClick: boolean}} request
+ * Where a frame's document starts, and by how much it is scaled.
+ * @param {Element | undefined} frame
  */
-export function throughFrame({ frame, point, isClick }) {
-  const element = frameElements[frame];
-  if (!(element instanceof HTMLElement) || !element.isConnected) throw new Refusal('Gone');
-  const box = element.getBoundingClientRect(), style = getComputedStyle(element);
-  const x = Math.round(box.x + (element.clientLeft + parseFloat(style.paddingLeft) + point.x) * box.width / element.offsetWidth);
-  const y = Math.round(box.y + (element.clientTop + parseFloat(style.paddingTop) + point.y) * box.height / element.offsetHeight);
-  const hit = elementAt(x, y);
+function placeOfFrame(frame) {
+  if (!(frame instanceof HTMLElement) || !frame.isConnected) throw new Refusal('Gone');
+  const box = frame.getBoundingClientRect(), style = getComputedStyle(frame), scale = box.width / frame.offsetWidth;
+  return { x: box.x + (frame.clientLeft + parseFloat(style.paddingLeft)) * scale, y: box.y + (frame.clientTop + parseFloat(style.paddingTop)) * scale, scale };
+}
+
+/**
+ * @param {Element} frame
+ * @param {Point} point
+ */
+export function intoFrame(frame, point) {
+  const { x, y, scale } = placeOfFrame(frame);
+  return { x: Math.round((point.x - x) / scale), y: Math.round((point.y - y) / scale) };
+}
+
+/** @param {{frame: number, point: Point}} request */
+export function outOfFrame({ frame, point }) {
+  const { x, y, scale } = placeOfFrame(frameElements[frame]);
+  return { x: Math.round(x + point.x * scale), y: Math.round(y + point.y * scale) };
+}
+
+/**
+ * Carries a point in a frame over to this document, where nothing else may get the click.
+ * @param {{frame: number, point: Point, purpose: string}} request
+ */
+export function throughFrame(request) {
+  const element = frameElements[request.frame], point = outOfFrame(request), hit = elementAt(point.x, point.y);
   if (hit !== element) throw notReady(hit && !encloses(hit, element) ? `it is covered by ${tagOf(hit)}` : 'it cannot be brought into view');
-  if (isClick) arm('pointer', () => false);
-  return { point: { x, y }, isCalm: isCalm(), isMoving: isMoving(element) };
+  if (request.purpose === 'Press') arm('pointer', () => false);
+  return { point, isCalm: isCalm(), isMoving: isMoving(element) };
 }

@@ -1,10 +1,13 @@
 // Readings of the document: whole, or only what has changed since the caller's last one.
 
 /** @import { Child } from './item.js' */
+/** @import { Target } from './target.js' */
 import { catchUp, forgetChanges, knownRoots, markStale, staleParts, watch } from './changes.js';
 import { focusedElement } from './dom.js';
 import { END_RAISE, Item, RAISE, STRIKE, isBlank } from './item.js';
 import { assignRefs, dropRefs, refs } from './refs.js';
+import { notReady } from './refusal.js';
+import { facesOf, resolve } from './target.js';
 import { breakText } from './text.js';
 import { openModal } from './visibility.js';
 import { OUTERMOST, Pass, TooMuchToRead, visit } from './walk.js';
@@ -22,21 +25,24 @@ export const page = {
   focused: null,
   /** A field that the caller has edited since the last reading. @type {Element | null} */
   edited: null,
+  /** The field that the current command is filling in, in several steps. @type {Element | null} */
+  filling: null,
   /** What the current command acts on. @type {Element | null} */
   subject: null,
 };
 
 /**
- * @param {{isWhole: boolean, isShown: boolean, budget?: number}} options
+ * @param {{isWhole: boolean, isShown: boolean, budget?: number, seen?: Map<Element, Item>}} options
  * @throws {TooMuchToRead}
  */
-export function readTree({ isWhole, isShown, budget = Infinity }) {
+export function readTree({ isWhole, isShown, budget = Infinity, seen }) {
   catchUp();
   const focused = focusedElement();
   if (focused !== page.focused) [focused, page.focused].forEach(markStale);
   const stale = isWhole || watch.isAllStale ? null : staleParts();
   if (!stale) watch.fields.clear();
   const pass = new Pass(stale, budget, openModal(knownRoots()), focused);
+  pass.seen = seen ?? null;
   const root = new Item(document.documentElement, '', []);
   // A reading that is cut short leaves some items new and some old.
   watch.isAllStale = true;
@@ -45,7 +51,7 @@ export function readTree({ isWhole, isShown, budget = Infinity }) {
   if (document.documentElement) visit(document.documentElement, root.children, OUTERMOST, pass);
   forgetChanges();
   if (!stale) dropRefs(entry => !entry.element.isConnected);
-  assignRefs(root, { isShown, edited: page.edited });
+  assignRefs(root, { isShown, edited: page.edited ?? page.filling });
   Object.assign(page, { size: pass.size, focused, edited: null });
   return root;
 }
@@ -54,11 +60,43 @@ export function isSmall() {
   return page.size <= SMALL_PAGE;
 }
 
-/** @param {boolean} isShown */
-export function readAll(isShown) {
-  const root = readTree({ isWhole: true, isShown });
-  if (isShown) showFrom(root);
-  return serialise(root.children, isShown ? show : currentRef);
+/** A whole reading, with an item for each element in sight. The first also starts the report of changes. */
+export function readSeen() {
+  /** @type {Map<Element, Item>} */
+  const seen = new Map();
+  const root = readTree({ isWhole: true, isShown: !page.shown, seen });
+  if (!page.shown) showWhole(root);
+  return { root, seen };
+}
+
+/**
+ * @param {object} request
+ * @param {boolean} request.isShown
+ * @param {Target | null} request.within
+ * @param {boolean} request.urls
+ * @param {{x: number, y: number} | null} request.origin If boxes are wanted, where this document lies in the window.
+ */
+export function readAll({ isShown, within, urls, origin }) {
+  const element = within && resolve(within), seen = element ? new Map() : undefined;
+  const root = readTree({ isWhole: true, isShown, seen });
+  /** @param {Item} item */
+  const extras = ({ element: own, hasRef, role }) => {
+    const url = urls && role === 'link' && own.getAttribute('href') !== null && URL.parse(own.getAttribute('href') ?? '', own.baseURI)?.href;
+    const box = origin && hasRef && facesOf(own).map(face => face.getBoundingClientRect()).find(place => place.width > 1);
+    const sides = box && origin && [box.x + origin.x, box.y + origin.y, box.width, box.height].map(Math.round);
+    return [...url ? [`url=${url}`] : [], ...sides ? [`box=${sides.join()}`] : []];
+  };
+  const part = element ? seen?.get(element) : root;
+  if (!part) throw notReady('it is hidden');
+  if (isShown && element) showWhole(root);
+  else if (isShown) showFrom(root);
+  return serialise([part], isShown ? show : currentRef, urls || origin ? extras : null);
+}
+
+/** @param {Item} root */
+function showWhole(root) {
+  serialise(root.children, show);
+  showFrom(root);
 }
 
 /** @param {Item} root */
@@ -116,8 +154,9 @@ function show(item) {
  * Lists the nodes as hermes-browser-snapshot reads them.
  * @param {Child[]} children
  * @param {(item: Item) => number | null | undefined} refOf Undefined leaves the item out.
+ * @param {((item: Item) => string[]) | null} extras More states for an item.
  */
-function serialise(children, refOf) {
+function serialise(children, refOf, extras = null) {
   /** @type {unknown[][]} */
   const nodes = [];
   let text = '';
@@ -133,7 +172,8 @@ function serialise(children, refOf) {
         if (!isMuted) text += !inCode && child[0] === ' ' && text.endsWith(' ') ? child.slice(1) : child;
         continue;
       }
-      const ref = refOf(child), { role, name, states, value, number } = child;
+      const ref = refOf(child), { role, name, value } = child;
+      const states = extras ? child.states.concat(extras(child)) : child.states, number = role === 'cell' ? null : child.number;
       if (!role && ref !== undefined) {
         list(child.children, depth, isMuted || child.isMuted, inCode);
         continue;

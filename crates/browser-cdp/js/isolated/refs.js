@@ -1,8 +1,8 @@
 // A ref is an element and what it meant: its role, its name, and the text of its container.
 
 /** @import { Item } from './item.js' */
-import { encloses, isRendered } from './dom.js';
-import { isBlank, withoutMarks } from './item.js';
+import { encloses, isRendered, lineage } from './dom.js';
+import { isBlank, singleSpaced, withoutMarks } from './item.js';
 import { FIELDS, LANDMARKS, setOf } from './roles.js';
 
 /**
@@ -23,8 +23,10 @@ import { FIELDS, LANDMARKS, setOf } from './roles.js';
  * @property {Meaning} meaning
  * @property {{what: string, before: string, after: string} | null} change Why the number is no longer good.
  * @property {number} reading The last reading that found the element.
+ * @property {string} [context] Set for an element that no snapshot gives a ref: the text around it.
  */
 
+export const AROUND = 'the text around it';
 const ROWS = setOf('row listitem');
 /** What opens over a container, or ticks within it, is no part of its text. */
 const TRANSIENT = setOf('timer tooltip menu dialog alertdialog');
@@ -135,7 +137,8 @@ function summarise(item, inRow, meanings) {
  * @param {Pieces} pieces
  */
 function meaningOf(item, pieces, start = 0, end = 0) {
-  return { role: item.role, name: withoutMarks(item.name), pieces, start, end };
+  const name = item.name || (item.element instanceof SVGElement ? item.element.textContent : '');
+  return { role: item.role, name: withoutMarks(name), pieces, start, end };
 }
 
 /**
@@ -229,7 +232,51 @@ function changeOf(then, now, isOwnDoing, alignments) {
   const [went, came] = [old.filter(text => !fresh.includes(text)), fresh.filter(text => !old.includes(text))];
   const nearby = (/** @type {Meaning} */ { pieces, start, end }) => pieces.texts.slice(Math.max(0, start - 3), end + 3);
   const [before, after] = (went.length ? [went, came] : [nearby(then), nearby(now)]).map(texts => texts.slice(0, 8).join(' '));
-  return { what: 'the text around it', before, after };
+  return { what: AROUND, before, after };
+}
+
+/**
+ * The element's entry, if the last reading gave it one.
+ * @param {Element} element
+ */
+export function currentEntry(element) {
+  const entry = refs.byElement.get(element);
+  return entry?.reading === refs.reading ? entry : null;
+}
+
+/**
+ * The text of the element's row, or of the nearest thing around it that says more than it does.
+ * @param {Element} element
+ */
+export function contextOf(element) {
+  const around = lineage(element, 8).slice(1), own = element.textContent.trim().length;
+  const holder = around.find(outer => outer.matches('tr, li, [role=row]')) ?? around.find(outer => outer.textContent.trim().length > own);
+  return holder instanceof HTMLElement && holder !== document.body && holder.textContent.length < 2000 ? singleSpaced(holder.innerText) : '';
+}
+
+/** The entries of elements that were found by other means than a ref. @type {WeakMap<Element, Entry>} */
+const pinned = new WeakMap();
+
+/** @param {Element} element */
+export function ownTextOf(element) {
+  return singleSpaced(element.textContent.slice(0, 500));
+}
+
+/**
+ * The element's ref. One that has none gets a number that stands for its text and that around it.
+ * @param {Element} element
+ */
+export function numberOf(element) {
+  const current = currentEntry(element);
+  if (current) return current.number;
+  const [name, context] = [ownTextOf(element), contextOf(element)];
+  let entry = pinned.get(element);
+  if (!entry || refs.byNumber.get(entry.number) !== entry || entry.meaning.name !== name || entry.context !== context) {
+    entry = { number: refs.next++, element, meaning: { role: '', name, pieces: NO_PIECES, start: 0, end: 0 }, change: null, reading: 0, context };
+    pinned.set(element, entry);
+    refs.byNumber.set(entry.number, entry);
+  }
+  return entry.number;
 }
 
 /** @param {(entry: Entry) => boolean} isDead */

@@ -1,10 +1,10 @@
 // The closed set of reasons for not doing something. `Refusal` in Rust has the same.
 
 /**
- * @typedef {'Gone'
+ * @typedef {'Gone' | 'BadSelector'
  *   | {Changed: {what: string, before: string, after: string, successor: number | null}}
  *   | {NotReady: string}
- *   | {Unfit: {cause: string, hint: string | null}}} Reason
+ *   | {Unfit: {cause: string, hint: string | null, can_force: boolean}}} Reason
  */
 
 export class Refusal extends Error {
@@ -28,6 +28,6 @@ export function notReady(cause) {
  * @param {string} cause
  * @param {string | null} hint
  */
-export function unfit(cause, hint = null) {
-  return new Refusal({ Unfit: { cause, hint } });
+export function unfit(cause, hint = null, canForce = false) {
+  return new Refusal({ Unfit: { cause, hint, can_force: canForce } });
 }

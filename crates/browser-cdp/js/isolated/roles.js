@@ -10,6 +10,7 @@ export function setOf(words) {
 export const FIELDS = setOf('textbox searchbox spinbutton combobox listbox slider checkbox radio switch date datetime time color editable');
 export const CONTROLS = new Set([...FIELDS,
   ...setOf('link button summary option tab treeitem menuitem menuitemcheckbox menuitemradio')]);
+export const CHECKABLE = setOf('checkbox radio switch menuitemcheckbox menuitemradio');
 export const CELLS = setOf('cell gridcell columnheader rowheader');
 export const TABLES = setOf('table grid treegrid');
 export const LANDMARKS = setOf('main navigation banner contentinfo complementary search region');

@@ -1,9 +1,8 @@
 // An element's states and value.
 
 import { editorText } from './editors.js';
-import { isEditingHost, setOf } from './roles.js';
+import { CHECKABLE, isEditingHost, setOf } from './roles.js';
 
-const CHECKABLE = setOf('checkbox radio switch menuitemcheckbox menuitemradio');
 const WITHOUT_VALUE = setOf('checkbox radio button submit reset image');
 /** hermes-browser-snapshot prints this as it is. */
 const MASK = '••••';

@@ -5,6 +5,8 @@ import { CELLS, TABLES } from './roles.js';
 
 /** No real table is wider, and a span may claim any number. */
 const MAX_SPAN = 200;
+/** Where the cell stands that spans an empty one. */
+export const FROM_ABOVE = 1, FROM_LEFT = 2;
 
 /**
  * Leaves a row with one child for each cell. A lone cell that holds a section is no row of data.
@@ -55,14 +57,14 @@ export function alignColumns(table) {
     if (row.element.localName === 'tr' && row.element.parentElement !== section) [taken, section] = [[], row.element.parentElement];
     /** @type {Item[]} */
     const cells = [];
-    const pad = () => cells.push(new Item(table.element, 'cell', []));
+    const pad = (isSpanned = false) => cells.push(Object.assign(new Item(table.element, 'cell', []), { number: isSpanned ? FROM_LEFT : taken[cells.length] > 0 ? FROM_ABOVE : null }));
     for (const cell of ownCells(row)) {
       const column = Math.min(indexOf(cell) - firstIndex, cells.length + MAX_SPAN);
       while (taken[cells.length] > 0 || cells.length < column) pad();
       const height = spanOf(cell.element, 'rowspan'), end = cells.length + Math.min(spanOf(cell.element, 'colspan'), MAX_SPAN);
       for (let at = cells.length; height > 1 && at < end; at++) taken[at] = height;
       cells.push(cell);
-      while (cells.length < end) pad();
+      while (cells.length < end) pad(true);
     }
     while (cells.length <= taken.findLastIndex(count => count > 0)) pad();
     taken = taken.map(count => count - 1);

@@ -1,58 +1,39 @@
 // Making a field ready for text, and reading back what it took.
 
+/** @import { Kind } from './fields.js' */
 /** @import { Target } from './target.js' */
 import { isCalm } from './activity.js';
 import { knownRoots } from './changes.js';
 import { elementAt, encloses, focusedElement, inViewport, lineage } from './dom.js';
-import { copiedText, editorText, paste, surfaceOf } from './editors.js';
+import { copiedText, modelText, paste, surfaceOf } from './editors.js';
+import { boxesFor, contentOf, fieldOf, kindOf } from './fields.js';
 import { arm, disarm } from './guard.js';
 import { hidesLines } from './partial.js';
 import { page } from './read.js';
 import { refs } from './refs.js';
 import { notReady, unfit } from './refusal.js';
-import { isEditingHost, roleOf } from './roles.js';
 import { isMasked } from './states.js';
 import { refuseIfDisabled, resolve } from './target.js';
 import { openModal } from './visibility.js';
 
-const EDITABLE = 'input:not([type=hidden]), textarea, [contenteditable]:not([contenteditable=false])';
-
 /**
- * How a field takes text: as an input, as an editor, as a whole value, by arrow keys, or as a
- * terminal that only listens to keys.
- * @typedef {'input' | 'editor' | 'value' | 'range' | 'slider' | 'keys'} Kind
+ * @typedef {object} Typing
+ * @property {HTMLElement} field
+ * @property {Kind} kind
+ * @property {HTMLInputElement[] | null} boxes The fields that take one character each.
+ * @property {string} before
+ * @property {number} echoes
+ * @property {string} text
  */
 
-/** @type {{field: HTMLElement, kind: Kind, before: string, echoes: number, text: string} | null} */
+/** @type {Typing | null} */
 let typing = null;
 
-/**
- * @param {Element} element
- * @returns {Kind | null}
- */
-function kindOf(element) {
-  if (surfaceOf(element)) return element.getAttribute('aria-multiline') === 'false' ? 'keys' : 'editor';
-  if (element instanceof HTMLInputElement) {
-    if (/^(checkbox|radio|button|submit|reset|image|file)$/.test(element.type)) return null;
-    return element.type === 'range' ? 'range' : /date|time|month|week|color/.test(element.type) ? 'value' : 'input';
-  }
-  if (element instanceof HTMLTextAreaElement) return 'input';
-  if (isEditingHost(element) || ('editContext' in element && element.editContext)) return 'editor';
-  if (!element.hasAttribute('tabindex')) return null;
-  const role = roleOf(element, '');
-  return role === 'slider' ? 'slider' : /^(textbox|searchbox|spinbutton|application)$/.test(role) ? 'keys' : null;
-}
-
-/**
- * The element, or the one field that it wraps.
- * @param {Element} element
- */
+/** @param {Element} element */
 function fieldIn(element) {
   if (element instanceof HTMLSelectElement) throw unfit('it is a list', 'use `browser select`');
   if (element.matches('input[type=file]')) throw unfit('it takes files', 'use `browser upload`');
-  const inner = [...element.querySelectorAll(EDITABLE)].filter(field => field.checkVisibility());
-  const isWrapper = inner.length === 1 && !isEditingHost(element) && /^(combobox|textbox|searchbox|spinbutton|application|gridcell|)$/.test(roleOf(element, ''));
-  const field = isWrapper ? inner[0] : element, kind = kindOf(field);
+  const field = fieldOf(element), kind = kindOf(field);
   if (!kind || !(field instanceof HTMLElement)) throw unfit('it is not editable', 'use the ref of a textbox');
   return { field, kind };
 }
@@ -94,14 +75,16 @@ function refuseBehindModal(field) {
 
 /**
  * Checks the field and gives it the focus. From here on, keys reach no other element.
- * @param {Target & {text: string}} request
+ * @param {Target & {text: string, inserts: boolean}} request
  */
-export function startTyping({ text, ...target }) {
+export function startTyping({ text, inserts, ...target }) {
   const element = resolve(target), { field, kind } = fieldIn(element);
   refuseIfDisabled(field);
-  refuseUnfitText(field, kind, text);
+  const boxes = boxesFor(field, text.length);
+  if (inserts && kind !== 'input' && kind !== 'editor' && kind !== 'keys') throw unfit('it has no caret');
+  if (!boxes) refuseUnfitText(field, kind, text);
   refuseBehindModal(field);
-  if (kind === 'editor' && !target.force && hidesLines(surfaceOf(field) ?? field)) throw onlyPartShown();
+  if (kind === 'editor' && !inserts && !target.force && hidesLines(surfaceOf(field) ?? field)) throw onlyPartShown();
 
   const previous = focusedElement(), wasCalm = isCalm();
   field.focus();
@@ -112,17 +95,22 @@ export function startTyping({ text, ...target }) {
     throw unfit('it is read-only', 'a click on it may open a picker');
   }
   if (!hasFocus(field)) throw unfit('the page moved the focus to another element');
-  if (kind === 'input') /** @type {HTMLInputElement} */ (field).select();
-  typing = { field, kind, before: contentOf(field, kind), echoes: 0, text };
+  typing = { field, kind, boxes, before: '', echoes: 0, text };
+  typing.before = heldNow();
+  const input = /** @type {HTMLInputElement} */ (field);
+  if (kind === 'input' && !inserts) input.select();
+  // A field that nobody has been in has its caret at the start.
+  else if (kind === 'input' && previous !== field && !input.selectionEnd) getSelection()?.modify('move', 'forward', 'documentboundary');
   if (kind === 'keys' || field.getAttribute('type') !== 'password') typing.echoes = echoesOf(text, field);
   page.edited = field;
-  arm('keys', () => hasFocus(field));
+  arm('keys', () => (boxes ?? [field]).some(hasFocus));
   const name = `${refs.byElement.get(element)?.meaning.name} ${field.getAttribute('autocomplete')}`;
-  return { kind, isPassword: isMasked(field) || (field instanceof HTMLInputElement && /password/i.test(name)), isEmpty: !typing.before && kind === 'input', isCalm: wasCalm };
+  const hasSelection = inserts && (kind === 'editor' ? !!copiedText(field) || !getSelection()?.isCollapsed : input.selectionStart !== input.selectionEnd);
+  return { kind: boxes ? 'boxes' : kind, before: inserts ? typing.before : null, hasSelection, isPassword: isMasked(field) || (field instanceof HTMLInputElement && /password/i.test(name)), isEmpty: !typing.before && kind === 'input', isCalm: wasCalm };
 }
 
 function onlyPartShown() {
-  return unfit('it shows only a part of its text, and the rest would be lost', 'to replace all of it anyway, add --force (force=true)');
+  return unfit('it shows only a part of its text, and the rest would be lost', 'to replace all of it anyway, use `force`', true);
 }
 
 /** @param {HTMLElement} field */
@@ -130,14 +118,10 @@ function hasFocus(field) {
   return encloses(field, focusedElement());
 }
 
-/**
- * @param {HTMLElement} field
- * @param {Kind} kind
- */
-function contentOf(field, kind) {
-  if (kind === 'slider') return field.getAttribute('aria-valuenow') ?? '';
-  if (kind === 'editor') return editorText(surfaceOf(field) ?? field);
-  return field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement ? field.value : editorText(field);
+/** All of a field's content, where that can be had without moving the caret. */
+function heldNow({ field, kind, boxes } = currentTyping()) {
+  if (boxes) return boxes.map(box => box.value).join('');
+  return (kind === 'editor' ? modelText(field)?.replaceAll('\r\n', '\n') : null) ?? contentOf(field, kind);
 }
 
 /**
@@ -162,25 +146,29 @@ function currentTyping() {
 export function checkSelection({ force }) {
   const { field, before } = currentTyping();
   if (!hasFocus(field)) throw unfit('the page moved the focus to another element');
+  const shown = modelText(field) === null ? before : contentOf(field, 'editor');
   const length = (/** @type {string} */ some) => some.replace(/\s/g, '').length;
-  const slack = surfaceOf(field) ? 0 : 20 + 0.1 * length(before);
-  if (!force && length(copiedText(field) ?? '') > length(before) + slack) throw onlyPartShown();
+  const slack = surfaceOf(field) ? 0 : 20 + 0.1 * length(shown);
+  if (!force && length(copiedText(field) ?? '') > length(shown) + slack) throw onlyPartShown();
 }
 
-/** @returns Whether the editor took the text. */
-export function pasteText() {
-  const { field, text } = currentTyping();
-  return paste(field, text);
+/** @param {string} text */
+export function pasteText(text) {
+  const { field, kind } = currentTyping();
+  if (kind !== 'editor' || !paste(field, text)) insertText(text);
 }
 
-/** Unlike input through the browser, this cannot reach a frame that takes the focus meanwhile. */
-export function insertText() {
-  const { field, text } = currentTyping();
-  if (hasFocus(field)) document.execCommand('insertText', false, text);
+/**
+ * Unlike input through the browser, this cannot reach a frame that takes the focus meanwhile.
+ * @param {string} text
+ */
+export function insertText(text) {
+  if (hasFocus(currentTyping().field)) document.execCommand('insertText', false, text);
 }
 
 export function keepsFocus() {
-  return hasFocus(currentTyping().field);
+  const { field, boxes } = currentTyping();
+  return (boxes ?? [field]).some(hasFocus);
 }
 
 /** With all of an editor's text selected, gives it whole, also what is not rendered. */
@@ -224,20 +212,19 @@ export function releaseSlider() {
 }
 
 export function typedSoFar() {
-  const { field, kind } = currentTyping();
-  return contentOf(field, kind);
+  return heldNow();
 }
 
 export function endTyping() {
   const { field, kind, before, echoes, text } = currentTyping();
   const wasDiverted = disarm() === 'stopped';
   if (!field.isConnected) return { content: null, wasDiverted, isEchoed: false, isUnchanged: false, isPartial: false };
-  const content = contentOf(field, kind);
+  const content = heldNow();
   const isTerminal = kind === 'keys' && !!surfaceOf(field);
   return {
     content, wasDiverted,
     isEchoed: content !== text && (isTerminal || (echoes > 0 && echoesOf(text, field) > echoes)),
     isUnchanged: content === before,
-    isPartial: kind === 'editor' && hidesLines(surfaceOf(field) ?? field),
+    isPartial: kind === 'editor' && modelText(field) === null && hidesLines(surfaceOf(field) ?? field),
   };
 }

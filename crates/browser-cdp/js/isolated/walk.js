@@ -1,11 +1,11 @@
 // Reading the rendered DOM into a tree of items.
 
-/** @import { Child, Item } from './item.js' */
+/** @import { Child } from './item.js' */
 import { observe, watch } from './changes.js';
 import { describe } from './describe.js';
 import { childrenOf, encloses, isRendered, labelsOf, shadowOf } from './dom.js';
 import { surfaceOf } from './editors.js';
-import { CODE, END_RAISE, LOWER, RAISE, isBlank, shownText, withoutMarks } from './item.js';
+import { CODE, END_RAISE, Item, LOWER, RAISE, isBlank, shownText, withoutMarks } from './item.js';
 import { CONTROLS, TABLES, isEditingHost, roleOf, setOf } from './roles.js';
 import { breakText, generatedText, textOf } from './text.js';
 import { escapes, isCollapsed, isFadedOut, isOutOfSight } from './visibility.js';
@@ -40,6 +40,8 @@ export class Pass {
     this.drawn = new Set();
     /** The hidden fields that a label has stood in for. @type {Set<Element>} */
     this.represented = new Set();
+    /** If asked for, an item for every element that can be seen. @type {Map<Element, Item> | null} */
+    this.seen = null;
   }
 
   /** @param {Document | ShadowRoot} root */
@@ -112,6 +114,11 @@ export function visit(element, out, outer, pass) {
 
   const found = { element, style, role: isVisible ? role : roleOfUnseen(role), children, isBlock, isVisible, isClickable, isAriaHidden, holdsControls: pass.controls > controls };
   const item = describe(found, context, pass);
+  if (pass.seen && !outer.naming) {
+    const keepsSpace = isBlock && style.whiteSpaceCollapse === 'preserve' && !outer.table && children.every(child => typeof child === 'string' || !child.isBlock);
+    const own = Object.assign(item ?? new Item(element, '', children), { size: pass.size - start, isBlock, keepsSpace });
+    if (isVisible && !(context.isFaded && !own.isControl)) pass.seen.set(element, own);
+  }
   if (!item) {
     for (const child of children) out.push(child);
     return;

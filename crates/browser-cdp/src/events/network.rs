@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use hermes_browser_snapshot::excerpt;
 use serde::Deserialize;
 use serde_json::json;
@@ -10,9 +12,13 @@ use serde_json::json;
 use crate::browser::{Browser, Owner};
 use crate::connection::{CallError, Event, Pending};
 use crate::state::{NetworkRequest, State};
+use crate::storage::EMPTY_PAGE_PATH;
 use crate::{Error, ErrorKind};
 
 const MAX_TRACKED: usize = 2000;
+const MAX_CHALLENGES: usize = 100;
+/// Without an icon of its own, the browser would ask the server for one.
+const EMPTY_PAGE: &str = "<link rel=icon href=data:,>";
 
 /// On the browser's own session, this covers every tab, frame and worker.
 pub(crate) fn intercept_requests(browser: &Browser, session: &str) -> Pending {
@@ -114,6 +120,13 @@ fn check(browser: Arc<Browser>, session: String, paused: NetworkEvent) {
     tokio::spawn(async move {
         let url = paused.request.map(|request| request.url).unwrap_or_else(|| "http".into());
         let mut params = json!({"requestId": paused.request_id});
+        if url.ends_with(EMPTY_PAGE_PATH) {
+            params["responseCode"] = 200.into();
+            params["responseHeaders"] = json!([{"name": "Content-Type", "value": "text/html"}]);
+            params["body"] = STANDARD.encode(EMPTY_PAGE).into();
+            browser.send(&session, "Fetch.fulfillRequest", params);
+            return;
+        }
         let Err(refusal) = browser.guard().check_request(&url).await else {
             browser.send(&session, "Fetch.continueRequest", params);
             return;
@@ -135,11 +148,21 @@ fn check(browser: Arc<Browser>, session: String, paused: NetworkEvent) {
 fn authenticate(browser: &Browser, state: &mut State, session: &str, event: NetworkEvent) {
     let is_proxy =
         event.auth_challenge.is_some_and(|asked| asked.source.as_deref() == Some("Proxy"));
-    // Asked again for the same request, the proxy has turned the password down.
-    let is_first =
-        state.last_challenge.replace(event.request_id.clone()).as_ref() != Some(&event.request_id);
-    let answer = match browser.proxy_credentials.as_ref().filter(|_| is_proxy && is_first) {
+    // Asked again for the same request, the other side has turned a password down.
+    let asker = format!("{} {is_proxy}", event.request_id);
+    let tries = state.challenges.iter().filter(|earlier| **earlier == asker).count();
+    state.challenges.push_front(asker);
+    state.challenges.truncate(MAX_CHALLENGES);
+    let url = event.request.map(|request| request.url).unwrap_or_default();
+    let login = match &browser.proxy_credentials {
+        _ if !is_proxy => state.logins.iter().filter_map(|own| own.login_for(&url)).nth(tries),
+        Some((user, password)) if tries == 0 => Some((&**user, &**password)),
+        _ => None,
+    };
+    let answer = match login {
         Some((user, password)) => {
+            state.secrets.add(password);
+            state.secrets.add(&format!("{user}:{password}"));
             json!({"response": "ProvideCredentials", "username": user, "password": password})
         }
         None => json!({"response": "CancelAuth"}),
@@ -152,6 +175,7 @@ fn started(state: &mut State, session: &str, event: NetworkEvent) -> Option<()> 
     let (tab, request) = (state.tab_of(session)?, event.request?);
     if event.resource_type == "Document" && event.frame_id == tab.target {
         (tab.navigation, tab.leaving_since) = (Some((event.request_id.clone(), None)), None);
+        tab.is_posted = request.method == "POST";
     }
     if tab.requests.len() >= MAX_TRACKED {
         tab.requests.retain(|_, own| {

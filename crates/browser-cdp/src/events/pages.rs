@@ -14,6 +14,7 @@ use crate::{Dialog, scripts};
 
 /// Past this many unreported ones, dialogs are left open, so that a loop of alerts ends.
 const MAX_ANSWERED: usize = 20;
+const MAX_ORIGINS: usize = 1000;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -28,6 +29,7 @@ struct PageEvent {
     message: String,
     default_prompt: String,
     backend_node_id: Option<i64>,
+    data: Option<serde_json::Value>,
     guid: String,
     suggested_filename: String,
     state: String,
@@ -41,6 +43,7 @@ struct PageEvent {
 #[serde(default, rename_all = "camelCase")]
 struct FrameInfo {
     id: String,
+    parent_id: Option<String>,
     loader_id: String,
     url: String,
     url_fragment: String,
@@ -60,17 +63,23 @@ struct ContextInfo {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct FrameOfContext {
+    is_default: bool,
     frame_id: String,
 }
 
 pub(super) fn handle(browser: &Browser, state: &mut State, event: &Event<'_>) -> Option<()> {
     let (session, params): (_, PageEvent) = (event.session, event.params()?);
     match event.method {
-        "Runtime.executionContextCreated" if params.context.name == scripts::WORLD => {
-            let ContextInfo { id, unique_id, aux_data, .. } = params.context;
-            let context = Context { session: session.into(), id, unique_id };
-            state.frames.entry(aux_data.frame_id).or_default().context = Some(context);
+        "Runtime.executionContextCreated" => {
+            let ContextInfo { id, unique_id, aux_data, name } = params.context;
+            if name == scripts::WORLD || aux_data.is_default {
+                let frame = state.frames.entry(aux_data.frame_id).or_default();
+                let world =
+                    if aux_data.is_default { &mut frame.main_context } else { &mut frame.context };
+                *world = Some(Context { session: session.into(), id, unique_id });
+            }
         }
+        "Input.dragIntercepted" => state.drag = params.data,
         "Runtime.executionContextDestroyed" => {
             for frame in state.frames.values_mut() {
                 frame.context.take_if(|own| own.unique_id == params.execution_context_unique_id);
@@ -135,6 +144,11 @@ fn navigated(state: &mut State, info: FrameInfo) -> Option<()> {
     frame.has_failed = info.unreachable_url.is_some();
     frame.url = info.unreachable_url.unwrap_or(info.url + &info.url_fragment);
     let (url, has_failed) = (frame.url.clone(), frame.has_failed);
+    let origin =
+        url::Url::parse(&url).ok().filter(|_| !has_failed && state.origins.len() < MAX_ORIGINS);
+    let origin =
+        origin.map(|url| url.origin()).filter(|own| own.is_tuple() && info.parent_id.is_none());
+    state.origins.extend(origin.map(|own| own.ascii_serialization()));
     state.last_page_number += 1;
     let page = state.last_page_number;
     let tab = state.tab_with_target(&info.id)?;

@@ -9,6 +9,7 @@ use serde_json::json;
 use super::network;
 use crate::browser::{Browser, Owner};
 use crate::connection::{BROWSER, Event, Pending};
+use crate::requests::MAX_BODY_BYTES;
 use crate::scripts;
 use crate::state::{Attached, State, TabState};
 
@@ -43,6 +44,11 @@ fn attach_automatically(browser: &Browser, session: &str) -> Pending {
 pub(crate) fn watch_targets(browser: &Browser) -> Pending {
     browser.send(BROWSER, "Target.setDiscoverTargets", json!({"discover": true}));
     attach_automatically(browser, BROWSER)
+}
+
+pub(crate) fn resize(browser: &Browser, session: &str, (width, height): (u32, u32)) -> Pending {
+    let params = json!({"width": width, "height": height, "deviceScaleFactor": 0, "mobile": false});
+    browser.send(session, "Emulation.setDeviceMetricsOverride", params)
 }
 
 pub(super) fn handle(browser: &Arc<Browser>, state: &mut State, event: &Event<'_>) -> Option<()> {
@@ -136,6 +142,9 @@ fn attached(
         let target = info.target_id.clone();
         state.sessions.insert(session.into(), Attached { target, tab: tab_number });
         set_up(browser, session, info);
+        if let Some(window) = state.window.filter(|_| info.kind == "page") {
+            resize(browser, session, window);
+        }
     }
     browser.send(session, "Runtime.runIfWaitingForDebugger", json!({}));
     if !is_ours {
@@ -161,10 +170,9 @@ fn set_up(browser: &Arc<Browser>, session: &str, info: &TargetInfo) {
             }
         });
     }
-    // We read no bodies, so few need be kept.
     send(
         "Network.enable",
-        json!({"maxTotalBufferSize": 4 << 20, "maxResourceBufferSize": 1 << 20, "maxPostDataSize": 1}),
+        json!({"maxTotalBufferSize": 4 << 20, "maxResourceBufferSize": 1 << 20, "maxPostDataSize": MAX_BODY_BYTES}),
     );
     network::block_sockets(browser, session);
     attach_automatically(browser, session);
@@ -176,7 +184,7 @@ fn set_up(browser: &Arc<Browser>, session: &str, info: &TargetInfo) {
     send("Inspector.enable", json!({}));
     let add_script = "Page.addScriptToEvaluateOnNewDocument";
     send(add_script, json!({"source": *scripts::ISOLATED, "worldName": scripts::WORLD}));
-    send(add_script, json!({"source": scripts::TIMERS}));
+    send(add_script, json!({"source": scripts::MAIN}));
     send("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
 }
 

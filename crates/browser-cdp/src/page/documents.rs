@@ -14,7 +14,7 @@ use super::{Page, TIME_TO_BE_READY};
 use crate::connection::{Pending, replace_lone_surrogates};
 use crate::console::{Exception, RemoteObject};
 use crate::state::{Context, State};
-use crate::{Error, Target, scripts};
+use crate::{Error, Point, scripts};
 
 /// One document in one frame. A frame that navigates gets another.
 pub(super) struct Document {
@@ -23,6 +23,40 @@ pub(super) struct Document {
     tab: u32,
     /// The document around it, and the number that its frame has there.
     pub(super) parent: Option<(Arc<Document>, i64)>,
+}
+
+/// An element that a document has given a number.
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct Handle {
+    pub(super) reference: u32,
+    pub(super) force: bool,
+    pub(super) checks: Checks,
+    pub(super) offset: Option<Point>,
+}
+
+/// What must not have changed between finding an element and acting on it.
+#[derive(Clone, Copy, Serialize)]
+pub(super) enum Checks {
+    /// All that a ref stands for.
+    Meaning,
+    /// What a selector has matched.
+    Name,
+    Nothing,
+}
+
+impl Handle {
+    /// For an element that our code has just come upon.
+    pub(super) fn found(reference: u32) -> Self {
+        Self { reference, force: false, checks: Checks::Nothing, offset: None }
+    }
+
+    /// Itself and some more fields, as one request.
+    pub(super) fn with(self, mut fields: Value) -> Value {
+        if let (Value::Object(own), Some(fields)) = (json!(self), fields.as_object_mut()) {
+            fields.extend(own);
+        }
+        fields
+    }
 }
 
 /// What we remember of a document.
@@ -45,8 +79,10 @@ pub(crate) struct Documents {
     refs: Vec<(Range<u32>, Arc<Document>)>,
     /// Numbers rise through the session, so that none is ever given twice.
     last_ref: u32,
+    /// Counts the commands.
+    pub(super) command: u32,
     /// What was clicked last, which may have opened a dialog.
-    pub(super) last_target: Option<Target>,
+    pub(super) last_target: Option<Handle>,
 }
 
 impl Documents {
@@ -148,8 +184,8 @@ impl Page<'_> {
     }
 
     /// The document that gave out the target's ref.
-    pub(super) fn document_of(&self, target: Target) -> Step<Arc<Document>> {
-        let Target { reference, .. } = target;
+    pub(super) fn document_of(&self, target: Handle) -> Step<Arc<Document>> {
+        let Handle { reference, .. } = target;
         match self.documents.holding(reference) {
             Some(document) if document.tab == self.tab => Ok(document),
             Some(document) => Err(Error::stale(
@@ -203,8 +239,7 @@ impl Page<'_> {
     ) -> Step<T> {
         let (next, acknowledged) =
             (self.documents.last_ref + 1, self.documents.notes(document).acknowledged);
-        let arguments =
-            json!([{"value": name}, {"value": request}, {"value": next}, {"value": acknowledged}]);
+        let arguments = json!([{"value": name}, {"value": request}, {"value": next}, {"value": acknowledged}, {"value": self.documents.command}]);
         let Some(Value::String(text)) = self.object(document, "call", arguments).await?.value
         else {
             return Err(Failure::Protocol(format!("{name} gave nothing")));
@@ -244,10 +279,4 @@ impl Page<'_> {
     pub(super) fn may_wait(&self, start: Instant) -> bool {
         start.elapsed() < TIME_TO_BE_READY && self.remaining() > Duration::from_millis(400)
     }
-}
-
-/// The target and some more fields, as one request.
-pub(super) fn with_target(target: Target, mut fields: Value) -> Value {
-    (fields["reference"], fields["force"]) = (target.reference.into(), target.force.into());
-    fields
 }

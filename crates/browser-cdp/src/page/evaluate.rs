@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 
 use super::Page;
-use super::documents::Evaluation;
+use super::documents::{Evaluation, Handle};
 use super::failure::{Failure, Step};
-use crate::{Data, Error, scripts};
+use crate::state::Context;
+use crate::{Data, Error, Target, scripts};
 
 impl Page<'_> {
     pub(super) fn console(&mut self, clear: bool) -> Step<Data> {
@@ -18,10 +19,31 @@ impl Page<'_> {
         Ok(Data::Log(log))
     }
 
-    pub(super) async fn evaluate(&mut self, source: &str) -> Step<Data> {
+    /// The page's own world in the frame that the element is, or is in.
+    async fn world_of(&mut self, target: Handle) -> Step<Context> {
+        let mut document = self.document_of(target)?;
+        if let number @ 0.. = self.call_when_ready(&document, "frameNumber", json!(target)).await? {
+            document = self.readable_frame(&document, number).await?;
+        }
+        let state = self.browser.state();
+        let world = state.frames.get(&document.frame).and_then(|own| own.main_context.clone());
+        world.ok_or_else(|| Failure::unfit("its frame runs no scripts", None))
+    }
+
+    pub(super) async fn evaluate(&mut self, source: &str, within: Option<&Target>) -> Step<Data> {
+        let mut params = json!({"expression": scripts::evaluation(source), "awaitPromise": true});
+        let world = match within {
+            Some(target) => Some(self.on("run a script in", target, Self::world_of).await?),
+            None => None,
+        };
         let before = (self.tab, self.look(|tab| tab.moves)?);
-        let params = json!({"expression": scripts::evaluation(source), "awaitPromise": true});
-        let running = self.send("Runtime.evaluate", params)?;
+        let running = match world {
+            Some(Context { session, unique_id, .. }) => {
+                params["uniqueContextId"] = unique_id.into();
+                self.browser.send(&session, "Runtime.evaluate", params)
+            }
+            None => self.send("Runtime.evaluate", params)?,
+        };
         self.begin_action();
         let json = match self.reply::<Evaluation>(running).await {
             Ok(Evaluation { exception_details: Some(thrown), .. }) => {

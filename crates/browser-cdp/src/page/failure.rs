@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::Page;
 use crate::connection::CallError;
-use crate::{Command, Error};
+use crate::{Error, Locator, Target};
 
 pub(super) type Step<T> = Result<T, Failure>;
 
@@ -25,14 +25,18 @@ pub(super) enum Failure {
 #[derive(Deserialize)]
 pub(super) enum Refusal {
     Gone,
+    BadSelector,
     Changed { what: String, before: String, after: String, successor: Option<u32> },
     NotReady(String),
-    Unfit { cause: String, hint: Option<String> },
+    Unfit { cause: String, hint: Option<String>, can_force: bool },
 }
 
 impl Failure {
     pub(super) fn unfit(cause: impl Into<String>, hint: Option<&str>) -> Self {
-        Self::Refused(Refusal::Unfit { cause: cause.into(), hint: hint.map(String::from) }, None)
+        Self::Refused(
+            Refusal::Unfit { cause: cause.into(), hint: hint.map(String::from), can_force: false },
+            None,
+        )
     }
 }
 
@@ -72,16 +76,26 @@ pub(super) fn unless_left<T>(step: Step<T>) -> Step<Option<T>> {
     }
 }
 
+/// What is being done, and to which element.
+pub(super) struct Subject {
+    pub(super) verb: &'static str,
+    pub(super) target: Target,
+}
+
 impl Page<'_> {
-    pub(super) fn explain(&self, failure: Failure, command: &Command) -> Error {
-        let (verb, reference) = match command {
-            Command::Click(target) => ("click", target.reference),
-            Command::Hover(target) => ("hover over", target.reference),
-            Command::Type { target, .. } => ("type into", target.reference),
-            Command::Select(target, _) => ("select in", target.reference),
-            Command::Upload(target, _) => ("upload to", target.reference),
-            Command::ScrollTo(target) => ("scroll to", target.reference),
-            _ => ("", 0),
+    pub(super) fn explain(&self, failure: Failure) -> Error {
+        let (verb, target) = match &self.subject {
+            Some(Subject { verb, target }) => (*verb, target.to_string()),
+            None => ("read", "the page".into()),
+        };
+        let reference = self.subject.as_ref().and_then(|own| match own.target.locator {
+            Locator::Ref(reference) => Some(reference),
+            _ => None,
+        });
+        let cannot = |role: Option<String>, cause: &str| {
+            let role =
+                role.filter(|_| reference.is_some()).map_or(String::new(), |role| role + " ");
+            Error::failed(format!("cannot {verb} {role}{target}: {cause}"))
         };
         let has_acted = self.acted_at.is_some();
         match failure {
@@ -95,29 +109,30 @@ impl Page<'_> {
             }
             Failure::Lost(cause) => Error::lost(cause),
             Failure::Left if has_acted => Error::outcome_unknown("the page was left meanwhile"),
-            Failure::Left if reference > 0 => Error::unknown_ref(reference),
+            Failure::Left if let Some(reference) = reference => Error::unknown_ref(reference),
             Failure::Left => Error::failed("the page keeps being replaced").with_hint("try again"),
             Failure::Protocol(cause) if has_acted => {
                 Error::outcome_unknown(&format!("the browser said: {cause}"))
             }
             Failure::Protocol(cause) => Error::failed(format!("the browser said: {cause}")),
-            Failure::Refused(Refusal::Gone, _) => {
-                Error::stale(reference, "is no longer on the page")
-            }
-            Failure::Refused(Refusal::Changed { what, before, after, successor }, _) => {
-                Error::changed(reference, &what, [&before, &after], successor)
-            }
-            Failure::Refused(Refusal::NotReady(cause), role) => {
-                cannot(verb, reference, role, &cause)
-            }
-            Failure::Refused(Refusal::Unfit { cause, hint }, role) => {
-                Error { hint, ..cannot(verb, reference, role, &cause) }
-            }
+            Failure::Refused(refusal, role) => match (refusal, reference) {
+                (Refusal::Gone, Some(reference)) => {
+                    Error::stale(reference, "is no longer on the page")
+                }
+                (Refusal::Changed { what, before, after, successor }, Some(reference)) => {
+                    Error::changed(reference, &what, [&before, &after], successor)
+                }
+                (Refusal::Gone | Refusal::Changed { .. }, None) => {
+                    cannot(role, "it keeps changing")
+                }
+                (Refusal::BadSelector, _) => {
+                    Error::usage(format!("{target} is not a valid CSS selector"))
+                }
+                (Refusal::NotReady(cause), _) => cannot(role, &cause),
+                (Refusal::Unfit { cause, hint, can_force }, _) => {
+                    Error { hint, can_force, ..cannot(role, &cause) }
+                }
+            },
         }
     }
-}
-
-fn cannot(verb: &str, reference: u32, role: Option<String>, cause: &str) -> Error {
-    let role = role.map_or(String::new(), |role| role + " ");
-    Error::failed(format!("cannot {verb} {role}@e{reference}: {cause}"))
 }

@@ -8,10 +8,10 @@ use base64::Engine;
 use serde_json::{Value, json};
 
 use super::Page;
-use super::documents::{Document, with_target};
+use super::documents::{Document, Handle};
 use super::failure::{Failure, Step, unless_left};
 use super::settle::Scene;
-use crate::{Data, Error, Target};
+use crate::{Data, Error};
 
 /// For files that travel inside a script.
 const MAX_SCRIPTED_BYTES: u64 = 20 << 20;
@@ -19,12 +19,12 @@ const TIME_FOR_CHOOSER: Duration = Duration::from_secs(2);
 
 impl Page<'_> {
     /// Without `wanted`, the target is itself the option.
-    pub(super) async fn select(&mut self, target: Target, wanted: &[String]) -> Step<Data> {
+    pub(super) async fn select(&mut self, target: Handle, wanted: &[String]) -> Step<Data> {
         let document = self.document_of(target)?;
         self.call_when_ready::<()>(
             &document,
             "findOptions",
-            with_target(target, json!({"wanted": wanted})),
+            target.with(json!({"wanted": wanted})),
         )
         .await?;
         self.begin_action();
@@ -39,7 +39,7 @@ impl Page<'_> {
         Ok(self.changes_in(&scene).await?.map_or(Data::None, Data::Acted))
     }
 
-    pub(super) async fn upload(&mut self, target: Target, files: &[PathBuf]) -> Step<Data> {
+    pub(super) async fn upload(&mut self, target: Handle, files: &[PathBuf]) -> Step<Data> {
         let contents = if self.browser.is_here { None } else { Some(contents(files)?) };
         let document = self.document_of(target)?;
         let holder = match self.call_when_ready(&document, "findFileInput", json!(target)).await? {
@@ -87,9 +87,9 @@ impl Page<'_> {
     async fn open_chooser(
         &mut self,
         document: &Arc<Document>,
-        target: Target,
+        target: Handle,
     ) -> Step<Arc<Document>> {
-        self.send_click(document, target).await?;
+        self.send_click(document, target, &Default::default()).await?;
         let opened = tokio::time::timeout(
             TIME_FOR_CHOOSER,
             self.browser.until(|state| state.chooser.take()),

@@ -1,16 +1,14 @@
-//! Keys and scrolling, which go to the page as a whole.
-
-use std::sync::Arc;
+//! Keys, scrolling and resizing, which go to the page as a whole.
 
 use serde::Deserialize;
 use serde_json::json;
 
 use super::Page;
-use super::documents::Document;
+use super::documents::Handle;
 use super::failure::{Step, unless_left};
-use super::pointer::Point;
+use super::pointer::Purpose;
 use super::settle::Scene;
-use crate::{Chord, Data, Target};
+use crate::{Chord, Data, Distance, Point, events};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -26,7 +24,7 @@ enum Scrolled {
     Moved,
     AtEnd,
     Frame(i64),
-    Wheel(Point),
+    NoPane,
 }
 
 impl Page<'_> {
@@ -36,7 +34,7 @@ impl Page<'_> {
         if !self.documents.notes(&document).is_shown
             && !self.call::<bool>(&document, "isLarge", ()).await?
         {
-            document = self.read_tree(true).await?.0;
+            document = self.read_tree(&Default::default()).await?.0;
         }
         loop {
             let prepared: Prepared =
@@ -67,42 +65,80 @@ impl Page<'_> {
         Ok(())
     }
 
-    pub(super) async fn scroll_by(&mut self, pixels: i32) -> Step<Data> {
+    pub(super) async fn scroll_page(&mut self, by: Distance) -> Step<Data> {
         let mut scene = self.prepare(false).await?;
         scene.document = scene.top();
         self.begin_action();
-        let scrolled = self.scroll_in(&mut scene.document, pixels).await?;
-        match scrolled {
-            Scrolled::AtEnd => self.note(format!(
-                "the page was already at the {}",
-                if pixels < 0 { "top" } else { "bottom" }
-            )),
-            Scrolled::Wheel(Point { x, y }) if scene.document.parent.is_none() => {
-                let params =
-                    json!({"type": "mouseWheel", "x": x, "y": y, "deltaX": 0, "deltaY": pixels});
-                self.done(self.send("Input.dispatchMouseEvent", params)?).await?;
-                self.note("nothing here has a scroll bar; the wheel was turned over the middle of the window");
-            }
-            Scrolled::Wheel(_) => self.note("nothing here has a scroll bar"),
-            _ => {}
+        let scrolled = self.call(&scene.document, "scrollPage", by).await?;
+        self.finish_scroll(scene, scrolled, by).await
+    }
+
+    pub(super) async fn scroll_in(&mut self, target: Handle, by: Distance) -> Step<Data> {
+        let document = self.document_of(target)?;
+        let scrolled = self.call_when_ready(&document, "scrollIn", target.with(json!(by))).await?;
+        self.begin_action();
+        self.finish_scroll(Scene { document, target: Some(target), was_calm: true }, scrolled, by)
+            .await
+    }
+
+    /// Goes on into a frame, or turns the wheel where nothing has a scroll bar.
+    async fn finish_scroll(
+        &mut self,
+        mut scene: Scene,
+        mut scrolled: Scrolled,
+        by: Distance,
+    ) -> Step<Data> {
+        let aimed = scene.target.map(|target| (scene.document.clone(), target));
+        while let Scrolled::Frame(number) = scrolled {
+            scene.document = self.readable_frame(&scene.document, number).await?;
+            scrolled = self.call(&scene.document, "scrollPage", by).await?;
+        }
+        if let Scrolled::AtEnd = scrolled {
+            let end = match (by.right, by.down) {
+                (_, ..=-1) => "top",
+                (_, 1..) => "bottom",
+                (..0, _) => "left edge",
+                _ => "right edge",
+            };
+            self.note(format!(
+                "{} was already at the {end}",
+                if aimed.is_some() { "it" } else { "the page" }
+            ));
+        } else if let Scrolled::NoPane = scrolled {
+            // Editors, virtual lists and canvases scroll by listening to the wheel.
+            let Point { x, y } = match aimed {
+                Some((document, target)) => {
+                    self.aim(&document, target, Purpose::Drop).await?.unwrap_or_default().0
+                }
+                None => self.call(&scene.top(), "middle", ()).await?,
+            };
+            let params = json!({"type": "mouseWheel", "x": x, "y": y, "deltaX": by.right, "deltaY": by.down});
+            self.done(self.send("Input.dispatchMouseEvent", params)?).await?;
+            self.note(format!(
+                "nothing there has a scroll bar, so the wheel was turned at {x},{y}"
+            ));
         }
         self.conclude(&scene).await
     }
 
-    /// Moves `document` on into the frame that scrolls, if it is one.
-    async fn scroll_in(&mut self, document: &mut Arc<Document>, pixels: i32) -> Step<Scrolled> {
-        loop {
-            match self.call(document, "scrollBy", json!({"pixels": pixels})).await? {
-                Scrolled::Frame(number) => match self.enter(document, number, false).await? {
-                    Ok(inner) => *document = inner,
-                    Err(_) => return Ok(Scrolled::AtEnd),
-                },
-                scrolled => return Ok(scrolled),
-            }
+    pub(super) async fn resize(&mut self, window: (u32, u32)) -> Step<Data> {
+        let scene = self.prepare(false).await?;
+        self.begin_action();
+        let resized: Vec<_> = {
+            let state = &mut *self.browser.state();
+            state.window = Some(window);
+            let sessions = state.tabs.iter().filter_map(|tab| tab.session.as_ref());
+            sessions.map(|session| events::resize(self.browser, session, window)).collect()
+        };
+        for pending in resized {
+            unless_left(self.done(pending).await)?;
         }
+        // A style sheet may now hide or show anything, and no mutation tells of that.
+        self.call::<()>(&scene.top(), "markAllStale", ()).await?;
+        self.conclude(&scene).await
     }
 
-    pub(super) async fn scroll_to(&mut self, target: Target) -> Step<Data> {
+    pub(super) async fn scroll_to(&mut self, target: Handle) -> Step<Data> {
         let document = self.document_of(target)?;
         self.call_when_ready::<()>(&document, "scrollToRef", json!(target)).await?;
         self.begin_action();

@@ -2,15 +2,21 @@
 
 mod discovery;
 mod documents;
+mod drag;
 mod evaluate;
+mod extract;
 mod failure;
+mod fill;
 mod forms;
 mod input;
+mod locate;
 mod navigate;
 mod pointer;
 mod read;
+mod requests;
 mod screenshot;
 mod settle;
+mod storage;
 mod tabs;
 mod typing;
 
@@ -23,7 +29,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub(crate) use self::documents::Documents;
-use self::failure::{Failure, Step};
+use self::failure::{Failure, Step, Subject};
 pub(crate) use self::tabs::open_tab;
 use crate::browser::Browser;
 use crate::connection::Pending;
@@ -33,6 +39,9 @@ use crate::{Command, Data, Error, ErrorKind, Outcome, Reply};
 
 /// How long a target may take to become visible, enabled and still.
 const TIME_TO_BE_READY: Duration = Duration::from_secs(2);
+
+/// The one verb whose target may be hidden, as file inputs often are.
+const UPLOAD: &str = "upload to";
 
 struct Page<'a> {
     browser: &'a Arc<Browser>,
@@ -46,6 +55,12 @@ struct Page<'a> {
     /// How many downloads had begun before this command.
     downloads: usize,
     outcome: Outcome,
+    /// What a failure would be about.
+    subject: Option<Subject>,
+    /// The targets that `fill` has set so far.
+    filled: Vec<String>,
+    /// Set while a command takes several steps, whose changes are reported together.
+    defers_changes: bool,
 }
 
 pub(crate) async fn run(
@@ -58,11 +73,23 @@ pub(crate) async fn run(
     let (tab, downloads) = {
         let state = browser.state();
         documents.drop_those_gone(&state);
+        documents.command += 1;
         (state.active.unwrap_or_default(), state.downloads.count)
     };
     let (deadline, outcome) = (started + timeout, Outcome::default());
-    let mut page =
-        Page { browser, documents, started, deadline, tab, acted_at: None, downloads, outcome };
+    let mut page = Page {
+        browser,
+        documents,
+        started,
+        deadline,
+        tab,
+        acted_at: None,
+        downloads,
+        outcome,
+        subject: None,
+        filled: Vec::new(),
+        defers_changes: false,
+    };
     let work = async {
         let data = match page.perform(&command).await {
             // An action that opens a dialog has done all that it can until that is answered.
@@ -70,13 +97,26 @@ pub(crate) async fn run(
             performed => performed?,
         };
         // These are shown without an outcome, so the news waits for a command that has one.
-        let is_bare = matches!(data, Data::Tabs(_) | Data::Log(_) | Data::Images(_));
+        let is_bare = matches!(
+            data,
+            Data::Tabs(_)
+                | Data::Log(_)
+                | Data::Images(_)
+                | Data::Requests { .. }
+                | Data::Storage(_)
+        );
         Ok(Reply { outcome: if is_bare { Outcome::default() } else { page.report().await? }, data })
     };
-    match tokio::time::timeout(timeout, Box::pin(work)).await {
-        Ok(finished) => finished.map_err(|failure| page.explain(failure, &command)),
-        Err(_) => Err(page.give_up(&command).await),
+    let mut error = match tokio::time::timeout(timeout, Box::pin(work)).await {
+        Ok(Ok(reply)) => return Ok(reply),
+        Ok(Err(failure)) => page.explain(failure),
+        Err(_) => page.give_up(&command).await,
+    };
+    if let Command::Fill(_) = command {
+        let filled = if page.filled.is_empty() { "none".into() } else { page.filled.join(", ") };
+        error.message += &format!("\nfields that were set: {filled}");
     }
+    Err(error)
 }
 
 impl Page<'_> {
@@ -86,28 +126,57 @@ impl Page<'_> {
         }
         match command {
             Command::Navigate(url) => return self.navigate(url).await.map(|()| Data::None),
-            Command::Tabs(wanted) => return self.tabs(wanted.as_deref()).await.map(Data::Tabs),
+            Command::Tabs(change) => return self.tabs(change.as_ref()).await.map(Data::Tabs),
             Command::Answer(answer) => return self.answer(answer).await,
             _ => self.check_tab(command.is_action()).await?,
         }
         match command {
-            Command::Back => self.back().await,
-            Command::Read { is_shown } => self.read(*is_shown).await,
-            Command::Click(target) => self.click(*target).await,
-            Command::Hover(target) => self.hover(*target).await,
-            Command::Type { target, text, is_secret } => {
-                self.type_text(*target, text.expose(), *is_secret).await
+            Command::Back => self.go(-1).await,
+            Command::Forward => self.go(1).await,
+            Command::Reload { force } => self.reload(*force).await,
+            Command::Read(reading) => self.read(reading).await,
+            Command::Extract(target, extraction) => {
+                self.extract(target.as_ref(), *extraction).await
             }
-            Command::Select(target, options) => self.select(*target, options).await,
-            Command::Upload(target, files) => self.upload(*target, files).await,
+            Command::Has(target) => self.has(target).await.map(Data::Found),
+            Command::Idle => self.await_idle().await,
+            Command::Click(target, click) => {
+                self.on("click", target, async |page, at| page.click(at, click).await).await
+            }
+            Command::Hover(target) => self.on("hover over", target, Self::hover).await,
+            Command::Drag(from, to) => self.drag(from, to).await,
+            Command::Type(target, typing) => {
+                self.on("type into", target, async |page, at| page.type_text(at, typing).await)
+                    .await
+            }
+            Command::Fill(fields) => self.fill(fields).await,
+            Command::Select(target, options) => {
+                self.on("select in", target, async |page, at| page.select(at, options).await).await
+            }
+            Command::Upload(target, files) => {
+                self.on(UPLOAD, target, async |page, at| page.upload(at, files).await).await
+            }
             Command::Press(chord) => self.press(chord).await,
-            Command::ScrollBy(pixels) => self.scroll_by(*pixels).await,
-            Command::ScrollTo(target) => self.scroll_to(*target).await,
-            Command::Evaluate(source) => self.evaluate(source).await,
+            Command::ScrollBy(None, distance) => self.scroll_page(*distance).await,
+            Command::ScrollBy(Some(target), distance) => {
+                self.on("scroll in", target, async |page, at| page.scroll_in(at, *distance).await)
+                    .await
+            }
+            Command::ScrollTo(target) => self.on("scroll to", target, Self::scroll_to).await,
+            Command::Resize(width, height) => self.resize((*width, *height)).await,
+            Command::Evaluate(source, within) => self.evaluate(source, within.as_ref()).await,
             Command::Console { clear } => self.console(*clear),
+            Command::Requests(id) => self.requests(*id).await,
             Command::Images => self.images().await,
-            Command::Screenshot { full, annotate } => self.screenshot(*full, *annotate).await,
-            Command::Navigate(_) | Command::Tabs(_) | Command::Answer(_) => Ok(Data::None),
+            Command::Screenshot { full, annotate, within } => {
+                self.screenshot(*full, *annotate, within.as_ref()).await
+            }
+            Command::Pdf => self.pdf().await,
+            Command::SaveStorage => self.save_storage().await,
+            Command::LoadStorage(state) => self.load_storage(state).await,
+            Command::Status | Command::Navigate(_) | Command::Tabs(_) | Command::Answer(_) => {
+                Ok(Data::None)
+            }
         }
     }
 
@@ -242,7 +311,16 @@ impl Page<'_> {
     async fn give_up(&mut self, command: &Command) -> Error {
         match command {
             Command::Navigate(_) => drop(self.send("Page.stopLoading", serde_json::json!({}))),
-            Command::Evaluate(_) => {
+            Command::Drag(..) => {
+                // Or the button would stay down.
+                drop(self.send("Input.cancelDragging", serde_json::json!({})));
+                drop(self.mouse(
+                    pointer::Mouse::Release(1),
+                    Default::default(),
+                    &Default::default(),
+                ));
+            }
+            Command::Evaluate(..) => {
                 self.free_main_thread(Duration::from_millis(300)).await;
                 return Error::new(ErrorKind::Timeout, "the script did not finish in time");
             }

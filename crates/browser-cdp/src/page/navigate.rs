@@ -72,7 +72,7 @@ impl Page<'_> {
     }
 
     /// Whether the tab's address has been set since it counted `moves`.
-    async fn await_move(&self, moves: u64, time: Duration) -> Step<bool> {
+    pub(super) async fn await_move(&self, moves: u64, time: Duration) -> Step<bool> {
         let moved = self
             .browser
             .until(|state| state.tab(self.tab).is_none_or(|tab| tab.moves > moves).then_some(()));
@@ -133,12 +133,33 @@ impl Page<'_> {
         false
     }
 
-    pub(super) async fn back(&mut self) -> Step<Data> {
+    pub(super) async fn reload(&mut self, force: bool) -> Step<Data> {
+        let (is_posted, moves) = self.look(|tab| (tab.is_posted, tab.moves))?;
+        if is_posted && !force {
+            let error =
+                Error::failed("this page is the answer to a form, which a reload would send again");
+            return Err(Error {
+                can_force: true,
+                ..error.with_hint("to send it again, use `force`")
+            }
+            .into());
+        }
+        self.begin_action();
+        self.done(self.send("Page.reload", json!({}))?).await?;
+        self.await_move(moves, Duration::from_millis(500)).await?;
+        self.settle(None).await.map(|()| Data::None)
+    }
+
+    /// Goes this many pages forward in the tab's history.
+    pub(super) async fn go(&mut self, step: isize) -> Step<Data> {
         let history: History =
             self.reply(self.send("Page.getNavigationHistory", json!({}))?).await?;
         let Some(entry) =
-            history.current_index.checked_sub(1).and_then(|at| history.entries.get(at))
+            history.current_index.checked_add_signed(step).and_then(|at| history.entries.get(at))
         else {
+            if step > 0 {
+                return Err(Error::failed("this tab has no later page").into());
+            }
             let hint = "if a link opened it, return with `browser tabs ID`";
             return Err(Error::failed("this tab has no earlier page").with_hint(hint).into());
         };

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use hermes_browser_snapshot::{Node, Tree};
 use serde::Deserialize;
+use serde_json::json;
 
 use super::Page;
-use super::documents::Document;
+use super::documents::{Document, Handle};
 use super::failure::{Failure, Step, unless_left};
-use crate::{Data, Difference, Image};
+use crate::{Data, Difference, Image, Point, Reading};
 
 /// A frame from another site may hang by itself, and must not take the page with it.
 const TIME_FOR_A_FRAME: Duration = Duration::from_secs(5);
@@ -24,26 +25,38 @@ struct Changed {
 }
 
 impl Page<'_> {
-    pub(super) async fn read(&mut self, is_shown: bool) -> Step<Data> {
-        if is_shown {
+    pub(super) async fn read(&mut self, reading: &Reading) -> Step<Data> {
+        if !reading.is_unseen {
             self.await_start().await?;
         }
-        let (top, tree) = self.read_tree(is_shown).await?;
+        let (top, tree) = match &reading.within {
+            Some(target) => {
+                self.on("read", target, async |page, at| page.read_part(at, reading).await).await?
+            }
+            None => self.read_tree(reading).await?,
+        };
         // The page may have moved on since the tab was checked.
         self.leave_if_refused().await?;
         Ok(Data::Page { tree, document: top.context.unique_id.clone() })
     }
 
+    async fn read_part(&mut self, part: Handle, reading: &Reading) -> Step<(Arc<Document>, Tree)> {
+        let (document, mut nodes) = (self.document_of(part)?, Vec::new());
+        self.discover(&document, true).await?;
+        self.read_document(&document, (Some(part), reading), 0, &mut nodes).await?;
+        Ok((document, Tree::new(nodes)))
+    }
+
     /// Tries again if the document is replaced while it is read.
-    pub(super) async fn read_tree(&mut self, is_shown: bool) -> Step<(Arc<Document>, Tree)> {
+    pub(super) async fn read_tree(&mut self, reading: &Reading) -> Step<(Arc<Document>, Tree)> {
         for _ in 0..20 {
             let mut nodes = Vec::new();
-            let reading = async {
+            let attempt = async {
                 let top = self.top().await?;
                 self.discover(&top, true).await?;
-                self.read_document(&top, is_shown, 0, &mut nodes).await.map(|()| top)
+                self.read_document(&top, (None, reading), 0, &mut nodes).await.map(|()| top)
             };
-            if let Some(top) = unless_left(reading.await)? {
+            if let Some(top) = unless_left(attempt.await)? {
                 return Ok((top, Tree::new(nodes)));
             }
             self.pause(Duration::from_millis(30)).await?;
@@ -55,12 +68,17 @@ impl Page<'_> {
     async fn read_document(
         &mut self,
         document: &Arc<Document>,
-        is_shown: bool,
+        (within, reading): (Option<Handle>, &Reading),
         depth: u32,
         out: &mut Vec<Node>,
     ) -> Step<()> {
-        let nodes: Vec<Node> = self.call(document, "readAll", is_shown).await?;
-        self.documents.notes(document).is_shown |= is_shown;
+        let origin = match reading.boxes {
+            true => Some(self.in_window(document, Point::default()).await?),
+            false => None,
+        };
+        let request = json!({"isShown": !reading.is_unseen, "within": within, "urls": reading.urls, "origin": origin});
+        let nodes: Vec<Node> = self.call_when_ready(document, "readAll", request).await?;
+        self.documents.notes(document).is_shown |= !reading.is_unseen;
         out.reserve(nodes.len());
         for mut node in nodes {
             node.depth += depth;
@@ -70,8 +88,9 @@ impl Page<'_> {
             let Some(number) = frame else { continue };
             let problem = match self.enter(document, number, true).await? {
                 Ok(child) => {
-                    let reading = Box::pin(self.read_document(&child, is_shown, inside, out)).await;
-                    unless_left(reading)?.is_none().then_some("loading")
+                    let read =
+                        Box::pin(self.read_document(&child, (None, reading), inside, out)).await;
+                    unless_left(read)?.is_none().then_some("loading")
                 }
                 Err(problem) => Some(problem),
             };

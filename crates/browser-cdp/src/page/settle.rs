@@ -11,10 +11,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Page;
-use super::documents::Document;
+use super::documents::{Document, Handle};
 use super::failure::{Failure, Step, unless_left};
 use crate::state::TabState;
-use crate::{Data, Difference, Target};
+use crate::{Data, Difference};
 
 /// A page that reloads itself would give ever new reasons.
 const LONGEST: Duration = Duration::from_secs(15);
@@ -40,7 +40,7 @@ enum Reason {
 
 impl Reason {
     /// How long it is worth waiting on, and what to say if it lasts.
-    fn patience(self) -> (Duration, Option<&'static str>) {
+    fn timeout(self) -> (Duration, Option<&'static str>) {
         let (milliseconds, note) = match self {
             Self::Navigating => (15_000, Some("the next page has not answered yet")),
             Self::Leaving => (500, None),
@@ -86,7 +86,7 @@ enum Content {
 /// What an action was done in.
 pub(super) struct Scene {
     pub(super) document: Arc<Document>,
-    pub(super) target: Option<Target>,
+    pub(super) target: Option<Handle>,
     /// Whether the page was still before. On one that never is, change says nothing.
     pub(super) was_calm: bool,
 }
@@ -115,7 +115,7 @@ impl Page<'_> {
     /// `None` if the tab shows another document by now.
     pub(super) async fn changes_in(&mut self, scene: &Scene) -> Step<Option<Difference>> {
         let top = scene.top();
-        if !self.shows(&top) {
+        if self.defers_changes || !self.shows(&top) {
             return Ok(None);
         }
         let time = self.remaining().saturating_sub(Duration::from_millis(100));
@@ -138,16 +138,16 @@ impl Page<'_> {
 
     /// Before a snapshot: waits for a page that has only just come and shows nothing yet.
     pub(super) async fn await_start(&mut self) -> Step<()> {
-        let (patience, note) = Reason::Empty.patience();
+        let (timeout, note) = Reason::Empty.timeout();
         let mut is_first = true;
         while let Some(loaded_at) = self.look(|tab| tab.loaded_at)?
-            && loaded_at.elapsed() < 2 * patience
+            && loaded_at.elapsed() < 2 * timeout
             && self
                 .reasons_in_page(None, Some(loaded_at), &mut is_first)
                 .await?
                 .contains(&Reason::Empty)
         {
-            if self.started.elapsed() > patience || self.remaining() < Duration::from_secs(1) {
+            if self.started.elapsed() > timeout || self.remaining() < Duration::from_secs(1) {
                 self.outcome.notes.extend(note.map(String::from));
                 break;
             }
@@ -183,16 +183,16 @@ impl Page<'_> {
             }
             let is_worth_it = |reason: &Reason| {
                 let is_restless = scene.is_some_and(|scene| !scene.was_calm);
-                let patience = match reason {
+                let timeout = match reason {
                     Reason::Changing if is_restless => Duration::from_millis(100),
-                    _ => reason.patience().0,
+                    _ => reason.timeout().0,
                 };
-                waited.iter().any(|(known, from)| known == reason && from.elapsed() < patience)
+                waited.iter().any(|(known, from)| known == reason && from.elapsed() < timeout)
             };
             let is_out_of_time =
                 start.elapsed() > LONGEST || self.remaining() < Duration::from_millis(400);
             if is_out_of_time || !reasons.iter().any(is_worth_it) {
-                let note = reasons.iter().find_map(|reason| reason.patience().1);
+                let note = reasons.iter().find_map(|reason| reason.timeout().1);
                 self.outcome.notes.extend(note.map(String::from));
                 return self.leave_if_refused().await;
             }

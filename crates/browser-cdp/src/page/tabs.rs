@@ -8,8 +8,8 @@ use super::failure::{Failure, Step, unless_left};
 use super::settle::Scene;
 use crate::browser::Browser;
 use crate::connection::{BROWSER, CallError};
-use crate::state::{State, TabState};
-use crate::{Data, DialogAnswer, Error, ErrorKind, Tab};
+use crate::state::TabState;
+use crate::{Data, DialogAnswer, Error, ErrorKind, Tab, TabChange, parse_url};
 
 /// Opens an empty tab, makes it the active one, and gives its number.
 pub(crate) async fn open_tab(browser: &Browser) -> Result<u32, CallError> {
@@ -43,33 +43,85 @@ async fn take_over(browser: &Browser, target: &str) -> Result<u32, CallError> {
 }
 
 impl Page<'_> {
-    pub(super) async fn tabs(&mut self, wanted: Option<&str>) -> Step<Vec<Tab>> {
+    /// The number, the id in the protocol and the address of the tab with this id.
+    fn find_tab(&self, id: &str) -> Step<(u32, String, String)> {
+        let number = id.trim().trim_start_matches(['t', 'T']);
+        let state = &mut *self.browser.state();
+        let tab = number.parse().ok().and_then(|number| state.tab(number));
+        tab.map(|tab| (tab.number, tab.target.clone(), tab.url.clone())).ok_or_else(|| {
+            let error = Error::new(ErrorKind::NotFound, format!("there is no tab t{number}"));
+            error.with_hint("list them with `browser tabs`").into()
+        })
+    }
+
+    async fn change_tabs(&mut self, change: &TabChange) -> Step<()> {
+        match change {
+            TabChange::Switch(id) => {
+                let (number, target, url) = self.find_tab(id)?;
+                self.browser.guard().check_request(&url).await?;
+                let own = ["chrome:", "devtools:", "chrome-extension:", "view-source:"];
+                if own.iter().any(|scheme| url.starts_with(scheme)) {
+                    let message = format!("refused to open tab t{number}: it is no web page");
+                    return Err(Error::usage(message).into());
+                }
+                self.tab = take_over(self.browser, &target).await?;
+                self.done(self.send("Page.bringToFront", json!({}))?).await
+            }
+            TabChange::Open(url) => {
+                let url = parse_url(url)?;
+                self.browser.guard().check(&url).await?;
+                self.tab = open_tab(self.browser).await?;
+                self.navigate(url.as_str()).await
+            }
+            TabChange::Close(id) => {
+                let (number, ..) = self.find_tab(id)?;
+                let ours: Vec<_> = self
+                    .browser
+                    .state()
+                    .tabs
+                    .iter()
+                    .filter(|tab| tab.is_ours)
+                    .map(|tab| tab.number)
+                    .collect();
+                if !ours.contains(&number) {
+                    return Err(Error::usage(format!(
+                        "tab t{number} is the user's own, and stays open"
+                    ))
+                    .into());
+                }
+                // A browser ends with its last tab.
+                if ours.len() == 1 {
+                    open_tab(self.browser).await?;
+                }
+                self.close_tab(number).await?;
+                self.tab = self.browser.state().active.unwrap_or_default();
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) async fn close_tab(&self, number: u32) -> Step<()> {
+        let target = self.browser.state().tab(number).ok_or(Failure::Left)?.target.clone();
+        self.browser
+            .send(BROWSER, "Target.closeTarget", json!({"targetId": target}))
+            .done()
+            .await?;
+        self.browser
+            .until(|state| (state.tab(number).is_none() || state.is_disconnected).then_some(()))
+            .await;
+        Ok(())
+    }
+
+    pub(super) async fn tabs(&mut self, change: Option<&TabChange>) -> Step<Vec<Tab>> {
+        // A tab that has crashed can still be left.
         if let Some(failure @ (Failure::Dialog | Failure::Lost(_))) =
             self.obstacle(&mut self.browser.state())
-            && (wanted.is_none() || matches!(failure, Failure::Dialog))
+            && (change.is_none() || matches!(failure, Failure::Dialog))
         {
             return Err(failure);
         }
-        if let Some(wanted) = wanted.map(|id| id.trim().trim_start_matches(['t', 'T'])) {
-            let find = |state: &mut State| {
-                state.tab(wanted.parse().ok()?).map(|tab| (tab.target.clone(), tab.url.clone()))
-            };
-            let Some((target, url)) = find(&mut self.browser.state()) else {
-                let error = Error::new(ErrorKind::NotFound, format!("there is no tab t{wanted}"));
-                return Err(error.with_hint("list them with `browser tabs`").into());
-            };
-            self.browser.guard().check_request(&url).await?;
-            if ["chrome:", "devtools:", "chrome-extension:", "view-source:"]
-                .iter()
-                .any(|own| url.starts_with(own))
-            {
-                return Err(Error::usage(format!(
-                    "refused to open tab t{wanted}: it is no web page"
-                ))
-                .into());
-            }
-            self.tab = take_over(self.browser, &target).await?;
-            self.done(self.send("Page.bringToFront", json!({}))?).await?;
+        if let Some(change) = change {
+            self.change_tabs(change).await?;
         }
         self.ask_for_facts().await?;
         let state = &mut *self.browser.state();

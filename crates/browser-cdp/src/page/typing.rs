@@ -1,4 +1,4 @@
-//! Replacing the content of a field, and comparing what it then holds with what was given.
+//! Typing into a field, and comparing what it then holds with what was given.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,11 +8,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Page;
-use super::documents::{Document, with_target};
+use super::documents::{Document, Handle};
 use super::failure::{Failure, Step, unless_left};
 use super::settle::Scene;
 use crate::reformatting::{is_reformatted, number};
-use crate::{Chord, Data, Error, Target};
+use crate::{Chord, Data, Error, Typing};
 
 /// Longer text is inserted at once, but for its last character.
 const MAX_KEYS: usize = 100;
@@ -30,6 +30,7 @@ enum Kind {
     Range,
     Slider,
     Keys,
+    Boxes,
 }
 
 #[derive(Deserialize)]
@@ -39,6 +40,9 @@ struct Field {
     is_password: bool,
     #[serde(skip)]
     is_secret: bool,
+    /// Its content, if the text is to be inserted into that.
+    before: Option<String>,
+    has_selection: bool,
     is_empty: bool,
     is_calm: bool,
 }
@@ -55,48 +59,63 @@ struct Ending {
 }
 
 impl Page<'_> {
-    pub(super) async fn type_text(
-        &mut self,
-        target: Target,
-        text: &str,
-        is_secret: bool,
-    ) -> Step<Data> {
-        let text = &text.replace("\r\n", "\n");
-        if is_secret && !text.contains('\n') {
+    /// The frame's address comes from the browser's events, which a page cannot feign.
+    pub(super) fn check_site(&self, document: &Document, typing: &Typing) -> Step<()> {
+        let Some(hosts) = &typing.hosts else { return Ok(()) };
+        let url = self.browser.state().frames.get(&document.frame).map(|own| own.url.clone());
+        let url = url.unwrap_or_default();
+        if hosts.allow(&url) {
+            return Ok(());
+        }
+        let origin =
+            url::Url::parse(&url).ok().map(|url| url.origin()).filter(url::Origin::is_tuple);
+        let place = origin.map_or("no host".into(), |origin| origin.ascii_serialization());
+        let message =
+            format!("the secret is only for {hosts}, and the field is in a frame of {place}");
+        Err(Error::usage(message).with_hint("only the user can add to the secret's hosts").into())
+    }
+
+    pub(super) async fn type_text(&mut self, target: Handle, typing: &Typing) -> Step<Data> {
+        let text = &typing.text.expose().replace("\r\n", "\n");
+        let is_secret = typing.hosts.is_some() || (typing.is_secret && !text.contains('\n'));
+        if is_secret {
             self.browser.state().secrets.add(text);
         }
         let document = self.document_of(target)?;
-        let request = with_target(target, json!({"text": text}));
+        self.check_site(&document, typing)?;
+        let request = target.with(json!({"text": text, "inserts": typing.insert}));
         let mut field: Field = self.call_when_ready(&document, "startTyping", request).await?;
-        field.is_secret = is_secret || field.is_password;
+        field.is_secret = typing.is_secret || is_secret || field.is_password;
         if field.is_password {
             self.browser.state().secrets.add(text);
         }
         let scene = Scene { document, target: Some(target), was_calm: field.is_calm };
         let typed = async {
-            let is_whole =
-                unless_left(self.enter_text(&scene.document, &field, text, target.force).await)?
-                    .is_some();
+            let entered =
+                self.enter_text(&scene.document, &field, (text, typing.keys), target.force).await;
+            let is_whole = unless_left(entered)?.is_some();
             self.settle(Some(&scene)).await?;
-            let mut ending = self.ending(&scene, field.kind, text).await?;
+            let mut ending = self.ending(&scene, &field, text).await?;
             let is_ignored = |own: &Ending| {
-                own.is_unchanged && !own.is_echoed && own.content.as_ref() != Some(text)
+                own.is_unchanged && !own.is_echoed && !own.was_diverted && !field.holds(own, text)
             };
             // Some fields turn down every key, and still take what a person pastes.
-            if field.kind == Kind::Input && ending.as_ref().is_some_and(is_ignored) {
-                unless_left(self.call::<()>(&scene.document, "insertText", ()).await)?;
+            if field.kind == Kind::Input && !typing.keys && ending.as_ref().is_some_and(is_ignored)
+            {
+                unless_left(self.call::<()>(&scene.document, "insertText", text).await)?;
                 self.settle(Some(&scene)).await?;
-                ending = self.ending(&scene, field.kind, text).await?;
+                ending = self.ending(&scene, &field, text).await?;
             }
-            match ending {
-                Some(ending) => self.compare(&ending, field.kind, text, field.is_secret)?,
+            match &ending {
+                Some(ending) => self.compare(ending, &field, text)?,
                 None if is_whole => {}
                 None => {
-                    return Err(Error::outcome_unknown(
-                        "the page was left before all of the text was typed",
-                    )
-                    .into());
+                    let cause = "the page was left before all of the text was typed";
+                    return Err(Error::outcome_unknown(cause).into());
                 }
+            }
+            if typing.submit && ending.is_some() {
+                self.submit(&scene).await?;
             }
             self.changes_in(&scene).await
         };
@@ -110,45 +129,68 @@ impl Page<'_> {
         Ok(Data::Typed { is_password: field.is_password, difference })
     }
 
+    async fn submit(&mut self, scene: &Scene) -> Step<()> {
+        if !self.call::<bool>(&scene.document, "keepsFocus", ()).await? {
+            let cause = "it took the text, but then lost the focus, so Enter was not pressed";
+            return Err(Failure::unfit(cause, None));
+        }
+        unless_left(self.send_key(&Chord::named("Enter")).await)?;
+        self.settle(Some(scene)).await
+    }
+
     async fn enter_text(
         &mut self,
         document: &Arc<Document>,
         field: &Field,
-        text: &str,
+        (text, by_keys): (&str, bool),
         force: bool,
     ) -> Step<()> {
-        if field.kind == Kind::Editor {
+        let inserts = field.before.is_some();
+        if field.kind == Kind::Editor && !inserts {
             self.select_all(document).await?;
             self.call::<()>(document, "checkSelection", json!({"force": force})).await?;
         }
         self.begin_action();
+        let is_short = text.chars().count() <= MAX_KEYS && !text.contains(char::is_control);
         match field.kind {
             Kind::Value => {
                 self.call(document, "setValue", json!({"value": text, "isFinal": true})).await
             }
             Kind::Range => self.move_range(document, text).await,
             Kind::Slider => self.move_slider(document, text).await,
-            Kind::Keys => self.send_keys(text).await,
-            _ if text.is_empty() && field.is_empty => Ok(()),
+            Kind::Keys | Kind::Boxes => self.send_keys(text).await,
+            _ if text.is_empty() && (field.is_empty || inserts) => Ok(()),
             _ if text.is_empty() => self.send_key(&Chord::named("Backspace")).await,
-            // A key that changes nothing, for pages that look at the text when one comes up.
-            Kind::Editor if self.call(document, "pasteText", ()).await? => {
-                self.send_key(&Chord::named("Shift")).await
-            }
-            Kind::Editor => self.insert(text).await,
             // Key by key, a page that logs or sends each change would give away all but the end.
-            Kind::Input if field.is_secret => {
-                self.call::<()>(document, "insertText", ()).await?;
-                self.send_key(&Chord::named("Shift")).await
-            }
-            Kind::Input if text.chars().count() <= MAX_KEYS && !text.contains(char::is_control) => {
-                self.send_keys(text).await
-            }
+            Kind::Input if field.is_secret => self.paste(document, text).await,
+            _ if by_keys && !field.is_secret => self.send_words(document, field.kind, text).await,
+            Kind::Editor => self.paste(document, text).await,
+            Kind::Input if is_short => self.send_keys(text).await,
             Kind::Input => self.insert(text).await,
         }
     }
 
-    async fn select_all(&mut self, document: &Arc<Document>) -> Step<()> {
+    /// Then a key that changes nothing, for pages that look at the text when one comes up.
+    async fn paste(&mut self, document: &Arc<Document>, text: &str) -> Step<()> {
+        self.call::<()>(document, "pasteText", text).await?;
+        self.send_key(&Chord::named("Shift")).await
+    }
+
+    /// Keys for all that arrives as typed. An editor would indent after Enter and close a bracket,
+    /// and Tab would leave a plain field, so those are pasted.
+    async fn send_words(&mut self, document: &Arc<Document>, kind: Kind, text: &str) -> Step<()> {
+        let is_safe = |c: &char| c.is_alphanumeric() || (kind == Kind::Input && *c != '\t');
+        let characters: Vec<_> = text.chars().collect();
+        for run in characters.chunk_by(|a, b| is_safe(a) == is_safe(b)) {
+            match is_safe(&run[0]) {
+                true => self.send_keys(&String::from_iter(run)).await?,
+                false => self.call(document, "pasteText", String::from_iter(run)).await?,
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn select_all(&mut self, document: &Arc<Document>) -> Step<()> {
         let is_mac = self.call(document, "isMac", ()).await?;
         self.send_key(&Chord::select_all(is_mac)).await?;
         self.pause(A_FRAME).await
@@ -205,9 +247,9 @@ impl Page<'_> {
     }
 
     /// `None` if the page was left.
-    async fn ending(&mut self, scene: &Scene, kind: Kind, text: &str) -> Step<Option<Ending>> {
+    async fn ending(&mut self, scene: &Scene, field: &Field, text: &str) -> Step<Option<Ending>> {
         match self.shows(&scene.top()) {
-            true => unless_left(self.read_back(&scene.document, kind, text).await),
+            true => unless_left(self.read_back(&scene.document, field, text).await),
             false => Ok(None),
         }
     }
@@ -216,13 +258,14 @@ impl Page<'_> {
     async fn read_back(
         &mut self,
         document: &Arc<Document>,
-        kind: Kind,
+        field: &Field,
         text: &str,
     ) -> Step<Ending> {
         let mut ending: Ending = self.call(document, "endTyping", ()).await?;
         let differs =
             ending.content.as_ref().is_some_and(|content| content != text || ending.is_partial);
-        if kind == Kind::Editor
+        if field.kind == Kind::Editor
+            && field.before.is_none()
             && differs
             && !ending.was_diverted
             && self.call(document, "keepsFocus", ()).await?
@@ -238,9 +281,9 @@ impl Page<'_> {
         Ok(ending)
     }
 
-    fn compare(&mut self, ending: &Ending, kind: Kind, text: &str, is_secret: bool) -> Step<()> {
+    fn compare(&mut self, ending: &Ending, field: &Field, text: &str) -> Step<()> {
         let content = match &ending.content {
-            Some(content) if is_same(content, text, kind) => return Ok(()),
+            _ if field.holds(ending, text) => return Ok(()),
             _ if ending.was_diverted => {
                 let cause =
                     "the page moved the focus while the text was typed, and the rest was held back";
@@ -252,14 +295,17 @@ impl Page<'_> {
                 return Ok(());
             }
         };
-        let shown = if is_secret {
+        let shown = if field.is_secret {
             String::new()
         } else {
             format!(" to {}", quote(&excerpt(content, 200)))
         };
-        if is_reformatted(content, text) {
+        if is_reformatted(
+            content,
+            &format!("{}{text}", field.before.as_deref().unwrap_or_default()),
+        ) {
             self.note(format!("the page changed what was typed{shown}"));
-        } else if ending.is_echoed && (content.chars().count() <= 1 || kind == Kind::Keys) {
+        } else if ending.is_echoed && (content.chars().count() <= 1 || field.kind == Kind::Keys) {
             self.note("the page took the keys as they came, as a terminal does");
         } else if ending.is_unchanged {
             return Err(Failure::unfit("the page did not keep the text", None));
@@ -274,11 +320,57 @@ impl Page<'_> {
     }
 }
 
-fn is_same(content: &str, text: &str, kind: Kind) -> bool {
-    match kind {
-        Kind::Range | Kind::Slider => number(content) == number(text),
+impl Field {
+    fn holds(&self, ending: &Ending, text: &str) -> bool {
         // An editor cannot tell a space from one that does not break.
-        Kind::Editor => content == text.replace('\u{a0}', " "),
-        _ => content == text,
+        let plain = |text: &str| {
+            if self.kind == Kind::Editor { text.replace('\u{a0}', " ") } else { text.into() }
+        };
+        let (Some(content), text) = (ending.content.as_deref().map(plain), plain(text)) else {
+            return false;
+        };
+        match (&self.before, self.kind) {
+            (_, Kind::Range | Kind::Slider) => number(&content) == number(&text),
+            (Some(_), _) if ending.is_partial => {
+                !ending.is_unchanged
+                    && content.contains(text.trim_end().rsplit('\n').next().unwrap_or_default())
+            }
+            (Some(before), _) => {
+                is_insertion(&plain(before), &content, &text)
+                    && (!ending.is_unchanged || text.is_empty() || self.has_selection)
+            }
+            (None, _) => content == text,
+        }
+    }
+}
+
+/// Whether `after` is `before` with `text` at one place, in place of whatever was selected there.
+fn is_insertion(before: &str, after: &str, text: &str) -> bool {
+    let (before, after) = (before.as_bytes(), after.as_bytes());
+    let Some(kept) = after.len().checked_sub(text.len()).filter(|kept| *kept <= before.len())
+    else {
+        return false;
+    };
+    let head = before.iter().zip(after).take_while(|(a, b)| a == b).count().min(kept);
+    let tail = before.iter().rev().zip(after.iter().rev()).take_while(|(a, b)| a == b).count();
+    (kept.saturating_sub(tail)..=head).any(|at| after[at..].starts_with(text.as_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_insertion;
+
+    #[test]
+    fn an_insertion_leaves_both_ends_alone() {
+        for (after, text, expected) in [
+            ("a\nXb", "X", true),
+            ("aXX", "XX", true),
+            ("a\n\nb", "\n", true),
+            ("a\n  Xb", "X", false),
+            ("a\n(X)b", "(X", false),
+            ("a\nb", "X", false),
+        ] {
+            assert_eq!(is_insertion("a\nb", after, text), expected, "{after:?}");
+        }
     }
 }

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use hermes_browser_cdp::{Data, DialogAnswer, Error, ErrorKind, Target, evaluation, parse_url};
+use hermes_browser_cdp::{Data, DialogAnswer, Error, ErrorKind, evaluation, parse_url};
 use hermes_browser_snapshot::{Node, excerpt, quote};
 use serde_json::Value;
 
 use super::batch::{Command, command, eval};
-use super::{AgentBrowser, Result, refs, text, unsupported};
+use super::refs::{self, Ref};
+use super::{AgentBrowser, Result, text, unsupported};
 
 /// Where the focus is; null unless it is in a plain field of the top document.
 const FOCUSED_PLACE: &str = "(e => e?.matches('input, textarea') ? [e.getBoundingClientRect().x, e.getBoundingClientRect().y] : null)(document.activeElement)";
@@ -106,7 +107,7 @@ impl AgentBrowser {
     }
 
     /// Takes a snapshot, and refuses the ref unless its element is there and still means the same.
-    async fn check(&mut self, target: Target) -> Result<Checked> {
+    async fn check(&mut self, target: Ref) -> Result<Checked> {
         let tree = self.read(false, None).await?;
         let current = self.refs.check(target)?;
         let element = tree.elements().find(|element| element.reference == Some(current));
@@ -128,7 +129,7 @@ impl AgentBrowser {
         })
     }
 
-    pub(super) async fn click(&mut self, target: Target) -> Result<Data> {
+    pub(super) async fn click(&mut self, target: Ref) -> Result<Data> {
         let checked = self.check(target).await?;
         let get = |what| command(&["get", what, &checked.selector]);
         let [area, styles] = self.batches.run([get("box"), get("styles")]).await?;
@@ -153,7 +154,7 @@ impl AgentBrowser {
     /// Its `fill` reports success on anything, and then types into whichever field has the focus.
     pub(super) async fn type_text(
         &mut self,
-        target: Target,
+        target: Ref,
         typed: &str,
         is_secret: bool,
     ) -> Result<Data> {
@@ -252,7 +253,7 @@ impl AgentBrowser {
         Ok(Data::None)
     }
 
-    pub(super) async fn scroll_to(&mut self, target: Target) -> Result<Data> {
+    pub(super) async fn scroll_to(&mut self, target: Ref) -> Result<Data> {
         let checked = self.check(target).await?;
         self.act(vec![command(&["scrollintoview", &checked.selector])]).await.map(|_| Data::None)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
-use hermes_browser_cdp::{Error, ErrorKind};
+use hermes_browser_cdp::{Error, ErrorKind, Trace};
 use serde_json::Value;
 
 use crate::runner::{self, Invocation, Runner};
@@ -32,6 +32,7 @@ pub(super) struct Batches {
     program: PathBuf,
     runner: Option<Arc<dyn Runner>>,
     invocation: Invocation,
+    pub(super) trace: Trace,
 }
 
 impl Batches {
@@ -54,7 +55,12 @@ impl Batches {
         ];
         env.extend(fixed.map(|(name, value)| (name.into(), value.into())));
         let args = command(&["--session", "main", "--json", "batch", "--bail", "--omit-command"]);
-        Self { program, runner, invocation: Invocation { args, env, stdin: String::new() } }
+        Self {
+            program,
+            runner,
+            invocation: Invocation { args, env, stdin: String::new() },
+            trace: Trace::default(),
+        }
     }
 
     /// Only for the first command: with launch options, any later one may start a new browser.
@@ -77,9 +83,15 @@ impl Batches {
     pub(super) async fn run_all(&self, commands: &[Command]) -> Result<Vec<Value>> {
         let invocation =
             Invocation { stdin: Value::from(commands).to_string(), ..self.invocation.clone() };
+        self.trace.record(true, "a batch", Some(&invocation.stdin));
         let printed =
             runner::run_agent_browser(self.runner.as_deref(), &self.program, &invocation).await;
-        let results = parse(&printed.map_err(|error| error.0)?)?;
+        let printed = printed.map_err(|error| error.0)?;
+        // A CDP address may hold a token.
+        let has_address =
+            commands.iter().any(|words| words.last().is_some_and(|word| word == "cdp-url"));
+        self.trace.record(false, "a reply", Some(&*printed).filter(|_| !has_address));
+        let results = parse(&printed)?;
         if results.len() == commands.len() { Ok(results) } else { Err(garbled()) }
     }
 }

@@ -12,15 +12,15 @@ use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use hermes_browser_cdp::{
-    Command, Data, Dialog, DialogAnswer, DialogPolicy, Error, ErrorKind, Guard, Outcome, Reply,
-    Request, keep_download,
+    Click, Command, Data, Dialog, DialogAnswer, DialogPolicy, Distance, Error, ErrorKind, Guard,
+    Locator, Outcome, Reading, Reply, Request, Target, Trace, Typing, keep_download,
 };
 use hermes_browser_snapshot::Secrets;
 use serde_json::Value;
 
 use self::batch::{Batches, command, eval};
 pub use self::normalise::Snapshot;
-use self::refs::Refs;
+use self::refs::{Ref, Refs};
 use crate::driver::Driver;
 
 type Result<T> = std::result::Result<T, Error>;
@@ -51,6 +51,15 @@ fn unsupported(what: &str) -> Error {
     Error::usage(format!("the agent-browser driver cannot {what}")).with_hint(
         "the default driver can: remove browser.driver or set it to cdp, and run `browser close`",
     )
+}
+
+fn by_ref(target: &Target) -> Result<Ref> {
+    match target.locator {
+        Locator::Ref(reference) if target.offset.is_none() => {
+            Ok(Ref { reference, force: target.force })
+        }
+        _ => Err(unsupported("find an element by anything but its ref")),
+    }
 }
 
 /// agent-browser would check no redirect, frame or script.
@@ -121,6 +130,10 @@ impl Driver for AgentBrowser {
         self.secrets.clone()
     }
 
+    fn trace(&self) -> &Trace {
+        &self.batches.trace
+    }
+
     fn process_ids(&self) -> Vec<u32> {
         self.process_ids.clone()
     }
@@ -150,24 +163,40 @@ impl AgentBrowser {
         }
         match order {
             Command::Back => self.back().await,
-            Command::Read { is_shown } => Ok(Data::Page {
-                tree: self.read(is_shown, None).await?,
+            Command::Read(Reading {
+                is_unseen, within: None, urls: false, boxes: false, ..
+            }) => Ok(Data::Page {
+                tree: self.read(!is_unseen, None).await?,
                 document: self.document.clone(),
             }),
-            Command::Click(target) => self.click(target).await,
-            Command::Type { target, text, is_secret } => {
-                self.type_text(target, text.expose(), is_secret).await
+            Command::Status => Ok(Data::None),
+            Command::Click(target, click) if click == Click::default() => {
+                self.click(by_ref(&target)?).await
             }
+            Command::Type(
+                target,
+                Typing {
+                    text,
+                    is_secret,
+                    hosts: None,
+                    insert: false,
+                    keys: false,
+                    submit: false,
+                    ..
+                },
+            ) => self.type_text(by_ref(&target)?, text.expose(), is_secret).await,
             Command::Press(chord) => {
                 self.act(vec![command(&["press", &chord.to_string()])]).await.map(|_| Data::None)
             }
-            Command::ScrollBy(pixels) => self.scroll_by(pixels).await,
-            Command::ScrollTo(target) => self.scroll_to(target).await,
-            Command::Evaluate(source) => self.evaluate(&source).await,
+            Command::ScrollBy(None, Distance { right: 0, down }) => self.scroll_by(down).await,
+            Command::ScrollTo(target) => self.scroll_to(by_ref(&target)?).await,
+            Command::Evaluate(source, None) => self.evaluate(&source).await,
             Command::Console { clear } => self.console(clear).await,
             Command::Images => self.images().await,
-            Command::Screenshot { full, annotate } => self.screenshot(full, annotate).await,
-            _ => Err(unsupported("do that")),
+            Command::Screenshot { full, annotate, within: None } => {
+                self.screenshot(full, annotate).await
+            }
+            _ => Err(unsupported("do that, or not with those options")),
         }
     }
 

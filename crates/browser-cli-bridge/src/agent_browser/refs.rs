@@ -6,8 +6,15 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use hermes_browser_cdp::{Error, Target};
+use hermes_browser_cdp::Error;
 use hermes_browser_snapshot::{Element, Tree};
+
+/// The one kind of target that this driver takes.
+#[derive(Clone, Copy)]
+pub(super) struct Ref {
+    pub(super) reference: u32,
+    pub(super) force: bool,
+}
 
 /// An element that has changed gets its old number plus this, since agent-browser has no other for it.
 const NEXT_GENERATION: u32 = 1_000_000;
@@ -67,7 +74,7 @@ impl Refs {
     }
 
     /// After an update: the target's number now, unless it has to be refused.
-    pub(super) fn check(&self, Target { reference, force, .. }: Target) -> Result<u32, Error> {
+    pub(super) fn check(&self, Ref { reference, force }: Ref) -> Result<u32, Error> {
         let current = self.current.get(&theirs(reference)).map(|(ours, _)| *ours);
         match (current, self.retired.get(&reference)) {
             (Some(ours), _) if ours == reference => Ok(ours),

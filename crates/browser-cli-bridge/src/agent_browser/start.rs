@@ -8,7 +8,7 @@ use hermes_os::files;
 
 use super::batch::{Batches, CONFIG_FILE, command};
 use super::{AgentBrowser, Result};
-use crate::holder::{Plan, Source};
+use crate::plan::{Plan, Source};
 use crate::{Runner, store};
 
 impl AgentBrowser {

@@ -7,6 +7,6 @@ mod protocol;
 mod server;
 mod start;
 
-pub(crate) use protocol::{Answer, Order, PROTOCOL, Paging, Plan, Source, Stored, ask};
+pub(crate) use protocol::{Answer, Order, PROTOCOL, Paging, Stored, ask};
 pub use start::hold_session;
 pub(crate) use start::{mark, start};

@@ -2,34 +2,15 @@
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use hermes_browser_cdp::{Error, Launch, Outcome, Reply, Request, UrlPolicy};
+use hermes_browser_cdp::{Error, Outcome, Reply, Request, WireMessage};
 use hermes_browser_snapshot::{Secrets, Tree};
 use hermes_os::socket::Stream;
 use serde::{Deserialize, Serialize};
 
 /// Stands in a session's record. A session that speaks another is closed. Raise the last number
 /// with any change of these types between releases.
-pub(crate) const PROTOCOL: &str = concat!("holder ", env!("CARGO_PKG_VERSION"), " 1");
-
-/// All that a holder needs to start. It may hold a CDP address, so it is never written to a file.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Plan {
-    pub(crate) runtime: PathBuf,
-    pub(crate) idle: Duration,
-    pub(crate) policy: UrlPolicy,
-    pub(crate) is_remote: bool,
-    pub(crate) source: Source,
-    /// With the environment that it gets, if it is to be the driver.
-    pub(crate) agent_browser: Option<(PathBuf, Vec<(String, String)>)>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) enum Source {
-    Local(Launch),
-    Running { address: String, is_shared: bool, is_here: bool },
-}
+pub(crate) const PROTOCOL: &str = concat!("holder ", env!("CARGO_PKG_VERSION"), " 2");
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Order {
@@ -51,7 +32,8 @@ pub(crate) struct Paging {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Stored {
     pub(crate) tree: Tree,
-    pub(crate) document: String,
+    /// The document, and how it was read.
+    pub(crate) source: String,
     /// For a difference, the snapshot before.
     pub(crate) baseline: Option<Tree>,
     pub(crate) paging: Paging,
@@ -64,6 +46,8 @@ pub(crate) struct Answer<'a> {
     pub(crate) snapshot: Option<Cow<'a, Stored>>,
     /// For the caller to hide, since only that has the redactor and prints the result.
     pub(crate) secrets: Secrets,
+    /// If the request asked for them.
+    pub(crate) wire: Vec<WireMessage>,
 }
 
 pub(super) fn socket(runtime: &Path) -> PathBuf {

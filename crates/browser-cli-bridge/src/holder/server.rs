@@ -10,10 +10,11 @@ use hermes_browser_cdp::{
 use hermes_os::socket::{Listener, Stream};
 use hermes_redact::Secret;
 
-use super::protocol::{self, Answer, Order, Paging, Plan, Source, Stored};
+use super::protocol::{self, Answer, Order, Paging, Stored};
 use crate::Runner;
 use crate::agent_browser::AgentBrowser;
 use crate::driver::Driver;
+use crate::plan::{Plan, Source};
 
 /// Callers count a session as expired first, so that none finds it gone without a reason.
 const IDLE_SLACK: Duration = Duration::from_secs(2);
@@ -69,7 +70,10 @@ impl Holder {
                 Ok(Order::Close) => break Some(stream),
                 Ok(order) => tokio::select! {
                     done = self.obey(order) => done,
-                    () = stream.closed() => continue,
+                    () = stream.closed() => {
+                        self.driver.trace().finish();
+                        continue;
+                    }
                 },
                 Err(cause) => {
                     let error =
@@ -96,7 +100,12 @@ impl Holder {
     async fn answer(&self, stream: &mut Stream, result: Result<Reply, Error>, is_snapshot: bool) {
         let snapshot =
             self.last.as_ref().filter(|_| is_snapshot && result.is_ok()).map(Cow::Borrowed);
-        let answer = Answer { result, snapshot, secrets: self.driver.secrets() };
+        let answer = Answer {
+            result,
+            snapshot,
+            secrets: self.driver.secrets(),
+            wire: self.driver.trace().finish(),
+        };
         if let Ok(message) = serde_json::to_vec(&answer) {
             // A caller that has gone needs no answer.
             let _ = tokio::time::timeout(TIME_TO_TALK, stream.send(&message)).await;
@@ -105,6 +114,11 @@ impl Holder {
 
     /// Also says whether the kept snapshot goes with the answer.
     async fn obey(&mut self, order: Order) -> (Result<Reply, Error>, bool) {
+        if let Order::Run(request) | Order::Snapshot(request, _) = &order
+            && request.trace
+        {
+            self.driver.trace().start(request.command.is_private());
+        }
         match order {
             Order::Run(request) => (self.run(request).await, false),
             Order::Snapshot(request, paging) => (self.snapshot(request, paging).await, true),
@@ -113,7 +127,10 @@ impl Holder {
     }
 
     async fn run(&mut self, request: Request) -> Result<Reply, Error> {
-        let is_leaving = matches!(request.command, Command::Navigate(_) | Command::Tabs(Some(_)));
+        let is_leaving = matches!(
+            request.command,
+            Command::Navigate(_) | Command::Reload { .. } | Command::Tabs(Some(_))
+        );
         let result = self.driver.run(request).await;
         // Later pages of a snapshot would pass for those of the page that is open now.
         self.last.take_if(|last| match &result {
@@ -131,7 +148,8 @@ impl Holder {
             last.paging.budget = paging.budget.or(last.paging.budget);
             return Ok(Reply::new(last.outcome.clone(), Data::None));
         }
-        let before = self.last.take().filter(|_| paging.diff);
+        let (before, how) =
+            (self.last.take().filter(|_| paging.diff), format!("{:?}", request.command));
         let Reply { outcome, data, .. } = match self.driver.run(request).await {
             Ok(reply) => reply,
             Err(error) => {
@@ -142,12 +160,12 @@ impl Holder {
         let Data::Page { tree, document } = data else {
             return Err(Error::failed("the page cannot be read"));
         };
-        let baseline =
-            before.filter(|before| before.document == document).map(|before| before.tree);
+        let source = document + &how;
+        let baseline = before.filter(|before| before.source == source).map(|before| before.tree);
         let mut place = Outcome::default();
         (place.url, place.title, place.status) =
             (outcome.url.clone(), outcome.title.clone(), outcome.status);
-        self.last = Some(Stored { tree, document, baseline, paging, outcome: place });
+        self.last = Some(Stored { tree, source, baseline, paging, outcome: place });
         Ok(Reply::new(outcome, Data::None))
     }
 }

@@ -9,9 +9,9 @@ use hermes_browser_cdp as cdp;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::oneshot;
 
-use super::Plan;
 use super::server::Holder;
 use crate::error::Result;
+use crate::plan::Plan;
 use crate::{Error, ErrorKind, Runner, Settings};
 
 /// What the process needs for itself: to find certificates for a browser on another machine.

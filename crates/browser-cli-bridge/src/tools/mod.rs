@@ -1,9 +1,10 @@
 //! The browser as tools, with Hermes Agent's names, parameters and result keys.
 
-mod args;
-mod calls;
+mod acting;
+mod moving;
+mod reading;
 mod report;
-mod specs;
+mod verb;
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -14,30 +15,69 @@ use hermes_tool_registry::{
     ToolSpec,
 };
 
-use self::specs::Action;
-use crate::{Browser, DriverKind, Error, ErrorKind, program};
+use self::verb::{AnyVerb, erased};
+use crate::{Browser, DriverKind, Error, ErrorKind, Session, program};
 
 /// Attach this to a call's context to have a session that the call opens keep its logins.
 #[derive(Debug, Clone, Copy)]
 pub struct Persist;
 
 impl Browser {
+    /// The session that a call's context names, or else `default`, with that call's deadline,
+    /// cancellation and warnings.
+    pub fn session_for(&self, context: &CallContext) -> Session {
+        let (caller, cancellation) = (context.clone(), context.cancellation().clone());
+        let session = (self.session(context.session().unwrap_or("default")))
+            .with_persist(context.extension::<Persist>().is_some())
+            .with_interrupt(async move { cancellation.cancelled().await })
+            .with_warnings(move |warning| caller.warn(warning));
+        match context.deadline() {
+            Some(deadline) => session.with_deadline(deadline),
+            None => session,
+        }
+    }
+
     /// Adds the toolsets `browser` (Hermes Agent's ten tools) and `browser-extra`. Starts nothing.
-    ///
-    /// A call uses the session that its context names, or else `default`.
     pub fn register(&self, registry: &Registry) {
-        for (toolset, specs) in [("browser", specs::basic()), ("browser-extra", specs::extra())] {
-            let tool = |(action, spec)| -> Arc<dyn Tool> {
-                Arc::new(BrowserTool { browser: self.clone(), action, spec })
+        let basic = vec![
+            erased::<moving::Navigate>(),
+            erased::<reading::Snapshot>(),
+            erased::<acting::Click>(),
+            erased::<acting::Type>(),
+            erased::<acting::Scroll>(),
+            erased::<moving::Back>(),
+            erased::<acting::Press>(),
+            erased::<reading::Images>(),
+            erased::<reading::Vision>(),
+            erased::<reading::Console>(),
+        ];
+        let extra = vec![
+            erased::<reading::Find>(),
+            erased::<reading::Read>(),
+            erased::<acting::Fill>(),
+            erased::<acting::Select>(),
+            erased::<acting::Hover>(),
+            erased::<acting::Drag>(),
+            erased::<acting::Upload>(),
+            erased::<moving::Wait>(),
+            erased::<moving::Dialog>(),
+            erased::<moving::Tabs>(),
+            erased::<reading::Requests>(),
+            erased::<reading::Screenshot>(),
+        ];
+        let secrets: Vec<_> = self.settings.secrets.keys().map(String::as_str).collect();
+        for (toolset, verbs) in [("browser", basic), ("browser-extra", extra)] {
+            let tool = |verb: Arc<dyn AnyVerb>| -> Arc<dyn Tool> {
+                Arc::new(BrowserTool { browser: self.clone(), spec: verb.spec(&secrets), verb })
             };
-            registry.replace_toolset(toolset, specs.into_iter().map(tool));
+            registry.replace_toolset(toolset, verbs.into_iter().map(tool));
         }
     }
 }
 
 struct BrowserTool {
     browser: Browser,
-    action: Action,
+    verb: Arc<dyn AnyVerb>,
     spec: ToolSpec,
 }
 
@@ -53,27 +93,15 @@ impl Tool for BrowserTool {
         context: &CallContext,
     ) -> Result<ToolOutput, ToolError> {
         let warnings = Arc::new(Mutex::new(Vec::new()));
-        let (heard, caller, cancellation) =
-            (warnings.clone(), context.clone(), context.cancellation().clone());
-        let mut session = (self.browser.session(context.session().unwrap_or("default")))
-            .with_persist(context.extension::<Persist>().is_some())
-            .with_interrupt(async move { cancellation.cancelled().await })
-            .with_warnings(move |warning| {
-                caller.warn(&*warning);
-                heard.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
-            });
-        if let Some(deadline) = context.deadline() {
-            session = session.with_deadline(deadline);
-        }
-        let args = args::Args(arguments);
-        let call =
-            calls::Call { session: session.with_force(args.is_set("force")?), context, args };
-        let mut report = call
-            .run(self.action)
-            .await
-            .map_err(|error| error.redacted(&self.browser.settings.redactor))?;
+        let (heard, caller) = (warnings.clone(), context.clone());
+        let session = self.browser.session_for(context).with_warnings(move |warning| {
+            caller.warn(&*warning);
+            heard.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
+        });
+        let report = self.verb.run(arguments, &session, context).await;
+        let mut report = report.map_err(|error| error.redacted(&self.browser.settings.redactor))?;
 
-        std::mem::take(&mut report.warnings).into_iter().for_each(|news| call.session.warn(news));
+        std::mem::take(&mut report.warnings).into_iter().for_each(|news| session.caller.warn(news));
         // A model sees only the result, so that has the warnings too.
         let warnings =
             std::mem::take(&mut *warnings.lock().unwrap_or_else(PoisonError::into_inner));
@@ -114,6 +142,14 @@ impl From<Error> for ToolError {
             ErrorKind::Interrupted => registry::ErrorKind::Interrupted,
             _ => registry::ErrorKind::Failed,
         };
-        error.hint().into_iter().fold(Self::new(kind, error.to_string()), Self::with_hint)
+        let mut converted = Self::new(kind, error.to_string());
+        if let Some(hint) = error.hint() {
+            converted = converted.with_hint(hint);
+        }
+        if error.can_force() {
+            converted.with_reason(registry::Reason::NeedsForce)
+        } else {
+            converted
+        }
     }
 }

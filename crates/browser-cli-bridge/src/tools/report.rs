@@ -3,7 +3,7 @@
 use hermes_browser_snapshot::quote;
 use serde_json::{Value, json};
 
-use crate::{ConsoleLog, Evaluated, Image, Outcome, Screenshot, Tab, View, Vision};
+use crate::{ConsoleLog, Evaluated, Exchange, Image, Outcome, Screenshot, Tab, View, Vision};
 
 pub(super) struct Report {
     pub(super) text: String,
@@ -30,6 +30,18 @@ impl Report {
     pub(super) fn action(done: &str, fields: Value, outcome: &Outcome) -> Self {
         let text = if done.is_empty() { outcome.to_string() } else { format!("{done}\n{outcome}") };
         Self::new(text, fields).with(json!(outcome))
+    }
+
+    /// Only `text`, for a pipe. What else there is to tell goes into warnings.
+    pub(super) fn bare(text: String, fields: Value, outcome: &Outcome) -> Self {
+        Self { warnings: news_of(outcome), ..Self::new(text, fields) }.with(json!(outcome))
+    }
+
+    pub(super) fn requests(exchanges: &[Exchange], forgotten: usize) -> Self {
+        let first = (forgotten > 0).then(|| format!("-- {forgotten} older requests are left out"));
+        let lines = first.into_iter().chain(exchanges.iter().flat_map(exchange_lines));
+        let fields = json!({"requests": exchanges, "left_out": forgotten});
+        Self::new(lines_or(lines, "-- there are no such requests"), fields)
     }
 
     pub(super) fn view(view: View) -> Self {
@@ -61,8 +73,7 @@ impl Report {
         if !picture.annotations.is_empty() {
             fields["annotations"] = json!(picture.annotations);
         }
-        Self { warnings: news_of(&picture.outcome), ..Self::new(text, fields) }
-            .with(json!(picture.outcome))
+        Self::bare(text, fields, &picture.outcome)
     }
 
     pub(super) fn vision(vision: &Vision) -> Self {
@@ -158,6 +169,35 @@ impl Report {
         });
         Self::new(lines_or(first.into_iter().chain(lines), "-- the console is empty"), fields)
     }
+}
+
+/// One line, and under it what was sent and received if that is known. A body is indented, so that
+/// none of its lines passes for ours.
+fn exchange_lines(exchange: &Exchange) -> Vec<String> {
+    let Exchange { id, method, url, status, error, milliseconds, .. } = exchange;
+    let result =
+        status.iter().map(u16::to_string).chain(error.clone()).collect::<Vec<_>>().join(" ");
+    let time = milliseconds.map_or("under way".into(), |time| format!("{time} ms"));
+    let mut lines = vec![format!(
+        "{id} {method} {} {url} {time}",
+        if result.is_empty() { "-" } else { &result }
+    )];
+    for (title, payload) in [("request", &exchange.request), ("response", &exchange.response)] {
+        let Some(payload) = payload else { continue };
+        lines.push(format!("-- {title} headers"));
+        lines.extend(
+            payload
+                .headers
+                .iter()
+                .map(|(name, value)| format!("  {name}: {}", value.replace('\n', ", "))),
+        );
+        if let Some(body) = payload.body.as_ref().filter(|body| !body.is_empty()) {
+            lines.push(format!("-- {title} body"));
+            lines.extend(body.lines().map(|line| format!("  {line}")));
+        }
+        lines.extend(payload.note.iter().map(|note| format!("-- {note}")));
+    }
+    lines
 }
 
 /// The lines of an outcome after its address.

@@ -10,7 +10,7 @@ async fn registering_starts_nothing_and_gives_both_toolsets() {
     bench.browser.register(&registry);
     let sizes =
         ["browser", "browser-extra"].map(|toolset| registry.resolve(&[toolset]).unwrap().len());
-    assert_eq!(sizes, [10, 8]);
+    assert_eq!(sizes, [10, 12]);
     assert!(bench.fake.invocations.lock().unwrap().is_empty());
     assert_eq!(bench.folder.path().read_dir().unwrap().count(), 0);
 }

@@ -100,6 +100,15 @@ impl Console {
         }
     }
 
+    /// Like [`print`](Self::print). In a pipe, a value of several lines gets no line end that it
+    /// lacks, so that it can be put back as it was.
+    pub(crate) fn print_value(&self, text: &str) {
+        if self.stdout.is_terminal || !text.contains('\n') {
+            return self.print(text);
+        }
+        self.stdout.write(text.as_bytes());
+    }
+
     /// Writes the user's own bytes to stdout as they are, as a filter does.
     pub(crate) fn pass_through(&self, bytes: &[u8]) {
         self.stdout.write(bytes);

@@ -1,22 +1,19 @@
-//! The two features that need a language model.
-
-mod summary;
-mod vision;
+//! Asking a language model, for summaries and about pictures.
 
 use std::time::Duration;
 
 use hermes_chat_model::{self as chat, ChatModel, Finish, Message, Request};
 
-pub use self::vision::Vision;
+use crate::ErrorKind;
+use crate::caller::Caller;
 use crate::error::Result;
 use crate::limit::Limit;
-use crate::{ErrorKind, Session};
 
 const CUT_OFF: &str = "… [cut off at the model's token limit]";
 const TEMPERATURE: f64 = 0.1;
 
 /// Why a model gave no answer. None of these fails the call.
-enum Failure {
+pub(crate) enum Failure {
     /// A smaller request may work.
     TooLarge,
     Other(String),
@@ -31,9 +28,9 @@ impl std::fmt::Display for Failure {
     }
 }
 
-impl Session {
+impl Caller {
     /// The model's reply, redacted. Only an interruption is an error.
-    async fn ask(
+    pub(crate) async fn ask(
         &self,
         model: &dyn ChatModel,
         messages: [Message; 2],

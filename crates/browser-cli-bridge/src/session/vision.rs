@@ -5,9 +5,10 @@ use std::io::BufReader;
 
 use hermes_chat_model::{ChatModel, Message, Part};
 
-use super::Failure;
+use super::Session;
 use crate::error::Result;
-use crate::{Error, Screenshot, ScreenshotOptions, Session};
+use crate::model::Failure;
+use crate::{Error, Screenshot, ScreenshotOptions};
 
 /// The longest side to try, and after a refusal. Vendors shrink a larger picture past reading.
 const SIDES: [u32; 3] = [4096, 1536, 768];
@@ -42,7 +43,7 @@ impl Session {
         let is_shown = |reference: u32| {
             screenshot.annotations.iter().any(|shown| shown.reference == format!("@e{reference}"))
         };
-        let (answer, note) = match self.settings.vision_model.as_deref() {
+        let (answer, note) = match self.caller.settings.vision_model.as_deref() {
             None => (None, Some(NO_MODEL.into())),
             Some(model) => match self.ask_about(model, &screenshot, question).await? {
                 Ok((answer, note)) => {
@@ -52,7 +53,7 @@ impl Session {
                     let note = format!(
                         "the vision model failed, so here is only the screenshot: {failure}"
                     );
-                    (None, Some(self.settings.redactor.redact(&note).into_owned()))
+                    (None, Some(self.caller.settings.redactor.redact(&note).into_owned()))
                 }
             },
         };
@@ -76,9 +77,13 @@ impl Session {
             if png.len() > MAX_BYTES || png.len() == refused {
                 continue;
             }
-            let question = Part::Text(self.settings.redactor.redact(question).into_owned());
+            let question = Part::Text(self.caller.settings.redactor.redact(question).into_owned());
             let shown = Message::User(vec![Part::image("image/png", &png), question]);
-            match self.ask(model, [Message::system(INSTRUCTIONS), shown], ANSWER_TOKENS).await? {
+            match self
+                .caller
+                .ask(model, [Message::system(INSTRUCTIONS), shown], ANSWER_TOKENS)
+                .await?
+            {
                 Err(Failure::TooLarge) => refused = png.len(),
                 Ok(answer) if answer.is_empty() => {
                     return Ok(Err(Failure::Other("its reply is empty".into())));

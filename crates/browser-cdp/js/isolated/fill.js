@@ -1,0 +1,169 @@
+// Choosing how to give a field a value, and checking that it has kept it.
+
+/** @import { Target } from './target.js' */
+import { catchUp, watch } from './changes.js';
+import { encloses, focusedElement, lineage } from './dom.js';
+import { contentOf, fieldOf, kindOf } from './fields.js';
+import { outermost, singleSpaced, withoutMarks } from './item.js';
+import { controlSaying, isFillable, itemsIn, withText } from './locate.js';
+import { page, readSeen } from './read.js';
+import { numberOf, refs } from './refs.js';
+import { Refusal, unfit } from './refusal.js';
+import { CHECKABLE, roleOf } from './roles.js';
+import { refuseIfDisabled, resolve } from './target.js';
+
+/**
+ * @typedef {object} Filling
+ * @property {Element} field
+ * @property {string} value
+ * @property {'type' | 'select' | 'tick' | 'choose'} way
+ * @property {Set<Element>} before Where the value stood as text before the field's list was opened.
+ * @property {number} additions How many elements the page had added by then.
+ */
+
+/** The fields of the current command, by their number. @type {Map<number, Filling>} */
+const fillings = new Map();
+
+/** @param {Element} element */
+function isTicked(element) {
+  return element instanceof HTMLInputElement ? element.checked : (element.getAttribute('aria-checked') ?? element.getAttribute('aria-pressed')) === 'true';
+}
+
+/**
+ * A radio button stands for its group, unless the value is `true` or `false`.
+ * @param {Element} element
+ * @param {string} value
+ * @param {ReturnType<typeof readSeen>} reading
+ * @returns {[Element, string]}
+ */
+function fieldFor(element, value, { root }) {
+  const fields = itemsIn(root).filter(isFillable), own = fields.find(item => item.element === element);
+  if (own && (own.role !== 'radio' || /^(true|false)$/i.test(value))) return [element, value];
+  const name = element.getAttribute('name'), group = own ? element.closest('[role=radiogroup]') ?? element.closest('form, body') : element;
+  const inner = fields.filter(item => group && encloses(group, item.element) && (!own || (item.role === 'radio' && item.element.getAttribute('name') === name)));
+  if (!inner.length || inner.some(item => item.role !== 'radio')) {
+    if (inner.length > 1) throw unfit(`it holds ${inner.length} fields`, 'name one of them');
+    return [inner[0]?.element ?? fieldOf(element), value];
+  }
+  const byName = inner.filter(item => withoutMarks(item.name) === singleSpaced(value));
+  const chosen = byName.length ? byName : inner.filter(item => item.element.getAttribute('value') === value);
+  if (chosen.length === 1) return [chosen[0].element, 'true'];
+  const names = inner.slice(0, 20).map(item => JSON.stringify(withoutMarks(item.name))).join(', ');
+  throw unfit(`it has ${chosen.length || 'no'} choices ${JSON.stringify(value)}`, `its choices are ${names}`);
+}
+
+/**
+ * @param {Element} field
+ * @returns {Filling['way']}
+ */
+function wayOf(field) {
+  const role = roleOf(field, '');
+  if (field instanceof HTMLSelectElement) return 'select';
+  if (CHECKABLE.has(role) || field.hasAttribute('aria-pressed')) return 'tick';
+  const isOwnList = /^(combobox|listbox)$/.test(role) && !field.hasAttribute('list') && !/dialog|grid/.test(field.getAttribute('aria-haspopup') ?? '');
+  return isOwnList || field.getAttribute('aria-haspopup') === 'listbox' ? 'choose' : 'type';
+}
+
+/** @param {Target & {value: string}} request */
+export function planFill({ value: given, ...target }) {
+  const element = resolve(target), reading = readSeen();
+  const [field, value] = fieldFor(element, given, reading), way = wayOf(field);
+  refuseIfDisabled(field);
+  if (way === 'tick' && !/^(true|false)$/i.test(value)) throw unfit('it takes only true or false');
+  const filling = { field, value, way, before: new Set(way === 'choose' ? withText(value, reading) : []), additions: watch.additions };
+  const isDone = (way === 'tick' || way === 'choose') && holdsValue(filling);
+  if (!isDone && roleOf(field, '') === 'radio' && /^false$/i.test(value)) throw unfit('a radio button is unset only by choosing another');
+  const reference = numberOf(field);
+  fillings.set(reference, filling);
+  page.filling = field;
+  const isOpen = roleOf(field, '') === 'listbox' || field.getAttribute('aria-expanded') === 'true';
+  return { reference, way, isDone, isOpen };
+}
+
+/** @param {number} reference */
+function fillingOf(reference) {
+  const filling = fillings.get(reference);
+  if (!filling) throw new Refusal('Gone');
+  return filling;
+}
+
+/**
+ * The box in which a list that the page draws shows its choice.
+ * @param {Element} field
+ */
+function widgetOf(field) {
+  const isOwn = (/** @type {Element} */ outer) => outer === field || (!outer.querySelector('label, [role=listbox]')
+    && outer.querySelectorAll('input:not([type=hidden], [aria-hidden=true]), select, textarea, [role=combobox]').length <= 1 && outer.getBoundingClientRect().height < 200);
+  const around = lineage(field, field.localName === 'input' ? 5 : 1), end = around.findIndex(outer => !isOwn(outer));
+  return around[(end < 0 ? around.length : end) - 1];
+}
+
+/** @param {Filling} filling */
+function holdsValue({ field, value, way }) {
+  if (way === 'tick') return isTicked(field) === /^true$/i.test(value);
+  const showing = withText(value, readSeen());
+  if (roleOf(field, '') === 'listbox') return showing.some(part => encloses(field, part) && part.closest('[aria-selected=true]'));
+  // While its list is open, an input holds only what is being searched for.
+  const isKept = field instanceof HTMLInputElement && field.value === value && field.getAttribute('aria-expanded') !== 'true';
+  return isKept || showing.some(part => encloses(widgetOf(field), part) && !part.closest('[role=option], [class*=placeholder i]'));
+}
+
+/**
+ * The options with the value's text, and how to get more into view.
+ * @param {number} reference
+ */
+export function findChoices(reference) {
+  const { field, value, before } = fillingOf(reference), reading = readSeen();
+  const lists = `${field.getAttribute('aria-controls')} ${field.getAttribute('aria-owns')}`.split(' ');
+  const isListed = (/** @type {Element} */ part) => lineage(part).some(outer => (outer === field && roleOf(field, '') === 'listbox') || (outer.id && lists.includes(outer.id)));
+  const all = withText(value, reading), listed = all.filter(isListed);
+  const found = listed.length ? listed : all.filter(part => !before.has(part) && !encloses(widgetOf(field), part));
+  const options = new Set(found.map(part => part.closest('[role=option]') ?? controlSaying(part, value, reading)));
+  const focused = focusedElement();
+  const search = focused && kindOf(focused) === 'input' && !focused.matches('[readonly]') ? focused : null;
+  const others = outermost([reading.root], item => item.role === 'option' && item.element.localName !== 'option');
+  return {
+    options: [...options].map(numberOf),
+    search: search && numberOf(search),
+    active: focused?.getAttribute('aria-activedescendant') ?? (focused?.matches('[role=option]') ? focused.textContent : ''),
+    others: others.slice(0, 20).map(item => withoutMarks(item.name)),
+  };
+}
+
+/**
+ * Moves on from the field as a person would, since many pages take a value only then.
+ * @param {number} reference
+ * @returns Whether a list is still open, which Escape closes.
+ */
+export function leaveField(reference) {
+  const { field, way, additions } = fillingOf(reference);
+  if (way === 'choose' && field.getAttribute('aria-expanded') === 'true') return true;
+  if (!(field instanceof HTMLElement) || !encloses(field, focusedElement()) || kindOf(field) === 'editor') return false;
+  catchUp();
+  const hasOpenedNothing = way === 'type' && watch.additions === additions && !field.hasAttribute('aria-haspopup');
+  field.blur();
+  // So that Enter still sends the form.
+  if (hasOpenedNothing) field.focus({ preventScroll: true });
+  return false;
+}
+
+/**
+ * What the field holds, for comparing with what was given. Null if that cannot be told any more.
+ * @param {number} reference
+ */
+export function filledValue(reference) {
+  const filling = fillingOf(reference), { field, way, value } = filling, kind = kindOf(field);
+  if (!field.isConnected || !refs.byNumber.has(reference) || !field.checkVisibility()  && way !== 'tick') return null;
+  if (field instanceof HTMLSelectElement) {
+    const isMeant = (/** @type {HTMLOptionElement} */ option) => option.value === value || singleSpaced(option.label).toLowerCase() === singleSpaced(value).toLowerCase();
+    return [...field.selectedOptions].some(isMeant) ? value : (field.selectedOptions[0]?.label ?? '');
+  }
+  if (way === 'tick') return holdsValue(filling) ? value : String(isTicked(field));
+  if (way === 'choose') return holdsValue(filling) ? value : singleSpaced(widgetOf(field).textContent);
+  return kind && kind !== 'editor' && kind !== 'keys' && field.getAttribute('maxlength') !== '1' ? contentOf(/** @type {HTMLElement} */ (field), kind) : null;
+}
+
+export function forgetFillings() {
+  fillings.clear();
+  page.filling = null;
+}
