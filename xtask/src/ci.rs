@@ -62,22 +62,24 @@ pub(crate) fn soak() -> Result<()> {
 
 fn lint_scripts() -> Result<()> {
     const PYTHON_SOURCES: &str = "crates/testkit/servers";
+    const SCRIPTS: &str = "crates/browser-cdp/js";
+    const APPS: &str = "xtask/apps";
     let python = |program: &str, args: &[&str]| {
         command(tools_folder().join("python/bin").join(program), args).arg(PYTHON_SOURCES).run()
     };
-    python("ruff", &["check", "--no-cache"])?;
-    python("ruff", &["format", "--check", "--no-cache"])?;
+    python("ruff", &["check", "--no-cache", APPS])?;
+    python("ruff", &["format", "--check", "--no-cache", APPS])?;
     python("mypy", &["--strict", "--cache-dir", "target/mypy"])?;
-    lint_javascript("crates/browser-cdp/js")?;
+    node(SCRIPTS, "tsc", &["-p", "."])?;
+    for folder in [SCRIPTS, APPS] {
+        node(folder, "eslint", &["--max-warnings", "0", "."])?;
+    }
     command("shellcheck", &[".ci/run"]).run()
 }
 
-fn lint_javascript(folder: &str) -> Result<()> {
+fn node(folder: &str, linter: &str, args: &[&str]) -> Result<()> {
     let modules = setup::linters().join("node_modules");
-    for (program, args) in [("tsc", &["-p", "."][..]), ("eslint", &["--max-warnings", "0", "."])] {
-        let mut node = command(setup::recent_node()?, &[]);
-        node.arg(modules.join(".bin").join(program)).args(args);
-        node.env("NODE_PATH", &modules).current_dir(workspace().join(folder)).run()?;
-    }
-    Ok(())
+    let mut node = command(setup::recent_node()?, &[]);
+    node.arg(modules.join(".bin").join(linter)).args(args);
+    node.env("NODE_PATH", &modules).current_dir(workspace().join(folder)).run()
 }

@@ -17,7 +17,20 @@ const CLIENT_CHECKERS: [&str; 2] =
     ["@modelcontextprotocol/conformance@0.2.0-alpha.12", "@modelcontextprotocol/inspector@2.12.0"];
 const LINTERS: [&str; 4] =
     ["typescript@7.1.2", "eslint@10.17.0", "@eslint/js@10.0.1", "globals@17.15.1"];
-const PYTHON_PACKAGES: [&str; 3] = ["mcp==2.4.1", "ruff==0.17.8", "mypy==2.5.0"];
+const APPS: [&str; 11] = [
+    "@codemirror/lang-python@6.2.1",
+    "antd@6.7.5",
+    "codemirror@6.0.2",
+    "datatables.net@3.1.6",
+    "esbuild@0.28.2",
+    "monaco-editor@0.58.0",
+    "quill@2.0.3",
+    "react@19.3.1",
+    "react-dom@19.3.1",
+    "sortablejs@1.15.7",
+    "swagger-ui-dist@5.36.0",
+];
+const PYTHON_PACKAGES: [&str; 4] = ["django==5.2.20", "mcp==2.4.1", "ruff==0.17.8", "mypy==2.5.0"];
 const BROWSERS: [&str; 4] =
     ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 
@@ -50,12 +63,36 @@ pub(crate) fn for_tests() -> Result<()> {
     python()?;
     npm_install(&checkers(), &CLIENT_CHECKERS)?;
     npm_install(&linters(), &LINTERS)?;
+    npm_install(&apps(), &APPS)?;
+    bundle_apps()?;
     recent_node().map(drop)
 }
 
 /// Where the conformance suite and the Inspector are installed.
 pub(crate) fn checkers() -> PathBuf {
     tools_folder().join("checkers")
+}
+
+/// Where the libraries of the pages in `xtask/apps` are installed. The pages are built into `dist`.
+pub(crate) fn apps() -> PathBuf {
+    tools_folder().join("apps")
+}
+
+fn bundle_apps() -> Result<()> {
+    let modules = apps().join("node_modules");
+    let options = [
+        "xtask/apps/*.js",
+        "--bundle",
+        "--format=esm",
+        "--loader:.ttf=dataurl",
+        "--log-level=error",
+    ];
+    let mut esbuild = command(modules.join(".bin/esbuild"), &options);
+    esbuild.arg("--define:process.env.NODE_ENV=\"production\"");
+    esbuild
+        .arg(format!("--outdir={}", apps().join("dist").display()))
+        .env("NODE_PATH", modules)
+        .run()
 }
 
 /// Where ESLint and TypeScript are installed.

@@ -1,5 +1,6 @@
 //! The built binary against real servers and a real browser.
 
+mod apps;
 mod browser;
 mod mcp;
 mod model;
@@ -34,7 +35,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     heading("smoke tests");
     let live = if options.live.model_url.is_some() { model::TESTS } else { &[] };
     let cloud = if options.cloud { browser::live_tests()? } else { Vec::new() };
-    let tests = [mcp::TESTS, serve::TESTS, browser::TESTS, live, &cloud].concat();
+    let tests = [mcp::TESTS, serve::TESTS, browser::TESTS, apps::TESTS, live, &cloud].concat();
     let (mut passed, mut failed) = (0, 0);
     for (name, test) in tests
         .iter()
