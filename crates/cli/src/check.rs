@@ -4,6 +4,7 @@ use hermes_tool_registry::ToolError;
 use serde::Serialize;
 
 use crate::app::App;
+use crate::hints;
 
 #[derive(Debug, Clone, Serialize)]
 pub(crate) struct Check {
@@ -64,7 +65,8 @@ impl Check {
     }
 
     pub(crate) fn problem(name: &str, error: &ToolError) -> Self {
-        let hint = error.hint().unwrap_or("run `hermes-tools -v mcp list` for the server's log");
+        let hint =
+            hints::hint(error).unwrap_or("run `hermes-tools -v mcp list` for the server's log");
         let row = Self::new(name, Status::Problem, error.to_string());
         Self { code: Some(error.kind().code()), hint: Some(hint.into()), ..row }
     }

@@ -16,9 +16,9 @@ pub(crate) fn config_error(error: &hermes_config::Error) -> ToolError {
     }
 }
 
-/// Adds the flag that gets past `error`, if there is one.
-pub(crate) fn with_flags(error: ToolError) -> ToolError {
-    let hint = match error.reason() {
+/// The way out of `error`, with the flag that leads there if there is one.
+pub(crate) fn hint(error: &ToolError) -> Option<&str> {
+    Some(match error.reason() {
         Some(Reason::NoApprover) => {
             "ask the user, who can run it on a terminal or allow it with --approve"
         }
@@ -28,9 +28,16 @@ pub(crate) fn with_flags(error: ToolError) -> ToolError {
         Some(Reason::BusyWithQuestions) => {
             "a call from a terminal or with --answer runs alone on a server of the old era"
         }
-        _ => return error,
-    };
-    error.with_hint(hint)
+        _ => return error.hint(),
+    })
+}
+
+/// `error` with that [`hint`].
+pub(crate) fn with_flags(error: &ToolError) -> ToolError {
+    match hint(error) {
+        Some(hint) => error.clone().with_hint(hint),
+        None => error.clone(),
+    }
 }
 
 /// For an error of looking up the tool `name`: where to look, if no similar name is known.

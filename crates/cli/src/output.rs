@@ -37,7 +37,7 @@ impl From<&ToolError> for ErrorFields {
         Self {
             error: Some(error.to_string()),
             code: Some(error.kind().code().into()),
-            hint: error.hint().map(String::from),
+            hint: hints::hint(error).map(String::from),
         }
     }
 }
@@ -60,7 +60,7 @@ impl App {
 
 /// Prints a failure, and gives its exit code.
 pub(crate) fn report(error: &ToolError, json: bool, console: &Console) -> u8 {
-    let error = hints::with_flags(error.clone());
+    let error = hints::with_flags(error);
     if json {
         console.print_json(&console.redacted_json(error.to_json()));
     } else {

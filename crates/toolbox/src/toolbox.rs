@@ -144,9 +144,10 @@ impl Toolbox {
         context: &CallContext,
     ) -> Result<ToolOutput, ToolError> {
         self.find(name, context).await?;
-        let mut output = self.registry().call_checked(name, arguments, context).await?;
-        self.redact(&mut output);
-        Ok(output)
+        self.registry()
+            .call_checked(name, arguments, context)
+            .await
+            .map(|output| self.redacted(output))
     }
 
     /// Like [`call`](Self::call), with `arguments` as they are. Every guard still holds.
@@ -157,9 +158,7 @@ impl Toolbox {
         context: &CallContext,
     ) -> Result<ToolOutput, ToolError> {
         self.find(name, context).await?;
-        let mut output = self.registry().call(name, arguments, context).await?;
-        self.redact(&mut output);
-        Ok(output)
+        self.registry().call(name, arguments, context).await.map(|output| self.redacted(output))
     }
 
     /// The browser, unless the configuration switches it off. Whoever opens a session on it
@@ -235,6 +234,11 @@ impl Toolbox {
         if self.0.setup.options.redaction == Redaction::Strict {
             output.edit_in_pieces(|piece| self.config().redactor().redact_json(piece));
         }
+    }
+
+    fn redacted(&self, mut output: ToolOutput) -> ToolOutput {
+        self.redact(&mut output);
+        output
     }
 
     fn browser_and_warnings(&self) -> &(Browser, Vec<String>) {

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::edit;
 use crate::app::{App, usage};
-use crate::hints::{config_error, login_command};
+use crate::hints::{self, config_error, login_command};
 use crate::output::{Outcome, tool_count};
 use crate::server_words::{is_url, parse_header, parse_variable};
 
@@ -58,7 +58,10 @@ impl Add {
                     (draft, needs_login) = (draft.with_oauth(), true);
                 }
                 Err(error) => {
-                    let hint = error.hint().map(|hint| format!("{hint}. ")).unwrap_or_default();
+                    let hint =
+                        hints::hint(&error).map(|hint| format!("{hint}. ")).unwrap_or_default();
+                    // A new error, so that no reason of the old one replaces this hint.
+                    let error = ToolError::new(error.kind(), error.to_string());
                     return Err(error.with_hint(format!(
                         "{hint}Nothing is saved; --no-check saves it untried"
                     )));

@@ -67,7 +67,7 @@ pub(super) async fn run(app: &App, jobs: usize, check: bool, options: &Options) 
     while let Some((id, outcome)) = results.next().await {
         done += 1;
         let reply = outcome.unwrap_or_else(|error| Reply {
-            json: app.console.redacted_json(hints::with_flags(error).to_json()).into(),
+            json: app.console.redacted_json(hints::with_flags(&error).to_json()).into(),
             is_error: true,
         });
         failed += u32::from(reply.is_error);

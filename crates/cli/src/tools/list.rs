@@ -6,6 +6,7 @@ use hermes_tool_registry::{Dialect, Entry, ErrorKind, ToolError};
 use serde_json::{Value, json};
 
 use crate::app::App;
+use crate::hints;
 use crate::output::{Exit, Outcome, summary, table, text_of};
 
 #[derive(Debug, clap::Args)]
@@ -54,13 +55,14 @@ impl Listing {
         if let (true, [first, ..]) = (self.strict, &failures[..]) {
             let causes: Vec<_> = failures.iter().map(ToString::to_string).collect();
             let error = ToolError::new(ErrorKind::Connection, causes.join("; "));
-            return Err(match first.hint() {
+            return Err(match hints::hint(first) {
                 Some(hint) => error.with_hint(hint),
                 None => error,
             });
         }
         for failure in failures {
-            let hint = failure.hint().map(|hint| format!("\n  hint: {hint}")).unwrap_or_default();
+            let hint =
+                hints::hint(&failure).map(|hint| format!("\n  hint: {hint}")).unwrap_or_default();
             app.console.warn(&format!("{failure}{hint}"));
         }
         crate::completions::remember_listed(app, &entries);
@@ -113,10 +115,10 @@ pub(super) async fn show(app: &App, name: &str) -> Outcome {
     let mut heading = format!("toolset: {}", entry.toolset());
     if let Err(reason) = &availability {
         description["reason"] = reason.to_string().into();
-        description["hint"] = reason.hint().into();
+        description["hint"] = hints::hint(reason).into();
         heading += &format!(
             "\nunavailable: {reason}{}",
-            reason.hint().map(|hint| format!(" ({hint})")).unwrap_or_default()
+            hints::hint(reason).map(|hint| format!(" ({hint})")).unwrap_or_default()
         );
     }
     let schema = entry.spec().parameters();

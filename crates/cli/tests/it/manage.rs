@@ -158,3 +158,15 @@ fn ctrl_c_ends_an_edit_that_waits_for_another() {
     assert_eq!(adding.finish().code, 130);
     assert!(!home.path().join("config.yaml").exists());
 }
+
+#[test]
+fn every_report_of_a_silent_server_names_the_flag_for_its_log() {
+    let (home, server) = (home(), Fixture::legacy().on("start", json!([{"sleep": 100_000}])));
+    crate::guards::configure(&home, &server, json!({"connect_timeout": 0.1}));
+    for (words, code) in
+        [("mcp tools s", 4), ("mcp list --json", 0), ("tools list", 0), ("doctor", 1)]
+    {
+        let run = home.run(&words.split(' ').collect::<Vec<_>>());
+        assert!(run.code == code && run.to_string().contains("run again with -v"), "{run}");
+    }
+}
