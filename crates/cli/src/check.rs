@@ -65,8 +65,8 @@ impl Check {
     }
 
     pub(crate) fn problem(name: &str, error: &ToolError) -> Self {
-        let hint =
-            hints::hint(error).unwrap_or("run `hermes-tools -v mcp list` for the server's log");
+        let hint = hints::hint(error)
+            .unwrap_or_else(|| "run `hermes-tools -v mcp list` for the server's log".into());
         let row = Self::new(name, Status::Problem, error.to_string());
         Self { code: Some(error.kind().code()), hint: Some(hint.into()), ..row }
     }

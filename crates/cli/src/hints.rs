@@ -17,8 +17,8 @@ pub(crate) fn config_error(error: &hermes_config::Error) -> ToolError {
 }
 
 /// The way out of `error`, with the flag that leads there if there is one.
-pub(crate) fn hint(error: &ToolError) -> Option<&str> {
-    Some(match error.reason() {
+pub(crate) fn hint(error: &ToolError) -> Option<String> {
+    let hint = match error.reason() {
         Some(Reason::NoApprover) => {
             "ask the user, who can run it on a terminal or allow it with --approve"
         }
@@ -28,8 +28,13 @@ pub(crate) fn hint(error: &ToolError) -> Option<&str> {
         Some(Reason::BusyWithQuestions) => {
             "a call from a terminal or with --answer runs alone on a server of the old era"
         }
-        _ => return error.hint(),
-    })
+        Some(Reason::NeedsForce) => {
+            let own = error.hint().unwrap_or_default();
+            return Some(format!("{own} (--force, or force=true for the tool)"));
+        }
+        _ => error.hint()?,
+    };
+    Some(hint.into())
 }
 
 /// `error` with that [`hint`].

@@ -37,7 +37,7 @@ impl From<&ToolError> for ErrorFields {
         Self {
             error: Some(error.to_string()),
             code: Some(error.kind().code().into()),
-            hint: hints::hint(error).map(String::from),
+            hint: hints::hint(error),
         }
     }
 }
