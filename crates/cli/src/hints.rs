@@ -16,8 +16,8 @@ pub(crate) fn config_error(error: &hermes_config::Error) -> ToolError {
     }
 }
 
-/// Adds the flag that gets past `error`, if there is one.
-pub(crate) fn with_flags(error: ToolError) -> ToolError {
+/// The way out of `error`, with the flag that leads there if there is one.
+pub(crate) fn hint(error: &ToolError) -> Option<String> {
     let hint = match error.reason() {
         Some(Reason::NoApprover) => {
             "ask the user, who can run it on a terminal or allow it with --approve"
@@ -29,14 +29,20 @@ pub(crate) fn with_flags(error: ToolError) -> ToolError {
             "a call from a terminal or with --answer runs alone on a server of the old era"
         }
         Some(Reason::NeedsForce) => {
-            let hint = error.hint().unwrap_or_default();
-            return error
-                .clone()
-                .with_hint(format!("{hint} (--force, or force=true for the tool)"));
+            let own = error.hint().unwrap_or_default();
+            return Some(format!("{own} (--force, or force=true for the tool)"));
         }
-        _ => return error,
+        _ => error.hint()?,
     };
-    error.with_hint(hint)
+    Some(hint.into())
+}
+
+/// `error` with that [`hint`].
+pub(crate) fn with_flags(error: &ToolError) -> ToolError {
+    match hint(error) {
+        Some(hint) => error.clone().with_hint(hint),
+        None => error.clone(),
+    }
 }
 
 /// For an error of looking up the tool `name`: where to look, if no similar name is known.
