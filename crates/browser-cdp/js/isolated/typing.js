@@ -104,7 +104,8 @@ export function startTyping({ text, inserts, ...target }) {
   if (kind === 'keys' || field.getAttribute('type') !== 'password') typing.echoes = echoesOf(text, field);
   page.edited = field;
   arm('keys', () => (boxes ?? [field]).some(hasFocus));
-  const name = `${refs.byElement.get(element)?.meaning.name} ${field.getAttribute('autocomplete')}`;
+  // Pages put `new-password` on any field to keep autofill out of it.
+  const name = `${refs.byElement.get(element)?.meaning.name} ${field.getAttribute('autocomplete')?.replace('new-password', '')}`;
   const hasSelection = inserts && (kind === 'editor' ? !!copiedText(field) || !getSelection()?.isCollapsed : input.selectionStart !== input.selectionEnd);
   return { kind: boxes ? 'boxes' : kind, before: inserts ? typing.before : null, hasSelection, isPassword: isMasked(field) || (field instanceof HTMLInputElement && /password/i.test(name)), isEmpty: !typing.before && kind === 'input', isCalm: wasCalm };
 }

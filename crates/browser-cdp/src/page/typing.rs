@@ -176,15 +176,22 @@ impl Page<'_> {
         self.send_key(&Chord::named("Shift")).await
     }
 
-    /// Keys for all that arrives as typed. An editor would indent after Enter and close a bracket,
-    /// and Tab would leave a plain field, so those are pasted.
+    /// Keys for all that arrives as typed. An editor would close a bracket, and indent after Enter
+    /// or a line's first letter, and Tab would leave a plain field. So those are pasted.
     async fn send_words(&mut self, document: &Arc<Document>, kind: Kind, text: &str) -> Step<()> {
-        let is_safe = |c: &char| c.is_alphanumeric() || (kind == Kind::Input && *c != '\t');
-        let characters: Vec<_> = text.chars().collect();
-        for run in characters.chunk_by(|a, b| is_safe(a) == is_safe(b)) {
-            match is_safe(&run[0]) {
-                true => self.send_keys(&String::from_iter(run)).await?,
-                false => self.call(document, "pasteText", String::from_iter(run)).await?,
+        let mut is_indent = true;
+        let with_way = |c: char| {
+            let is_key =
+                if kind == Kind::Input { c != '\t' } else { c.is_alphanumeric() && !is_indent };
+            is_indent = c == '\n' || (is_indent && c.is_whitespace());
+            (c, is_key)
+        };
+        let characters: Vec<_> = text.chars().map(with_way).collect();
+        for run in characters.chunk_by(|a, b| a.1 == b.1) {
+            let part: String = run.iter().map(|(c, _)| c).collect();
+            match run[0].1 {
+                true => self.send_keys(&part).await?,
+                false => self.call(document, "pasteText", part).await?,
             }
         }
         Ok(())

@@ -76,7 +76,15 @@ fn agent_browser_refuses_what_it_would_get_wrong() {
     visit.eval("o.textContent = 'Bob $9000'");
     visit.refuses(&["click", &pay], 3, "Bob $9000");
     visit.refuses(&["type", &link, "x"], 1, "not editable");
-    for args in [&["click", &link][..], &["select", &list, "b"], &["hover", &list], &["tabs"]] {
+    for args in [
+        &["click", &link][..],
+        &["select", &list, "b"],
+        &["hover", &list],
+        &["tabs"],
+        &["click", "text=Pay"],
+        &["click", &pay, "--double"],
+        &["read"],
+    ] {
         visit.refuses(args, 2, "the default driver can");
     }
     assert_eq!(visit.eval("window.hit"), "undefined");

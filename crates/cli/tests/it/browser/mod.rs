@@ -3,17 +3,23 @@
 mod actions;
 mod appearance;
 mod cloud;
+mod content;
 mod dialogs;
 mod drivers;
 mod faults;
 mod fields;
+mod forms;
+mod gestures;
 mod guards;
 mod input;
+mod logins;
 mod models;
 mod navigation;
 mod reading;
 mod refs;
+mod requests;
 mod sessions;
+mod targets;
 
 use hermes_testkit::{Home, HttpServer, Run, ref_in, site};
 

@@ -1,0 +1,65 @@
+//! `read`, parts of a snapshot, and pictures of a part.
+
+use super::{Visit, home};
+
+#[test]
+fn content_comes_bare_in_each_format() {
+    let page = "<nav>Menu</nav><article><h1>Tea</h1><p>Steep <a href=/x>gently</a>,<br>for $1<sup>50</sup>.<p hidden>No</p>\
+         <ol><li>Boil<li><p>Pour</ol><pre>if x:\n    sip()</pre><iframe src=OTHER_SITE/inner></iframe></article>\
+         <textarea aria-label=Note> a\n\nb</textarea><input type=password aria-label=Key value=x><label><input type=checkbox checked> Milk</label>";
+    let visit = Visit::with(home(), &[("/", page), ("/inner", "<p>Framed")]);
+    let commands: &[&[&str]] = &[
+        &["read", "css=article"],
+        &["read", "css=ol", "--format", "json"],
+        &["read", "css=h1", "--format", "html"],
+        &["read", "css=h1", "--format", "csv"],
+        &["read", "label=Milk"],
+        &["read", "label=Key"],
+    ];
+    insta::assert_snapshot!(visit.show(commands), @"");
+    assert_eq!(visit.run(&["read", "label=Note"]).ok(), " a\n\nb");
+    assert!(visit.run(&["read"]).ok().starts_with("Menu\nTea\n"));
+}
+
+#[test]
+fn a_table_has_every_cell_under_its_header() {
+    let token = format!("ghp_{}", "aB3dE5gH7".repeat(4));
+    let visit = Visit::to(&format!(
+        "<table id=t><thead><tr><th rowspan=2>Region<th colspan=2>Sales<th rowspan=2><th rowspan=2>Region <button aria-label=Sort></button>\
+         <tr><th>Old<th>New</thead><tr><td rowspan=2>West<td>007<td>-5<td><input type=checkbox checked><td>=1+2\
+         <tr><td colspan=2>a, \"b\"<br>c<td><img alt=Yes width=9 height=9><td>{token}</table>\
+         <table id=big aria-rowcount=90><tr><th>Id<tr><td>1</table>"
+    ));
+    let commands: &[&[&str]] = &[
+        &["read", "css=#t", "--format", "json"],
+        &["read", "css=#t", "--format", "csv"],
+        &["read", "css=#big", "--format", "json"],
+        &["read", "css=#big", "--format", "json", "--force"],
+        &["read", "css=body", "--format", "json", "--force"],
+    ];
+    insta::assert_snapshot!(visit.show(commands), @"");
+}
+
+#[test]
+fn a_snapshot_of_a_part_has_addresses_and_boxes() {
+    let visit = Visit::to(
+        "<p>Outside</p><div id=part><p>See <a href='/a(1)?q=@e9'>this</a>.</p>\
+         <button style='position:fixed;left:10px;top:200px;width:80px;height:30px'>Go</button>\
+         <x-tool role=button aria-label=Run style='display:block;cursor:pointer'><template shadowrootmode=open><button aria-label=Run></button></template></x-tool></div>",
+    );
+    insta::assert_snapshot!(visit.show(&[&["snapshot", "--in", "css=#part", "--urls"]]), @"");
+    visit.says(&["snapshot", "--boxes"], "[box=10,200,80,30]");
+
+    visit.run(&["screenshot", "go.png", "--in", "text=Go"]).ok();
+    let png = std::fs::read(visit.home.path().join("go.png")).unwrap();
+    assert_eq!(png[16..24], [0, 0, 0, 80, 0, 0, 0, 30]);
+    visit.run(&["pdf", "page.pdf"]).ok();
+    assert!(std::fs::read(visit.home.path().join("page.pdf")).unwrap().starts_with(b"%PDF"));
+}
+
+#[test]
+fn all_the_tools_definitions_stay_small() {
+    let listed = home().run(&["tools", "list", "--format", "openai"]).json();
+    let size = listed.to_string().chars().count();
+    assert!(listed.as_array().unwrap().len() == 22 && size < 12_000, "{size} characters");
+}

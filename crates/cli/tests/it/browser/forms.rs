@@ -1,0 +1,68 @@
+//! `fill`, and the ways of `type`.
+
+use super::{Visit, home};
+
+#[test]
+fn a_whole_form_is_filled_and_enter_still_sends_it() {
+    let form = "<form action=/sent><label>Name <input name=name></label><label>Land <select name=land><option>Peru<option value=NO>Norway</select></label>\
+         <label><input type=checkbox name=milk> Milk</label><label><input type=checkbox name=sugar checked> Sugar</label>\
+         <fieldset><legend>Size</legend><label><input type=radio name=size value=s> Small</label><label><input type=radio name=size value=l> Large</label></fieldset>\
+         <label>Heat <input type=range name=heat></label><label>Day <input type=date name=day></label>\
+         <input type=hidden id=tea name=tea><div role=combobox aria-label=Tea tabindex=0 id=box onclick='list.hidden = false'>Choose</div>\
+         <div id=list hidden onclick='box.textContent = tea.value = event.target.textContent; hidden = true'><div role=option>Green</div><div role=option>Black</div></div>\
+         <p>Black</p><button>Send</button></form>";
+    let visit = Visit::with(home(), &[("/", form), ("/sent", "")]);
+    let fields = [
+        ["label=Land", "Norway"],
+        ["label=Milk", "true"],
+        ["label=Sugar", "false"],
+        ["label=Size", "Large"],
+        ["label=Heat", "80"],
+        ["label=Day", "2031-03-14"],
+        ["label=Tea", "Black"],
+        ["label=Name", "Ann"],
+    ];
+    let fill = [&["fill"], fields.as_flattened()].concat();
+    visit.says(&fill, "= \"Black\"");
+    visit.says(&fill, "no text or control has changed");
+    visit.says(
+        &["press", "Enter"],
+        "/sent?name=Ann&land=NO&milk=on&size=l&heat=80&day=2031-03-14&tea=Black",
+    );
+}
+
+#[test]
+fn a_failure_stops_the_form_and_says_what_was_set() {
+    let visit = Visit::to(
+        "<input id=city aria-label=City><select aria-label=Land onchange='city.value = ``'><option>Peru<option>Chad</select>\
+         <input type=checkbox aria-label=Stuck onclick='return false'><input id=last aria-label=Last>\
+         <input aria-label=Fussy onchange='value = `no`'>",
+    );
+    let commands: &[&[&str]] = &[
+        &["fill", "label=City", "Lima", "label=Stuck", "true", "label=Last", "x"],
+        &["fill", "label=Stuck", "yes"],
+        &["fill", "label=Fussy", "yes"],
+        &["fill", "label=City", "Lima", "label=Land", "Chad"],
+        &["fill", "label=City"],
+    ];
+    insta::assert_snapshot!(visit.show(commands), @"");
+    assert_eq!(visit.eval("last.value.length"), "0");
+}
+
+#[test]
+fn text_goes_to_the_caret_key_by_key_or_into_a_row_of_boxes() {
+    let boxes = "<input maxlength=1 oninput='nextSibling?.focus()'>".repeat(4);
+    let visit = Visit::to(&format!(
+        "<form onsubmit='window.sent = q.value; return false'><input id=q aria-label=Query value=tea onkeydown='keys++'></form>\
+         <div id=code>{boxes}</div><script>keys = 0</script>"
+    ));
+    visit.run(&["type", "label=Query", " pot", "--insert"]).ok();
+    visit.run(&["press", "Home"]).ok();
+    visit.run(&["type", "label=Query", "big ", "--insert", "--submit"]).ok();
+    assert_eq!(visit.eval("keys = 0; sent"), "big tea pot");
+    visit.run(&["type", "label=Query", &"a".repeat(120), "--keys"]).ok();
+    assert_eq!(visit.eval("keys"), "120");
+    visit.run(&["type", "css=#code :first-child", "4711"]).ok();
+    assert_eq!(visit.eval("[...code.children].map(box => box.value).join('')"), "4711");
+    visit.refuses(&["type", "label=Query", "key = [REDACTED]"], 2, "would overwrite");
+}
