@@ -16,7 +16,40 @@ fn content_comes_bare_in_each_format() {
         &["read", "label=Milk"],
         &["read", "label=Key"],
     ];
-    insta::assert_snapshot!(visit.show(commands), @"");
+    insta::assert_snapshot!(visit.show(commands), @r#"
+    $ hermes-tools browser read css=article
+    exit 0
+    --- stdout
+    Tea
+    Steep gently,
+    for $1^50.
+    1. Boil
+    2. Pour
+    if x:
+        sip()
+    Framed
+    $ hermes-tools browser read css=ol --format json
+    exit 0
+    --- stdout
+    ["Boil","Pour"]
+    $ hermes-tools browser read css=h1 --format html
+    exit 0
+    --- stdout
+    <h1>Tea</h1>
+    $ hermes-tools browser read css=h1 --format csv
+    exit 1
+    --- stderr
+    error: that is no table or list, so it has no CSV
+      hint: name one, as with css=table
+    $ hermes-tools browser read label=Milk
+    exit 0
+    --- stdout
+    true
+    $ hermes-tools browser read label=Key
+    exit 1
+    --- stderr
+    error: cannot read label=Key: it is a password field
+    "#);
     assert_eq!(visit.run(&["read", "label=Note"]).ok(), " a\n\nb");
     assert!(visit.run(&["read"]).ok().starts_with("Menu\nTea\n"));
 }
@@ -37,7 +70,33 @@ fn a_table_has_every_cell_under_its_header() {
         &["read", "css=#big", "--format", "json", "--force"],
         &["read", "css=body", "--format", "json", "--force"],
     ];
-    insta::assert_snapshot!(visit.show(commands), @"");
+    insta::assert_snapshot!(visit.show(commands), @r#"
+    $ hermes-tools browser read css=#t --format json
+    exit 0
+    --- stdout
+    [{"Region":"West","Sales Old":"007","Sales New":"-5","4":"true","Region 2":"=1+2"},{"Region":"West","Sales Old":"a, \"b\"\nc","Sales New":"","4":"Yes","Region 2":"[REDACTED]"}]
+    $ hermes-tools browser read css=#t --format csv
+    exit 0
+    --- stdout
+    Region,Sales Old,Sales New,4,Region 2
+    West,007,-5,true,'=1+2
+    West,"a, ""b""
+    c",,Yes,[REDACTED]
+    $ hermes-tools browser read css=#big --format json
+    exit 1
+    --- stderr
+    error: cannot read css=#big: only a part of its content is rendered
+      hint: scroll in it and read each part with `force` (--force, or force=true for the tool)
+    $ hermes-tools browser read css=#big --format json --force
+    exit 0
+    --- stdout
+    [{"Id":"1"}]
+    $ hermes-tools browser read css=body --format json --force
+    exit 1
+    --- stderr
+    error: cannot read css=body: it holds 2 tables
+      hint: name one of them
+    "#);
 }
 
 #[test]
@@ -47,7 +106,15 @@ fn a_snapshot_of_a_part_has_addresses_and_boxes() {
          <button style='position:fixed;left:10px;top:200px;width:80px;height:30px'>Go</button>\
          <x-tool role=button aria-label=Run style='display:block;cursor:pointer'><template shadowrootmode=open><button aria-label=Run></button></template></x-tool></div>",
     );
-    insta::assert_snapshot!(visit.show(&[&["snapshot", "--in", "css=#part", "--urls"]]), @"");
+    insta::assert_snapshot!(visit.show(&[&["snapshot", "--in", "css=#part", "--urls"]]), @r#"
+    $ hermes-tools browser snapshot --in css=#part --urls
+    exit 0
+    --- stdout
+    -- SITE/
+    See [this](@e1 url=SITE/a%281%29?q=@\e9).
+    - button "Go" @e2
+    - button "Run" @e3
+    "#);
     visit.says(&["snapshot", "--boxes"], "[box=10,200,80,30]");
 
     visit.run(&["screenshot", "go.png", "--in", "text=Go"]).ok();

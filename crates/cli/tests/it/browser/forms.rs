@@ -45,7 +45,33 @@ fn a_failure_stops_the_form_and_says_what_was_set() {
         &["fill", "label=City", "Lima", "label=Land", "Chad"],
         &["fill", "label=City"],
     ];
-    insta::assert_snapshot!(visit.show(commands), @"");
+    insta::assert_snapshot!(visit.show(commands), @r#"
+    $ hermes-tools browser fill label=City Lima label=Stuck true label=Last x
+    exit 1
+    --- stderr
+    error: cannot fill label=Stuck: the page left it at "false"
+    fields that were set: label=City
+    $ hermes-tools browser fill label=Stuck yes
+    exit 1
+    --- stderr
+    error: cannot fill label=Stuck: it takes only true or false
+    fields that were set: none
+    $ hermes-tools browser fill label=Fussy yes
+    exit 1
+    --- stderr
+    error: cannot fill label=Fussy: the page left it at "no"
+    fields that were set: none
+    $ hermes-tools browser fill label=City Lima label=Land Chad
+    exit 1
+    --- stderr
+    error: cannot fill label=City: the page changed it again later
+    fields that were set: label=Land
+      hint: fill it after the field that it depends on
+    $ hermes-tools browser fill label=City
+    exit 2
+    --- stderr
+    error: each target needs a value after it
+    "#);
     assert_eq!(visit.eval("last.value.length"), "0");
 }
 

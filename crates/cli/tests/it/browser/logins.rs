@@ -82,7 +82,33 @@ fn cookies_and_storage_move_through_a_private_file() {
     let file = visit.home.path().join("login.json");
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     let saved = std::fs::read_to_string(&file).unwrap();
-    insta::assert_snapshot!(saved.replace(&visit.site.url(""), "SITE"), @"");
+    insta::assert_snapshot!(saved.replace(&visit.site.url(""), "SITE"), @r#"
+    {
+      "cookies": [
+        {
+          "name": "who",
+          "value": "ann",
+          "domain": "127.0.0.1",
+          "path": "/",
+          "expires": -1.0,
+          "httpOnly": false,
+          "secure": false,
+          "sameSite": "Lax"
+        }
+      ],
+      "origins": [
+        {
+          "origin": "SITE",
+          "localStorage": [
+            {
+              "name": "cart",
+              "value": "tea 茶"
+            }
+          ]
+        }
+      ]
+    }
+    "#);
 
     visit.run(&["close"]).ok();
     visit.home.write("login.json", format!("\u{feff}{}", saved.replace('\n', "\r\n")));

@@ -51,7 +51,37 @@ fn no_match_or_several_is_refused_with_refs_that_work() {
         &["click", "@e1:500,5"],
         &["click", "9000,5"],
     ];
-    insta::assert_snapshot!(visit.show(commands), @"");
+    insta::assert_snapshot!(visit.show(commands), @r#"
+    $ hermes-tools browser click text=Pay
+    exit 3
+    --- stderr
+    error: 2 elements match text=Pay:
+    - button "Pay" @e1 in "Ann Pay"
+    - span "Pay" @e3 in "Bob Pay"
+      hint: use the ref of the one that you mean, or a narrower selector
+    $ hermes-tools browser click text=pa
+    exit 3
+    --- stderr
+    error: nothing visible matches text=pa; these come close:
+    - button "Pay" @e1 in "Ann Pay"
+      hint: use the ref of the one that you mean
+    $ hermes-tools browser click text=Off
+    exit 1
+    --- stderr
+    error: cannot click text=Off: it is disabled
+    $ hermes-tools browser click css=li[
+    exit 2
+    --- stderr
+    error: css=li[ is not a valid CSS selector
+    $ hermes-tools browser click @e1:500,5
+    exit 1
+    --- stderr
+    error: cannot click button @e1:500,5: it is only 39 by 21 pixels
+    $ hermes-tools browser click 9000,5
+    exit 1
+    --- stderr
+    error: cannot click 9000,5: nothing is there, in a window of 1280x633
+    "#);
     visit.run(&["click", "@e3"]).ok();
     visit.eval("who.textContent = 'Eve'");
     visit.refuses(&["click", "@e3"], 3, "Eve Pay");
