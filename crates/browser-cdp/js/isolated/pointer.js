@@ -21,7 +21,7 @@ const SHARES = [0.5, 0.25, 0.75, 0.05, 0.95];
 /** The element's box when it was aimed at, and the point. @type {{box: DOMRect, point: Point} | null} */
 let aimed = null;
 
-/** Where each element was last aimed at, from its corner. @type {WeakMap<Element, Point>} */
+/** Where something is to be dropped on an element, from its corner. @type {WeakMap<Element, Point>} */
 const offsets = new WeakMap();
 
 /**
@@ -41,7 +41,7 @@ export function aim({ alignment, purpose, ...target }) {
   const point = target.offset ? pointIn(face, target.offset, !!alignment, isHit) : findPoint(element, faces, isHit);
   const box = element.getBoundingClientRect(), changes = watch.count;
   aimed = { box, point };
-  offsets.set(element, { x: point.x - box.x, y: point.y - box.y });
+  if (purpose === 'Drop') offsets.set(element, { x: point.x - box.x, y: point.y - box.y });
   if (purpose === 'Press') arm('pointer', event => event instanceof MouseEvent && isUnchanged(target, changes) && isHit(elementAt(event.clientX, event.clientY)));
   return { point, isCalm: !alignment && isCalm(), isMoving: isMoving(element) };
 }

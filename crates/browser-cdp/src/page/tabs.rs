@@ -19,7 +19,12 @@ pub(crate) async fn open_tab(browser: &Browser) -> Result<u32, CallError> {
         target_id: String,
     }
     let created = browser.send(BROWSER, "Target.createTarget", json!({"url": "about:blank"}));
-    take_over(browser, &created.reply::<Created>().await?.target_id).await
+    let number = take_over(browser, &created.reply::<Created>().await?.target_id).await?;
+    // A tab that is sent elsewhere before its first document has answered may crash.
+    let session = browser.state().tab(number).and_then(|tab| tab.session.clone());
+    let probe = json!({"expression": "0"});
+    browser.send(&session.ok_or(CallError::Detached)?, "Runtime.evaluate", probe).done().await?;
+    Ok(number)
 }
 
 /// Makes a tab the active one, and one of ours if it was the user's.
