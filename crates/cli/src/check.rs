@@ -68,7 +68,7 @@ impl Check {
         let hint = hints::hint(error)
             .unwrap_or_else(|| "run `hermes-tools -v mcp list` for the server's log".into());
         let row = Self::new(name, Status::Problem, error.to_string());
-        Self { code: Some(error.kind().code()), hint: Some(hint.into()), ..row }
+        Self { code: Some(error.kind().code()), hint: Some(hint), ..row }
     }
 
     /// A row for each warning about the settings of `name`.
