@@ -10,7 +10,7 @@ use crate::text::{MAX_INPUT, into_text};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct ArgumentWords {
-    /// key=value, key:=JSON or key@=FILE
+    /// key=value, key:=JSON, key@=FILE for its text, or key:@=FILE for its JSON
     #[arg(value_name = "ARG")]
     words: Vec<String>,
     /// All arguments as one JSON object; - reads it from stdin
@@ -56,6 +56,14 @@ impl ArgumentWords {
                     })?;
                     exact.insert(key.to_owned(), value);
                 }
+                Form::JsonFile(path) => {
+                    let value =
+                        serde_json::from_str(&read_file(app, path).await?).map_err(|error| {
+                            usage(format!("'{path}' is not JSON: {error}"))
+                                .with_hint(format!("for its text, write {key}@={path}"))
+                        })?;
+                    exact.insert(key.to_owned(), value);
+                }
                 Form::File(path) => {
                     drop(exact.insert(key.to_owned(), read_file(app, path).await?.into()))
                 }
@@ -88,6 +96,7 @@ enum Form<'a> {
     Text(&'a str),
     Json(&'a str),
     File(&'a str),
+    JsonFile(&'a str),
 }
 
 impl<'a> Form<'a> {
@@ -95,6 +104,7 @@ impl<'a> Form<'a> {
         let (key, value) = word.split_once('=')?;
         let (key, form) = match (key.strip_suffix(':'), key.strip_suffix('@')) {
             (Some(key), _) => (key, Self::Json(value)),
+            (_, Some(key)) if let Some(key) = key.strip_suffix(':') => (key, Self::JsonFile(value)),
             (_, Some(key)) => (key, Self::File(value)),
             _ => (key, Self::Text(value)),
         };
@@ -140,7 +150,7 @@ mod tests {
 
         #[test]
         fn only_the_first_equals_sign_decides(key in "[a-z_.]{1,8}", value in "[@:=/ a-z{\"]{0,12}") {
-            for (sign, form) in [("=", Form::Text(&value)), (":=", Form::Json(&value)), ("@=", Form::File(&value))] {
+            for (sign, form) in [("=", Form::Text(&value)), (":=", Form::Json(&value)), ("@=", Form::File(&value)), (":@=", Form::JsonFile(&value))] {
                 let word = format!("{key}{sign}{value}");
                 prop_assert_eq!(Form::split(&word), Some((key.as_str(), form)));
             }

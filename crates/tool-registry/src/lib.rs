@@ -29,5 +29,5 @@ pub use json::{JsonSlice, JsonText};
 pub use names::{closest_name, hashed_name, portable_name};
 pub use output::ToolOutput;
 pub use registry::{Changes, Registry};
-pub use schema::{Dialect, Schema};
+pub use schema::{Dialect, Parameter, Schema};
 pub use tool::{Arguments, Tool, ToolSpec};

@@ -337,8 +337,7 @@ pub(super) enum Verb {
 
 #[derive(Debug, clap::Args, Serialize)]
 pub(super) struct Target {
-    /// A ref from a snapshot such as @e4, text=TEXT, label=TEXT, role=ROLE:NAME, css=SELECTOR, or a
-    /// point X,Y or @e4:X,Y
+    /// A ref such as @e4, text=TEXT, label=TEXT, role=ROLE:NAME, css=SELECTOR, X,Y or @e4:X,Y
     #[serde(rename = "ref")]
     target: String,
     /// Act on the element even if its text has changed; replace a value marked as partial

@@ -89,6 +89,24 @@ pub(super) async fn run(app: &App, jobs: usize, check: bool, options: &Options) 
     app.unless_cancelled(async { Exit::failed_if(failed > 0) }).await
 }
 
+/// Brings a model vendor's tool call into our own form.
+fn unwrap_tool_call(fields: &mut Arguments) {
+    // OpenAI's chat completions.
+    if let Some(Value::Object(function)) = fields.remove("function") {
+        fields.extend(function);
+    }
+    let (ours, theirs) = match fields.get("type").and_then(Value::as_str) {
+        // OpenAI's responses, whose answers go by this id.
+        Some("function_call") => ("id", "call_id"),
+        // Anthropic.
+        Some("tool_use") => ("arguments", "input"),
+        _ => return,
+    };
+    if let Some(value) = fields.remove(theirs) {
+        fields.insert(ours.into(), value);
+    }
+}
+
 /// The line's id, which is null if it has none, and its call.
 fn parse(line: Vec<u8>, number: usize) -> (Value, Result<Job, ToolError>) {
     let refuse = |problem: &str| {
@@ -103,6 +121,7 @@ fn parse(line: Vec<u8>, number: usize) -> (Value, Result<Job, ToolError>) {
         Ok(_) => return (Value::Null, Err(refuse("it is not an object"))),
         Err(problem) => return (Value::Null, Err(refuse(&problem))),
     };
+    unwrap_tool_call(&mut fields);
     let mut take = |key: &str| fields.remove(key).unwrap_or_default();
     let (id, name, session) = (take("id"), take("name"), take("session"));
     // Models write the arguments as a string of JSON.
@@ -139,6 +158,19 @@ fn parse(line: Vec<u8>, number: usize) -> (Value, Result<Job, ToolError>) {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn each_vendors_tool_call_is_read() {
+        for line in [
+            r#"{"id": "c1", "type": "function", "function": {"name": "add", "arguments": "{\"a\": 1}"}}"#,
+            r#"{"id": "fc", "type": "function_call", "call_id": "c1", "name": "add", "arguments": "{\"a\": 1}"}"#,
+            r#"{"id": "c1", "type": "tool_use", "name": "add", "input": {"a": 1}}"#,
+        ] {
+            let (id, job) = super::parse(line.into(), 1);
+            let job = job.unwrap();
+            assert_eq!((id, &*job.name, &job.arguments["a"]), ("c1".into(), "add", &1.into()));
+        }
+    }
+
     #[test]
     fn a_session_is_a_name_or_a_number() {
         let session = |value: &str| {

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use hermes_tool_registry::{Dialect, Entry, ErrorKind, ToolError};
+use hermes_tool_registry::{Dialect, Entry, ErrorKind, Parameter, ToolError};
 use serde_json::{Value, json};
 
 use crate::app::App;
 use crate::hints;
-use crate::output::{Exit, Outcome, summary, table, text_of};
+use crate::output::{Exit, Outcome, summary, table};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Listing {
@@ -122,10 +122,15 @@ pub(super) async fn show(app: &App, name: &str) -> Outcome {
         );
     }
     let schema = entry.spec().parameters();
-    let parameters = schema.parameters().into_iter().map(|(name, schema)| {
-        let default =
-            schema.get("default").map(|value| format!(" (default {value})")).unwrap_or_default();
-        [format!("  {name}"), text_of(&schema["description"]) + &default]
+    let parameters = schema.outline().into_iter().map(|parameter| {
+        let Parameter { path, kind, is_required, description, default, .. } = parameter;
+        let default = default.map(|value| format!(" (default {value})")).unwrap_or_default();
+        // The signature has the types of the outermost ones.
+        let name = match path.contains('.') {
+            true => format!("  {path}{}: {kind}", if is_required { "" } else { "?" }),
+            false => format!("  {path}"),
+        };
+        [name, description + &default]
     });
     let text = format!(
         "{}\n{heading}\n\n{}\n\n{}",

@@ -64,7 +64,7 @@ impl Schema {
     }
 
     fn problems(&self, value: JsonSlice<'_>) -> Vec<Problem> {
-        let Some(validator) = self.validator.get_or_init(|| compile(&self.root)) else {
+        let Some(validator) = self.validator.get_or_init(|| build(&self.root).ok()) else {
             return Vec::new();
         };
         let document = Document::new(value);
@@ -97,13 +97,12 @@ impl Schema {
     }
 }
 
-fn compile(schema: &Value) -> Option<Validator<Text>> {
+pub(super) fn build(schema: &Value) -> Result<Validator<Text>, ValidationError<'static>> {
     // The default engine backtracks, which a server's pattern could turn into a hang.
     let options = jsonschema::options_for::<Text>().should_validate_formats(false);
     options
         .with_pattern_options(PatternOptions::fancy_regex().backtrack_limit(100_000))
         .build(schema)
-        .ok()
 }
 
 fn describe(error: &ValidationError<'_>) -> String {

@@ -9,6 +9,8 @@ mod gemini;
 #[cfg(feature = "check")]
 mod instance;
 #[cfg(feature = "check")]
+mod lint;
+#[cfg(feature = "check")]
 mod plain;
 mod shape;
 mod signature;
@@ -19,6 +21,7 @@ use serde_json::{Value, json};
 
 pub use dialect::Dialect;
 use shape::Shape;
+pub use signature::Parameter;
 
 /// The JSON Schema of a tool's arguments. Any value is accepted: what cannot be understood allows
 /// everything. A `$ref` to another document is never fetched. Cheap to clone.

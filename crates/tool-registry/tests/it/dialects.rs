@@ -179,3 +179,21 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_outline_enters_objects_and_lists_and_ends_on_recursion() {
+    let node = json!({"type": "object", "required": ["name"], "properties": {
+        "name": {"type": "string"}, "parts": {"type": "array", "items": {"$ref": "#/$defs/node"}},
+    }});
+    let schema = json!({"type": "object", "properties": {"tree": {"$ref": "#/$defs/node"}}, "$defs": {"node": node}});
+    let outline = hermes_tool_registry::Schema::new(schema).outline();
+    let lines: Vec<_> = outline.iter().map(|own| (own.path.as_str(), own.is_required)).collect();
+    let expected = [
+        ("tree", false),
+        ("tree.name", true),
+        ("tree.parts", false),
+        ("tree.parts[].name", true),
+        ("tree.parts[].parts", false),
+    ];
+    assert_eq!(lines, expected);
+}

@@ -147,6 +147,10 @@ fn search_ranks_names_above_descriptions_above_parameters() {
     };
     assert_eq!(found("Files"), ["read_file", "cat", "attach"]);
     assert_eq!(found("天气"), ["w"]);
+    assert_eq!(found("how do I go about printing"), ["cat"]);
+    assert_eq!(found("total"), ["sum", "attach"]);
+    assert_eq!(found("att"), ["attach"]);
+    assert_eq!(found("the"), [""; 0]);
 }
 
 #[cfg(feature = "blocking")]
