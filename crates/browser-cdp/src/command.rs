@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+#[cfg(doc)]
+use crate::Data;
 use crate::options::{Click, Distance, Extraction, Reading, TabChange, Typing};
 use crate::{Chord, SiteSecret, StorageState, Target, UrlPolicy};
 

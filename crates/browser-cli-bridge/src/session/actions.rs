@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use hermes_browser_cdp::{Click, Command, Data, DialogAnswer, Distance, Outcome, Reply, Typing};
 
-use super::Session;
+use super::handle::Session;
 use crate::error::{Error, ErrorKind, Result};
 use crate::outcome::Typed;
 

@@ -6,7 +6,7 @@ use hermes_browser_cdp::{Command, ConsoleLog, Data, Exchange, Extraction, Image,
 use hermes_browser_snapshot::{Content, Printer};
 use serde_json::Value;
 
-use super::Session;
+use super::handle::Session;
 use crate::call::{Call, Start, unexpected};
 use crate::error::{Error, Result};
 use crate::outcome::{Evaluated, RequestLog, Screenshot, View};

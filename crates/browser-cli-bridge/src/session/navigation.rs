@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use hermes_browser_cdp::{Command, Data, Outcome, Reply, StorageState, Tab, TabChange, parse_url};
 
-use super::Session;
+use super::handle::Session;
 use crate::call::{Call, Start, unexpected};
 use crate::error::{Error, ErrorKind, Result};
 

@@ -5,7 +5,7 @@ use std::io::BufReader;
 
 use hermes_chat_model::{ChatModel, Message, Part};
 
-use super::Session;
+use super::handle::Session;
 use crate::error::Result;
 use crate::model::Failure;
 use crate::{Error, Screenshot, ScreenshotOptions};

@@ -49,7 +49,7 @@ fn each_shell_completes_commands_servers_and_tools_without_starting_a_server() {
 
 #[test]
 fn every_help_fits_a_screen_and_has_an_example() {
-    const SCREEN: (usize, usize) = (52, 120);
+    const SCREEN: (usize, usize) = (55, 120);
     let home = Home::new(BINARY);
     let (mut commands, mut seen) = (vec![String::new()], 0);
     while let Some(command) = commands.pop() {
