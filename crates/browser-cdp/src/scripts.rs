@@ -6,8 +6,11 @@ use std::sync::LazyLock;
 pub(crate) const WORLD: &str = "hermes";
 
 /// For the page's own world.
-pub(crate) const MAIN: &str =
-    concat!(include_str!("../js/main/timers.js"), include_str!("../js/main/editors.js"));
+pub(crate) const MAIN: &str = concat!(
+    include_str!("../js/main/timers.js"),
+    include_str!("../js/main/editors.js"),
+    include_str!("../js/main/roots.js")
+);
 
 macro_rules! modules {
     ($($name:literal)*) => { [$(include_str!(concat!("../js/isolated/", $name, ".js"))),*] };
@@ -17,7 +20,7 @@ macro_rules! modules {
 pub(crate) static ISOLATED: LazyLock<String> = LazyLock::new(|| {
     let modules = modules!(
         "dom" "item" "refusal" "roles" "text" "partial" "editors" "states" "icons" "names" "tables"
-        "visibility" "changes" "walk" "describe" "refs" "read" "target" "guard" "activity" "pointer"
+        "visibility" "sheets" "changes" "walk" "describe" "refs" "read" "target" "guard" "activity" "pointer"
         "fields" "typing" "forms" "scroll" "pictures" "discovery" "plain" "locate" "extract" "fill"
         "storage" "api"
     );

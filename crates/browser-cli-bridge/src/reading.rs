@@ -85,7 +85,8 @@ impl Call<'_> {
 
     pub(crate) async fn find(&mut self, text: &str) -> Result<View> {
         require_text(text)?;
-        let (tree, outcome) = self.read(Reading::default()).await?;
+        let (tree, mut outcome) = self.read(Reading::default()).await?;
+        outcome.notes.extend(unsearched(&tree));
         let found = tree.find(self.printer(), text);
         let if_empty = format!("-- no line holds {}", quote(&self.printer().redact(text)));
         let mut view = paged(&tree, &found.lines, (DEFAULT_BUDGET, 1), &if_empty, outcome)?;
@@ -117,6 +118,13 @@ fn paged(
     let text = if lines.is_empty() { if_empty.into() } else { texts.swap_remove(page - 1) };
     let element_count = tree.references().count();
     Ok(View { text, element_count, page, pages, matches: None, is_summary: false, outcome })
+}
+
+/// What a search must say if there is more to the page than it has seen.
+pub(crate) fn unsearched(tree: &Tree) -> Option<String> {
+    let part = tree.elements().find(|element| element.is("partial"))?;
+    let reference = part.reference.map(|number| format!(" @e{number}")).unwrap_or_default();
+    Some(format!("only the rendered part of the {}{reference} was searched", part.role))
 }
 
 pub(crate) fn require_text(text: &str) -> Result<()> {

@@ -9,7 +9,7 @@ use wildmatch::WildMatchPattern;
 
 use crate::call::Call;
 use crate::error::{Error, ErrorKind, Result};
-use crate::reading::require_text;
+use crate::reading::{require_text, unsearched};
 
 /// What to wait for.
 #[derive(Debug, Clone)]
@@ -59,8 +59,9 @@ impl Call<'_> {
                 require_text(text)?;
                 let mut reading = Reading::default();
                 reading.is_unseen = true;
-                let (tree, outcome) = self.read(reading).await?;
+                let (tree, mut outcome) = self.read(reading).await?;
                 let is_shown = tree.find(self.printer(), text).count > 0;
+                outcome.notes.extend(unsearched(&tree).filter(|_| !is_shown));
                 return Ok((is_shown == matches!(condition, Condition::Text(_)), outcome));
             }
             Condition::Url(pattern) => {

@@ -90,6 +90,9 @@ impl Changes {
         let live: HashSet<_> = added.iter().flat_map(|line| refs_in(line)).collect();
         let bare = |line: &str| keep_refs(line, |_| false);
         let still_shown: HashSet<_> = added.iter().map(|line| bare(line)).collect();
+        // A line that only has new refs must not push out one with news.
+        let was_shown: HashSet<_> = removed.iter().map(|line| bare(line)).collect();
+        added.sort_by_cached_key(|line| was_shown.contains(&bare(line)));
         removed.retain(|line| {
             let is_same_control =
                 line.starts_with("- ") && refs_in(line).any(|r| live.contains(&r));

@@ -3,7 +3,7 @@
 import { activity, isCalm, listenToActivity } from './activity.js';
 import { markStale, observe, watch } from './changes.js';
 import { frameElements } from './describe.js';
-import { adoptClosedRoots, adoptListeners, countClosedRoots, forgetListeners, searchScope } from './discovery.js';
+import { adoptClosedRoots, adoptListeners, countClosedRoots, forgetListeners, isWithoutNewRoots, searchScope } from './discovery.js';
 import { extract, extractSelection } from './extract.js';
 import { filledValue, findChoices, forgetFillings, leaveField, planFill } from './fill.js';
 import { beforeKey, checkFileInput, chooseOptions, findFileInput, findOptions, keepsOptions, setFiles } from './forms.js';
@@ -82,7 +82,7 @@ listenToActivity();
 observe(document);
 Object.assign(globalThis, {
   hermes: {
-    call, adoptClosedRoots, adoptListeners, countClosedRoots, forgetListeners, searchScope,
+    call, adoptClosedRoots, adoptListeners, countClosedRoots, forgetListeners, isWithoutNewRoots, searchScope,
     frameElement: (/** @type {number} */ number) => frameElements[number],
     subject: () => page.subject,
     setSubject: (/** @type {Element} */ element) => { page.subject = element; },

@@ -44,7 +44,8 @@ export const frameElements = [];
 export function describe(found, context, pass) {
   const { element, children, isBlock, isVisible } = found;
   const isFocusable = isVisible && !found.role && !context.inControl && !found.holdsControls && /^\d/.test(element.getAttribute('tabindex') ?? '');
-  const isClickable = found.isClickable && !onlyPassesClicksOn(found);
+  const isClickable = found.isClickable && !onlyPassesClicksOn(found) && !(context.inControl && isEmptySlot(found));
+  if (found.holdsControls && NAMED_BY_CONTENT.has(found.role)) absorbSoleContent(children);
   const role = found.role || (isClickable ? clickableRole(found) : isFocusable ? 'focusable' : '');
   const item = new Item(element, role || (isBlock ? 'block' : ''), children);
   item.isAriaHidden = found.isAriaHidden;
@@ -58,6 +59,7 @@ export function describe(found, context, pass) {
     if (!role) item.role = 'group';
   }
   if (item.isLabel && found.holdsControls) muteLabel(item);
+  if (item.isAriaHidden && element.nextElementSibling && isEditingHost(element.nextElementSibling)) shortenGutter(item);
   if (found.holdsControls && repeatsInnerControl(item)) return null;
   if (ONLY_IF_NAMED.has(role) && !item.name && !item.isControl && !item.states.length && !(SUBLISTS.has(role) && context.inControl)) {
     item.role = isBlock ? 'block' : '';
@@ -78,6 +80,33 @@ function onlyPassesClicksOn({ element, role, children, holdsControls }) {
   const hasOwnText = (/** @type {Child[]} */ all) => all.some(/** @returns {boolean} */ child =>
     typeof child === 'string' ? !isBlank(child) : !child.isControl && !child.isLabel && (!!child.name || hasOwnText(child.children)));
   return !hasOwnText(children);
+}
+
+/**
+ * An editor's line numbers would take a line each.
+ * @param {Item} gutter
+ */
+function shortenGutter(gutter) {
+  const text = shownText(gutter.children), numbers = text.match(/\d+/g) ?? [];
+  if (numbers.length > 2 && !/\p{L}/u.test(text)) gutter.children = [`${numbers[0]}–${numbers.at(-1)}`];
+}
+
+/** @param {Found} found */
+function isEmptySlot({ element, children }) {
+  const { width, height } = element.getBoundingClientRect();
+  return !children.length && !(width && height) && ![...element.children].some(child => child.getBoundingClientRect().width);
+}
+
+/**
+ * What listens for clicks, and is all that a control holds, is that control.
+ * @param {Child[]} children
+ */
+function absorbSoleContent(children) {
+  const inner = outermost(children, part => part.isControl);
+  if (inner.length !== 1 || inner[0].role !== 'clickable' || withoutMarks(shownText(children)) !== withoutMarks(shownText(inner))) return;
+  if (!isBlank(shownText(inner)) || children.filter(child => typeof child !== 'string' && !outermost([child], part => part === inner[0]).length).length === 0) {
+    Object.assign(inner[0], { role: '', label: inner[0].name, name: '', states: [], isControl: false, hasRef: false });
+  }
 }
 
 /**

@@ -20,6 +20,11 @@ export function searchScope(isWhole) {
   return lineage(added[0] ?? null).find(outer => added.every(element => encloses(outer, element))) ?? null;
 }
 
+/** Whether the document has been parsed, and no script has made a closed root. */
+export function isWithoutNewRoots() {
+  return document.readyState !== 'loading' && !dispatchEvent(new Event('hermes-roots-asked', { cancelable: true }));
+}
+
 /** @param {number[]} ids */
 export function forgetListeners(ids) {
   for (const id of ids) {

@@ -24,7 +24,7 @@ export function surfaceOf(field) {
 /** @param {Element} field */
 function isUnseenField(field) {
   if ('editContext' in field && field.editContext) return true;
-  if (!(field instanceof HTMLTextAreaElement) || field.getAttribute('aria-hidden') === 'true' || !field.checkVisibility({ visibilityProperty: true })) return false;
+  if (!(field instanceof HTMLTextAreaElement) || field.matches('[aria-hidden=true], [role=searchbox], [role=combobox]') || !field.checkVisibility({ visibilityProperty: true })) return false;
   const box = field.getBoundingClientRect();
   return box.width <= 10 || box.height <= 4 || field.parentElement?.clientHeight === 0 || getComputedStyle(field).opacity === '0';
 }

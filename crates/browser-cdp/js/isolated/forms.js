@@ -16,7 +16,7 @@ let chosen = [];
  * @param {Target & {wanted: string[]}} request
  */
 export function findOptions({ wanted, ...target }) {
-  const element = resolve(target);
+  const element = resolve(target, target.checks === 'Name');
   const list = wanted.length ? element : element.closest('select');
   if (!(list instanceof HTMLSelectElement) || !list.options.length) {
     throw unfit('it is not a <select> with options', 'for a list that the page draws itself, click it, then click the option');

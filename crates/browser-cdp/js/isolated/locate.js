@@ -139,7 +139,10 @@ function withLabel(wanted, { root, seen }, mayBeHidden) {
   const named = (/** @type {Item[]} */ some) => some.filter(item => isWanted(item.name)).map(item => item.element);
   const labelled = () => [...seen].filter(([element, item]) => element.localName === 'label' && isWanted(wordsOf(item))).flatMap(([label]) => {
     const { control } = /** @type {HTMLLabelElement} */ (label);
-    if (control && (mayBeHidden || currentEntry(control))) return [control];
+    if (control && (currentEntry(control) || (mayBeHidden && control.matches('select, [type=file]')))) return [control];
+    // A widget that stands in for a hidden field comes right after it.
+    const next = control?.nextElementSibling, standIn = next && fields.find(field => encloses(next, field.element));
+    if (standIn && !standIn.element.closest('label')) return [standIn.element];
     const holder = lineage(label, 4).find(outer => fields.some(field => encloses(outer, field.element)));
     const inner = fields.filter(field => holder && encloses(holder, field.element));
     const hasOtherLabel = [...holder?.querySelectorAll('label') ?? []].some(other => other !== label && other.control?.getAttribute('type') !== 'radio');

@@ -41,14 +41,40 @@ function spanOf(cell, name) {
   return span === 0 && name === 'rowspan' ? Infinity : span > 1 ? span : 1;
 }
 
+/** @param {Item} cell */
+function indexOf(cell) {
+  return Number(cell.element.getAttribute('aria-colindex'));
+}
+
+/**
+ * A grid with pinned columns has each row in several parts, which share its index. It also keeps rows
+ * and cells in any order. Their indices then say where each stands.
+ * @param {Item} table
+ * @param {Item[]} parts
+ */
+function joinPinnedRows(table, parts) {
+  const numberOf = (/** @type {Item} */ row) => Number(row.element.getAttribute('aria-rowindex'));
+  const cellsOf = (/** @type {Item} */ row) => /** @type {Item[]} */ (row.children).filter(cell => indexOf(cell));
+  const isInOrder = (/** @type {number[]} */ numbers) => numbers.every((number, at) => !at || number > numbers[at - 1]);
+  const indexed = parts.filter(row => cellsOf(row).length);
+  if (!indexed.length || !indexed.every(numberOf) || (isInOrder(indexed.map(numberOf)) && indexed.every(row => isInOrder(cellsOf(row).map(indexOf))))) return parts;
+  const rows = [...Map.groupBy(indexed, numberOf)].sort(([a], [b]) => a - b).map(([, same]) => {
+    const row = new Item(same[0].element, 'row', same.flatMap(cellsOf).sort((a, b) => indexOf(a) - indexOf(b)));
+    return Object.assign(row, { isBlock: true, states: same[0].states, isControl: same[0].isControl, hasRef: same[0].hasRef });
+  });
+  // Whatever else the grid holds, such as an open editor, follows the rows.
+  const rest = outermost(table.children, item => !outermost([item], inner => indexed.includes(inner)).length || indexed.includes(item)).filter(item => !parts.includes(item));
+  table.children = table.content = [...rows, ...rest];
+  return rows;
+}
+
 /**
  * Puts an empty cell wherever another one spans or none is given, so that each stands in its column.
  * @param {Item} table
  */
 export function alignColumns(table) {
-  const rows = outermost(table.children, item => item.role === 'row' || TABLES.has(item.role)).filter(row => row.role === 'row');
-  const indexOf = (/** @type {Item} */ cell) => Number(cell.element.getAttribute('aria-colindex'));
   const ownCells = (/** @type {Item} */ row) => /** @type {Item[]} */ (row.children).filter(cell => cell.element !== table.element);
+  const rows = joinPinnedRows(table, outermost(table.children, item => item.role === 'row' || TABLES.has(item.role)).filter(row => row.role === 'row'));
   const firstIndex = rows.reduce((least, row) => Math.min(least, (ownCells(row)[0] && indexOf(ownCells(row)[0])) || Infinity), Infinity);
   /** For each column, how many more rows a cell above takes up. @type {number[]} */
   let taken = [];

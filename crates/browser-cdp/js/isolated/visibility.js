@@ -18,8 +18,8 @@ export function isFadedOut(element, style) {
  * @param {CSSStyleDeclaration} style
  */
 export function isCollapsed(element, style) {
-  return style.overflow !== 'visible' && element instanceof HTMLElement && element !== document.body && element !== document.documentElement
-    && ((element.clientHeight === 0 && style.overflowY !== 'visible') || (element.clientWidth === 0 && style.overflowX !== 'visible'));
+  return style.overflowY !== 'visible' && element instanceof HTMLElement && element !== document.body && element !== document.documentElement
+    && (element.clientHeight === 0 || (element.clientWidth === 0 && style.overflowX !== 'visible'));
 }
 
 /**

@@ -7,6 +7,7 @@ import { childrenOf, encloses, isRendered, labelsOf, shadowOf } from './dom.js';
 import { surfaceOf } from './editors.js';
 import { CODE, END_RAISE, Item, LOWER, RAISE, isBlank, shownText, withoutMarks } from './item.js';
 import { CONTROLS, TABLES, isEditingHost, roleOf, setOf } from './roles.js';
+import { elementsWithGeneratedText } from './sheets.js';
 import { breakText, generatedText, textOf } from './text.js';
 import { escapes, isCollapsed, isFadedOut, isOutOfSight } from './visibility.js';
 
@@ -42,11 +43,14 @@ export class Pass {
     this.represented = new Set();
     /** If asked for, an item for every element that can be seen. @type {Map<Element, Item> | null} */
     this.seen = null;
+    /** The only elements that may have generated text, if that is known. */
+    this.generating = stale ? null : elementsWithGeneratedText();
   }
 
   /** @param {Document | ShadowRoot} root */
   enter(root) {
     observe(root);
+    if (root instanceof ShadowRoot) this.generating = null;
     for (const field of root.querySelectorAll('textarea, [role=textbox]')) {
       const surface = surfaceOf(field);
       if (!surface || this.drawn.has(surface)) continue;
@@ -60,6 +64,8 @@ export class Pass {
 export const OUTERMOST = {
   hasPointer: false, isFaded: false, isStruck: false, isRaised: false, inCode: false, isDisabled: false,
   inLabel: false, inControl: false, inInlineFlex: false, isStale: false, showsHidden: false, table: '',
+  /** That of the innermost element, since each look at a style costs time. */
+  display: '',
   collapsed: /** @type {Element | null} */ (null),
   /** The element whose name this reading is for. */
   naming: /** @type {Element | null} */ (null),
@@ -97,7 +103,7 @@ export function visit(element, out, outer, pass) {
   if (!role && tag === 'code' && isBlock && !outer.inCode) role = 'code';
   if (role === 'code' && (tag !== 'pre' && tag !== 'code' || outer.inCode)) role = '';
 
-  const context = contextWithin(element, style, role, { ...outer, isStale, inInlineFlex: display === 'inline-flex' || display === 'inline-grid' });
+  const context = contextWithin(element, style, role, { ...outer, isStale, display, inInlineFlex: display === 'inline-flex' || display === 'inline-grid' });
   const isVisible = outer.showsHidden || (style.visibility === 'visible' && !context.collapsed
     && !(context.isFaded && style.pointerEvents === 'none' && tag !== 'input' && tag !== 'select'));
   const isClickable = isVisible && !role.startsWith('frame') && !CONTROLS.has(role) && invitesClicks(element, context.hasPointer && !outer.hasPointer, outer);
@@ -196,7 +202,7 @@ function contextWithin(element, style, role, context) {
   context.isDisabled ||= element.getAttribute('aria-disabled') === 'true' || element.hasAttribute('inert');
   context.inLabel ||= element instanceof HTMLLabelElement && !!element.control;
   if (context.collapsed && escapes(element, style, context.collapsed)) context.collapsed = null;
-  if (!context.collapsed && !CONTROLS.has(role) && style.display !== 'inline' && style.display !== 'contents' && isCollapsed(element, style)) context.collapsed = element;
+  if (!context.collapsed && !CONTROLS.has(role) && context.display !== 'inline' && context.display !== 'contents' && isCollapsed(element, style)) context.collapsed = element;
   return context;
 }
 
@@ -225,11 +231,11 @@ function invitesClicks(element, hasOwnPointer, outer) {
 function readContent(element, style, role, children, showsText, context, pass) {
   const tag = element.localName;
   if (WITHOUT_CONTENT.has(tag) || tag === 'select' || /^(frame|editable|textbox|searchbox)$/.test(role) && !element.querySelector('input, textarea, [contenteditable]')) return;
-  if (isEditingHost(element) || (style.display !== 'inline' && style.contentVisibility === 'hidden')) return;
+  if (isEditingHost(element) || (context.display !== 'inline' && style.contentVisibility === 'hidden')) return;
   const root = shadowOf(element);
   if (root) pass.enter(root);
   const isClosed = element instanceof HTMLDetailsElement && !element.open;
-  const mayGenerate = showsText && element instanceof HTMLElement && (!context.inCode || !!role);
+  const mayGenerate = showsText && element instanceof HTMLElement && (!context.inCode || !!role) && (pass.generating?.has(element) ?? true);
   const before = mayGenerate && generatedText(element, '::before');
   if (before) children.push(before);
   for (const child of childrenOf(element)) {

@@ -64,6 +64,9 @@ impl Page<'_> {
     pub(super) async fn discover(&mut self, document: &Document, is_whole: bool) -> Step<()> {
         let scope = self.object(document, "searchScope", json!([{"value": is_whole}])).await?;
         let Some(scope) = scope.object_id else { return Ok(()) };
+        let is_settled =
+            self.object(document, "isWithoutNewRoots", json!([])).await?.value == Some(true.into());
+        let has_none = is_settled && self.documents.notes(document).has_no_closed_roots;
         let send =
             |method: &str, params| self.browser.send(&document.context.session, method, params);
         // Asked through an object of our world, Chromium mixes up the two worlds' objects for the
@@ -78,14 +81,21 @@ impl Page<'_> {
         let params = json!({"objectId": in_page, "depth": -1, "pierce": true});
         let listeners = send("DOMDebugger.getEventListeners", params);
         // The markup is the cheapest way to count closed roots. Finding them takes far longer.
-        let markup = send("DOM.getOuterHTML", json!({"objectId": scope, "includeShadowDOM": true}));
+        let markup = (!has_none).then(|| {
+            send("DOM.getOuterHTML", json!({"objectId": scope, "includeShadowDOM": true}))
+        });
         let listeners = self.reply::<Listeners>(listeners).await?.listeners;
-        let closed = self
-            .reply::<Markup>(markup)
-            .await?
-            .html
-            .matches(r#"<template shadowrootmode="closed""#)
-            .count();
+        let closed = match markup {
+            Some(asked) => self
+                .reply::<Markup>(asked)
+                .await?
+                .html
+                .matches(r#"<template shadowrootmode="closed""#)
+                .count(),
+            None => 0,
+        };
+        self.documents.notes(document).has_no_closed_roots =
+            has_none || (is_settled && is_whole && closed == 0);
         if closed > 0 {
             let known =
                 self.object(document, "countClosedRoots", json!([{"objectId": scope}])).await?;

@@ -68,6 +68,8 @@ pub(super) struct Notes {
     pub(super) is_shown: bool,
     /// The elements with listeners that it has been told of.
     pub(super) listening: HashSet<i64>,
+    /// Whether a search of all of it, once it was parsed, found no closed shadow root.
+    pub(super) has_no_closed_roots: bool,
     /// The protocol's id for each of its frames.
     frames: HashMap<i64, String>,
 }

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::Page;
 use super::documents::{Document, Handle};
-use super::failure::{Failure, Step, Subject, unless_left};
+use super::failure::{Failure, Refusal, Step, Subject, unless_left};
 use super::settle::Scene;
 use crate::reformatting::{is_reformatted, number};
 use crate::{Chord, Click, Data, Target, Typing};
@@ -190,7 +190,16 @@ impl Page<'_> {
             options = self.await_choices(document, reference).await?.options;
         }
         if let [option] = options[..] {
-            return self.click(Handle::found(option), &Click::default()).await.map(drop);
+            return match self.click(Handle::found(option), &Click::default()).await {
+                Err(Failure::Refused(Refusal::NotReady(cause), _)) => {
+                    self.leave_field(scene, reference).await?;
+                    Err(Failure::unfit(
+                        format!("that option cannot be chosen, since {cause}"),
+                        None,
+                    ))
+                }
+                clicked => clicked.map(drop),
+            };
         }
         // Some lists only suggest, and their field keeps any text.
         let may_keep_text =

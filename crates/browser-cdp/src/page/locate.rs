@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::documents::{Checks, Document, Handle};
 use super::failure::{Failure, Refusal, Step, Subject, unless_left};
-use super::{Page, UPLOAD};
+use super::{Page, SELECT, UPLOAD};
 use crate::{Error, ErrorKind, Locator, Point, Target};
 
 const TIME_TO_APPEAR: Duration = Duration::from_secs(3);
@@ -52,9 +52,11 @@ impl Page<'_> {
     ) -> Step<T> {
         let is_ref = matches!(target.locator, Locator::Ref(_));
         self.subject = Some(Subject { verb, target: target.clone() });
+        let may_be_hidden =
+            verb == UPLOAD || (verb == SELECT && matches!(target.locator, Locator::Label(_)));
         let mut found_at = None;
         loop {
-            let handle = self.locate(target, verb == UPLOAD).await?;
+            let handle = self.locate(target, may_be_hidden).await?;
             let start = *found_at.get_or_insert_with(Instant::now);
             match Box::pin(action(self, handle)).await {
                 Err(

@@ -40,8 +40,9 @@ use crate::{Command, Data, Error, ErrorKind, Outcome, Reply};
 /// How long a target may take to become visible, enabled and still.
 const TIME_TO_BE_READY: Duration = Duration::from_secs(2);
 
-/// The one verb whose target may be hidden, as file inputs often are.
+// The target of these two may be hidden: a file input, or a list that a widget stands in for.
 const UPLOAD: &str = "upload to";
+const SELECT: &str = "select in";
 
 struct Page<'a> {
     browser: &'a Arc<Browser>,
@@ -151,7 +152,7 @@ impl Page<'_> {
             }
             Command::Fill(fields) => self.fill(fields).await,
             Command::Select(target, options) => {
-                self.on("select in", target, async |page, at| page.select(at, options).await).await
+                self.on(SELECT, target, async |page, at| page.select(at, options).await).await
             }
             Command::Upload(target, files) => {
                 self.on(UPLOAD, target, async |page, at| page.upload(at, files).await).await

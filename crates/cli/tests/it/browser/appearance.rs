@@ -7,13 +7,14 @@ use super::{Visit, home};
 #[test]
 fn values_states_and_styling_are_exact() {
     let visit = Visit::to(
-        "<label>Price <input type=number step=any value=19.99></label><label>Account <input type=number value=123456789></label>\
+        "<style>.euro::before { content: '€' }</style><p class=euro>5</p><label>Price <input type=number step=any value=19.99></label><label>Account <input type=number value=123456789></label>\
          <p><a href=/x>$19<sup>99</sup></a>, was <s>$25</s><p><span style='margin-right:2em'>12</span><span>34</span>\
          <p><button aria-pressed=true>Bold</button><input aria-label=Mail aria-invalid=true autofocus><a href=/ aria-current=page>Home</a>\
          <div role=textbox contenteditable aria-multiline=true aria-label=Code style='white-space:pre'><div>a</div><div><br></div><div>  b</div></div>\
          <div aria-hidden=true>Seen all the same</div><p hidden>Unseen<p style='visibility:hidden'>Unseen",
     );
     insta::assert_snapshot!(visit.page(), @r#"
+    €5
     - spinbutton "Price" @e1 = "19.99"
     - spinbutton "Account" @e2 = "123456789"
     [$19^99](@e3), was ~~$25~~
@@ -100,6 +101,7 @@ fn what_is_only_partly_rendered_is_marked_and_not_replaced_unasked() {
     ));
     let page = visit.page();
     assert_eq!(page.matches("partial]").count(), 2, "{page}");
+    visit.says(&["find", "line 99"], "only the rendered part of the textbox @e1 was searched");
     let [file] = visit.refs(["File"]);
     visit.refuses(&["type", &file, "gone"], 1, "only a part");
     assert_eq!(visit.eval("e.children.length"), "9");

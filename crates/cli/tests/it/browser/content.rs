@@ -104,7 +104,7 @@ fn a_snapshot_of_a_part_has_addresses_and_boxes() {
     let visit = Visit::to(
         "<p>Outside</p><div id=part><p>See <a href='/a(1)?q=@e9'>this</a>.</p>\
          <button style='position:fixed;left:10px;top:200px;width:80px;height:30px'>Go</button>\
-         <x-tool role=button aria-label=Run style='display:block;cursor:pointer'><template shadowrootmode=open><button aria-label=Run></button></template></x-tool></div>",
+         <x-tool role=button aria-label=Run style='display:block;cursor:pointer'><template shadowrootmode=open><button aria-label=Run><i onclick=''></i><i onclick=''>▶</i></button></template></x-tool></div>",
     );
     insta::assert_snapshot!(visit.show(&[&["snapshot", "--in", "css=#part", "--urls"]]), @r#"
     $ hermes-tools browser snapshot --in css=#part --urls
@@ -129,4 +129,18 @@ fn all_the_tools_definitions_stay_small() {
     let listed = home().run(&["tools", "list", "--format", "openai"]).json();
     let size = listed.to_string().chars().count();
     assert!(listed.as_array().unwrap().len() == 22 && size < 12_000, "{size} characters");
+}
+
+#[test]
+fn a_row_in_pinned_parts_is_one_row() {
+    let row = |row, column, text| {
+        let role = if row == 1 { "columnheader" } else { "gridcell" };
+        format!(
+            "<div role=row aria-rowindex={row}><div role={role} aria-colindex={column}>{text}</div></div>"
+        )
+    };
+    let pinned = [row(1, 1, "Key"), row(3, 1, "b"), row(2, 1, "a")].concat();
+    let rest = [row(1, 2, "Price"), row(2, 2, "1"), row(3, 2, "2")].concat();
+    let visit = Visit::to(&format!("<div role=grid><div>{pinned}</div><div>{rest}</div></div>"));
+    assert_eq!(visit.run(&["read", "role=grid", "--format", "csv"]).ok(), "Key,Price\na,1\nb,2\n");
 }

@@ -92,3 +92,17 @@ fn text_goes_to_the_caret_key_by_key_or_into_a_row_of_boxes() {
     assert_eq!(visit.eval("[...code.children].map(box => box.value).join('')"), "4711");
     visit.refuses(&["type", "label=Query", "key = [REDACTED]"], 2, "would overwrite");
 }
+
+#[test]
+fn a_label_reaches_a_hidden_field_and_the_widget_that_stands_in_for_it() {
+    let visit = Visit::to(
+        "<label for=s>Tags</label><select id=s multiple hidden><option>red<option selected>green<option>blue</select>\
+         <label for=d>Day</label><input id=d style=display:none><input id=shown><input aria-label=Other>",
+    );
+    visit.run(&["select", "label=Tags", "red", "blue"]).ok();
+    visit.run(&["fill", "label=Day", "14/03"]).ok();
+    assert_eq!(
+        visit.eval("[...s.selectedOptions].map(o => o.value) + shown.value"),
+        "red,blue14/03"
+    );
+}
