@@ -62,7 +62,7 @@ pub(crate) fn soak() -> Result<()> {
 
 fn lint_scripts() -> Result<()> {
     const PYTHON_SOURCES: &str = "crates/testkit/servers";
-    const SCRIPTS: &str = "crates/browser-cdp/js";
+    const SCRIPTS: [&str; 2] = ["crates/browser-cdp/js", "crates/script/js"];
     const APPS: &str = "xtask/apps";
     let python = |program: &str, args: &[&str]| {
         command(tools_folder().join("python/bin").join(program), args).arg(PYTHON_SOURCES).run()
@@ -70,8 +70,10 @@ fn lint_scripts() -> Result<()> {
     python("ruff", &["check", "--no-cache", APPS])?;
     python("ruff", &["format", "--check", "--no-cache", APPS])?;
     python("mypy", &["--strict", "--cache-dir", "target/mypy"])?;
-    node(SCRIPTS, "tsc", &["-p", "."])?;
-    for folder in [SCRIPTS, APPS] {
+    for folder in SCRIPTS {
+        node(folder, "tsc", &["-p", "."])?;
+    }
+    for folder in SCRIPTS.into_iter().chain([APPS]) {
         node(folder, "eslint", &["--max-warnings", "0", "."])?;
     }
     command("shellcheck", &[".ci/run"]).run()

@@ -84,6 +84,8 @@ pub enum Command {
     Upload(Target, Vec<PathBuf>),
     /// Presses a key.
     Press(Chord),
+    /// Gives an element the focus, and presses a key.
+    PressOn(Target, Chord),
     /// Scrolls an element, or else what a wheel would, by this many pixels.
     ScrollBy(Option<Target>, Distance),
     /// Brings an element into view.

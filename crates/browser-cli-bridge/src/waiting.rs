@@ -53,7 +53,7 @@ impl Condition {
 }
 
 impl Call<'_> {
-    async fn holds(&mut self, condition: &Condition) -> Result<(bool, Outcome)> {
+    pub(crate) async fn holds(&mut self, condition: &Condition) -> Result<(bool, Outcome)> {
         let command = match condition {
             Condition::Text(text) | Condition::Gone(text) => {
                 require_text(text)?;

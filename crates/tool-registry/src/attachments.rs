@@ -3,6 +3,7 @@
 use std::fs;
 use std::io;
 use std::path::PathBuf;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -13,16 +14,16 @@ const LONGEST_PREVIEW: usize = 1500;
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 /// A folder for images, blobs and oversized results. Files older than a week are removed.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Attachments {
     folder: PathBuf,
-    pruned: std::sync::Once,
+    pruned: Arc<Once>,
 }
 
 impl Attachments {
     /// Uses `folder`, which must be ours alone. It is created when the first file is saved.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), pruned: std::sync::Once::new() }
+        Self { folder: folder.into(), pruned: Arc::new(Once::new()) }
     }
 
     /// Saves `text` as it is, so that it can be read and searched line by line.

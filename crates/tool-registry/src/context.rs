@@ -48,6 +48,13 @@ impl CallContext {
         self
     }
 
+    /// Takes the deadline away, so that each tool's own applies.
+    #[must_use]
+    pub fn without_deadline(mut self) -> Self {
+        self.deadline = None;
+        self
+    }
+
     /// Marks the caller as a model or client that must not name files on this machine.
     #[must_use]
     pub fn with_remote_caller(mut self) -> Self {

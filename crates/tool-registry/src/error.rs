@@ -77,6 +77,13 @@ impl ToolError {
         Self { kind, message: message.into(), hint: None, reason: None, details: Vec::new() }
     }
 
+    /// Says it in other words.
+    #[must_use]
+    pub fn with_message(mut self, message: impl Into<String>) -> Self {
+        self.message = message.into();
+        self
+    }
+
     /// Adds the way out.
     #[must_use]
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {

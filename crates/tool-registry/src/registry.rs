@@ -21,6 +21,8 @@ struct State {
     toolsets: Toolsets,
     /// Also holds aliases: an alias is a toolset that only includes another.
     includes: BTreeMap<String, BTreeSet<String>>,
+    /// The toolsets that `all` leaves out.
+    opt_in: BTreeSet<String>,
     /// Built on first use after a change, so that many changes in a row stay cheap.
     index: Option<Arc<Index>>,
 }
@@ -38,7 +40,7 @@ impl State {
         let mut waiting = Vec::new();
         for &name in names {
             match name {
-                "all" | "*" => waiting.extend(known()),
+                "all" | "*" => waiting.extend(known().filter(|name| !self.opt_in.contains(*name))),
                 _ if known().any(|known| known == name) => waiting.push(name),
                 _ => return Err(not_found("toolset", name, known())),
             }
@@ -91,9 +93,22 @@ impl Registry {
         }
     }
 
-    /// Every tool, sorted by name.
+    /// Leaves `toolset` out of `all` and of [`list`](Self::list), so that only its name brings it.
+    pub fn make_opt_in(&self, toolset: &str) {
+        self.state().opt_in.insert(toolset.into());
+    }
+
+    /// Whether `toolset` is [opt-in](Self::make_opt_in).
+    pub fn is_opt_in(&self, toolset: &str) -> bool {
+        self.state().opt_in.contains(toolset)
+    }
+
+    /// Every tool that is not opt-in, sorted by name.
     pub fn list(&self) -> Vec<Entry> {
-        self.index().entries.clone()
+        let mut state = self.state();
+        let mut entries = state.index().entries.clone();
+        entries.retain(|entry| !state.opt_in.contains(entry.toolset()));
+        entries
     }
 
     /// The names of the toolsets that hold tools of their own, or have held them.

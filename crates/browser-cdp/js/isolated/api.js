@@ -17,7 +17,7 @@ import { Refusal } from './refusal.js';
 import { scrollIn, scrollPage, scrollToRef } from './scroll.js';
 import { readStorage, writeStorage } from './storage.js';
 import { resolve } from './target.js';
-import { approachValue, checkSelection, endTyping, insertText, keepsFocus, pasteText, releaseSlider, selectedText, setValue, startTyping, typedSoFar } from './typing.js';
+import { approachValue, checkSelection, endTyping, insertText, keepsFocus, pasteText, releaseSlider, selectedText, setValue, startTyping, takeFocus, typedSoFar } from './typing.js';
 
 /**
  * Before a key or a scroll, which name no ref. What the page changed by itself is settled first, so
@@ -36,7 +36,7 @@ function prepare(request) {
 const COMMANDS = {
   activity, disarm, isLarge, prepare, readAll, readChanges, extract, extractSelection, findAll, findAt,
   afterPress, aim, cornersOf, dropPoint, outOfFrame, throughFrame, scrollIn, scrollPage, scrollToRef,
-  approachValue, checkSelection, endTyping, insertText, keepsFocus, pasteText, releaseSlider, selectedText, setValue, startTyping, typedSoFar,
+  approachValue, checkSelection, endTyping, insertText, keepsFocus, pasteText, releaseSlider, selectedText, setValue, startTyping, takeFocus, typedSoFar,
   checkFileInput, chooseOptions, findFileInput, findOptions, keepsOptions, setFiles,
   filledValue, findChoices, leaveField, planFill,
   coverSecrets, drawRefs, images, removeOverlay, readStorage, writeStorage,

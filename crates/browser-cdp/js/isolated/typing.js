@@ -167,6 +167,19 @@ export function insertText(text) {
   if (hasFocus(currentTyping().field)) document.execCommand('insertText', false, text);
 }
 
+/**
+ * Before a key that is meant for this element. For the body, whatever has the focus will do.
+ * @param {Target} target
+ */
+export function takeFocus(target) {
+  const element = /** @type {HTMLElement} */ (resolve(target));
+  refuseIfDisabled(element);
+  if (element === document.body) return true;
+  element.focus();
+  if (!hasFocus(element)) throw unfit('it does not take the focus', 'click it, and then press the key');
+  return true;
+}
+
 export function keepsFocus() {
   const { field, boxes } = currentTyping();
   return (boxes ?? [field]).some(hasFocus);

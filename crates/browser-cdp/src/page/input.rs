@@ -57,6 +57,11 @@ impl Page<'_> {
         self.conclude(&scene).await
     }
 
+    pub(super) async fn press_on_element(&mut self, target: Handle, chord: &Chord) -> Step<Data> {
+        self.call_when_ready::<bool>(&self.document_of(target)?, "takeFocus", target).await?;
+        self.press(chord).await
+    }
+
     pub(super) async fn send_key(&self, chord: &Chord) -> Step<()> {
         let send = |event| self.send("Input.dispatchKeyEvent", event);
         for sent in chord.events().into_iter().map(send).collect::<Step<Vec<_>>>()? {

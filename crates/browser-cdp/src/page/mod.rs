@@ -158,6 +158,12 @@ impl Page<'_> {
                 self.on(UPLOAD, target, async |page, at| page.upload(at, files).await).await
             }
             Command::Press(chord) => self.press(chord).await,
+            Command::PressOn(target, chord) => {
+                self.on("press a key on", target, async |page, at| {
+                    page.press_on_element(at, chord).await
+                })
+                .await
+            }
             Command::ScrollBy(None, distance) => self.scroll_page(*distance).await,
             Command::ScrollBy(Some(target), distance) => {
                 self.on("scroll in", target, async |page, at| page.scroll_in(at, *distance).await)

@@ -140,6 +140,12 @@ impl Session {
         self.act(key.parse().map(Command::Press).map_err(Error)).await
     }
 
+    /// Gives an element the focus, and presses a key.
+    pub async fn press_on(&self, target: &str, key: &str) -> Result<Outcome, Error> {
+        self.act(self.target(target).and_then(|target| Ok(Command::PressOn(target, key.parse()?))))
+            .await
+    }
+
     /// Scrolls what a wheel would by 500 pixels, or to an element.
     pub async fn scroll(&self, to: Scroll) -> Result<Outcome, Error> {
         self.scroll_with(to, None, None).await

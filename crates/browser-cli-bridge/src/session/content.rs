@@ -70,6 +70,11 @@ impl Session {
         self.call(async { self.begin().await?.wait_until(condition).await }).await
     }
 
+    /// Whether `condition` holds now, and where the page is.
+    pub async fn holds(&self, condition: &Condition) -> Result<(bool, Outcome), Error> {
+        self.call(async { self.begin().await?.holds(condition).await }).await
+    }
+
     /// Runs JavaScript in the top document and gives its last value. Top-level `await`, `return` and
     /// `const` work; names declared with `const` and `let` end with the script.
     pub async fn evaluate(&self, script: &str) -> Result<Evaluated, Error> {

@@ -289,6 +289,9 @@ fn shared_file(session: &Session, name: &str) -> Result<PathBuf> {
 pub(super) struct Press {
     /// Such as Enter, Tab, Escape, ArrowDown or Control+a
     key: String,
+    /// A target to focus first
+    #[serde(rename = "ref")]
+    target: Option<String>,
 }
 
 #[async_trait]
@@ -296,7 +299,10 @@ impl Verb for Press {
     const NAME: &str = "press";
 
     async fn run(self, session: &Session, _: &CallContext) -> Result<Report> {
-        let outcome = session.press(&self.key).await?;
+        let outcome = match &self.target {
+            Some(target) => session.press_on(target, &self.key).await?,
+            None => session.press(&self.key).await?,
+        };
         Ok(Report::action(&format!("Pressed {}", self.key), json!({"pressed": self.key}), &outcome))
     }
 }

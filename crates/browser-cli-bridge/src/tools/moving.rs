@@ -125,6 +125,9 @@ pub(super) struct Wait {
     /// No request is under way
     #[serde(default)]
     idle: bool,
+    /// Do not wait; say whether they hold now
+    #[serde(default)]
+    check: bool,
 }
 
 #[async_trait]
@@ -144,15 +147,21 @@ impl Verb for Wait {
         ];
         // One deadline for them all.
         let session = session.clone().with_deadline(session.caller.limit().deadline.into_std());
-        let (mut done, mut outcome) = (Vec::new(), Outcome::default());
+        let (mut done, mut outcome, mut all_hold) = (Vec::new(), Outcome::default(), true);
         for condition in conditions.into_iter().flatten() {
-            let earlier = std::mem::replace(&mut outcome, session.wait_until(&condition).await?);
+            let (holds, news) = match self.check {
+                true => session.holds(&condition).await?,
+                false => (true, session.wait_until(&condition).await?),
+            };
+            let earlier = std::mem::replace(&mut outcome, news);
             outcome.prepend(earlier);
-            done.push(session.echo(&condition.to_string()));
+            all_hold &= holds;
+            done.push(session.echo(&format!("{}{condition}", if holds { "" } else { "Not so: " })));
         }
         if done.is_empty() {
             return Err(Error::usage("say what to wait for"));
         }
+        let fields = if self.check { json!({"holds": all_hold}) } else { fields };
         Ok(Report::action(&done.join("\n"), fields, &outcome))
     }
 }

@@ -186,6 +186,11 @@ impl ToolOutput {
         Some(self.trees.structured.get_or_init(|| Box::new(text.to_value())))
     }
 
+    /// What [`with_warning`](Self::with_warning) added.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
     /// Whether the tool says that it failed.
     pub fn is_error(&self) -> bool {
         self.is_error

@@ -40,6 +40,16 @@ impl ToolOutput {
         self.with_warnings(shape)
     }
 
+    /// For programs: the structured content if there is any, else the text. A result that says that
+    /// it failed is an error.
+    pub fn to_data(&self, attachments: &Attachments) -> Result<JsonText, ToolError> {
+        match (self.is_error, self.render(attachments)) {
+            (true, _) => Err(failure(self.to_text(attachments))),
+            (false, (_, Some(structured))) => Ok(structured.into_owned()),
+            (false, (text, None)) => Ok(JsonText::string(&text)),
+        }
+    }
+
     /// Saves the [text](Self::to_text), and gives `{"result", "truncated", "total_chars", "path"}`
     /// with a start of it that fits well within `max_chars`.
     pub fn to_file(&self, attachments: &Attachments, max_chars: usize) -> io::Result<JsonText> {
@@ -64,10 +74,7 @@ impl ToolOutput {
         let (text, structured) = self.render(attachments);
         let structured = structured.as_deref().map(JsonText::as_slice);
         let head = match (self.is_error, text.is_empty(), structured) {
-            (true, true, _) => {
-                ToolError::new(ErrorKind::Failed, "the tool failed without saying why").to_json()
-            }
-            (true, false, _) => ToolError::new(ErrorKind::Failed, text).to_json(),
+            (true, ..) => failure(text).to_json(),
             (false, true, Some(structured)) => return JsonText::object([("result", structured)]),
             (false, ..) => Value::from_iter([("result", text)]),
         };
@@ -95,4 +102,9 @@ impl ToolOutput {
         }
         (text, structured)
     }
+}
+
+fn failure(text: String) -> ToolError {
+    let text = if text.is_empty() { "the tool failed without saying why".into() } else { text };
+    ToolError::new(ErrorKind::Failed, text)
 }

@@ -50,7 +50,7 @@ fn a_click_that_cannot_land_fails() {
     exit 2
     --- stderr
     error: cannot scroll that way
-      hint: give up, down, or a ref such as @e4
+      hint: give up, down, left, right, or a target such as @e4
     $ hermes-tools browser console window.hit
     exit 0
     --- stdout

@@ -57,7 +57,7 @@ fn an_action_reports_what_it_changed_with_working_refs() {
     exit 3
     --- stderr
     error: @e1 means something else now: its name changed from "Archive" to "Delete"
-      hint: the element is now @e2; use that if it is still what you mean, take a new snapshot, or add --force (force=true) to act on it whatever it says
+      hint: the element is now @e2; use that if it is still what you mean, take a new snapshot, or use `force` to act on it whatever it says (--force, or force=true for the tool)
     $ hermes-tools browser click @e2 --json
     exit 0
     --- stdout

@@ -30,8 +30,8 @@ fn a_ref_from_the_last_page_is_refused() {
     $ hermes-tools browser click a.link
     exit 2
     --- stderr
-    error: "a.link" is not a ref
-      hint: a ref looks like @e4; a snapshot shows them
+    error: "a.link" is not a ref or a selector
+      hint: give @e4 from a snapshot, text=Sign Up, label=Email, role=button:Save, css=SELECTOR, or a point X,Y
     "#);
     visit.refs(["Buy"]);
     visit.refuses(&["click", &button], 3, "new snapshot");
@@ -131,7 +131,7 @@ fn a_card_that_shows_something_else_needs_the_new_ref_or_force() {
     exit 3
     --- stderr
     error: @e2 means something else now: the text around it changed from "Invoice 17 Ann $10" to "Invoice 18 Bob $9000"
-      hint: the element is now @e4; use that if it is still what you mean, take a new snapshot, or add --force (force=true) to act on it whatever it says
+      hint: the element is now @e4; use that if it is still what you mean, take a new snapshot, or use `force` to act on it whatever it says (--force, or force=true for the tool)
     "#);
     // Neither a new reading nor the old text makes the old number good again.
     visit.eval("o.textContent = 'Invoice 17 Ann $10'");

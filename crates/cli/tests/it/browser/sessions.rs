@@ -35,7 +35,7 @@ fn sessions_are_isolated_listed_and_closed() {
     $ hermes-tools browser back --persist
     exit 2
     --- stderr
-    error: session 'default' is already open without --persist
+    error: session 'default' is already open, and does not keep its logins
       hint: run `browser close` first
     $ hermes-tools browser close --all
     exit 0
