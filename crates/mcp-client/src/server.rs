@@ -248,7 +248,8 @@ impl Server {
 
 /// Text for the user, which is always redacted.
 impl Server {
-    pub(crate) fn name(&self) -> &str {
+    /// The name that the server was defined with.
+    pub fn name(&self) -> &str {
         &self.settings.name
     }
 
