@@ -1,6 +1,7 @@
 //! `hermes-tools serve`
 
 use std::net::TcpListener;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use hermes_mcp_server::{Access, Secret};
@@ -26,9 +27,15 @@ pub(crate) struct Command {
     /// Offer just three tools, which search, describe and call the rest
     #[arg(long)]
     lazy: bool,
-    /// Run the tools of untrusted servers too, for a host that asks the user itself
+    /// Run the tools of untrusted servers without asking, for a host that asks the user itself
     #[arg(long)]
     approve: bool,
+    /// Start every server to fetch its catalogue, whatever is stored
+    #[arg(long)]
+    refresh: bool,
+    /// Cut a longer result, and offer a tool that reads the rest
+    #[arg(long, value_name = "N")]
+    max_result_chars: Option<NonZeroUsize>,
     /// The bearer token for HTTP [default: $HERMES_TOOLS_TOKEN, or a new one]
     #[arg(long, requires = "http")]
     token: Option<String>,
@@ -43,6 +50,9 @@ impl Command {
         options.toolsets.clone_from(&self.toolsets);
         options.lazy = self.lazy;
         options.approver = self.approve.then(Approver::always);
+        options.refresh = self.refresh;
+        options.max_result_chars = self.max_result_chars.map(NonZeroUsize::get);
+        options.has_one_host = self.http.is_none();
         let gateway = app.toolbox.gateway(options)?;
         let http = self.http.as_deref().map(|address| self.listen(app, address)).transpose()?;
         let server = gateway.start();

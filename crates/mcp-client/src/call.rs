@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use futures_util::future::try_join_all;
 use hermes_mcp_transport::protocol::{InputRequest, read};
 use hermes_mcp_transport::rpc::RequestError;
 use serde_json::{Map, Value};
 use tokio::time::Instant;
 
 use crate::connection::{Connection, Extras};
-use crate::{CallContext, ErrorKind, Server, ToolError, errors, server_requests};
+use crate::{CallContext, ErrorKind, Relay, Server, ToolError, errors, server_requests};
 
 /// Why an operation ended without a result. A request is named by its method.
 pub(crate) enum Failure {
@@ -58,23 +59,30 @@ impl Call<'_> {
         Ok(())
     }
 
-    /// The `inputResponses` to these `inputRequests`. One at a time, as a person can answer them.
+    /// The `inputResponses` to these `inputRequests`. One at a time, as a person can answer them,
+    /// except that a host gets them together, as it would from the server.
     pub(crate) async fn answer_all(&self, requests: Map<String, Value>) -> Result<Value, Failure> {
-        let (server, context, mut responses) = (self.connection.server(), self.context, Map::new());
-        for (key, request) in requests {
-            let InputRequest { method, params } = read(&request);
-            let answer =
-                server_requests::answer(server, &method, params, context, context.extension());
-            // This era has no way to send a refusal back, so it ends the call.
-            let answer = answer.await.map_err(|error| {
-                self.failure(
-                    ErrorKind::Failed,
-                    &format!("asked for {method}, which failed: {}", error.message),
-                )
-            })?;
-            responses.insert(key, answer);
+        let answers = requests.into_iter().map(|(key, request)| self.answer(key, request));
+        let answers: Vec<_> = answers.collect();
+        if self.context.extension::<Relay>().is_some() {
+            return Ok(try_join_all(answers).await?.into_iter().collect());
+        }
+        let mut responses = Map::new();
+        for answer in answers {
+            responses.extend([answer.await?]);
         }
         Ok(Value::Object(responses))
+    }
+
+    async fn answer(&self, key: String, request: Value) -> Result<(String, Value), Failure> {
+        let (InputRequest { method, params }, shared) = (read(&request), &self.connection.shared);
+        let answer = server_requests::answer(shared, Some(&key), &method, params, self.context);
+        // This era has no way to send a refusal back, so it ends the call.
+        let answer = answer.await.map_err(|error| {
+            let what = format!("asked for {method}, which failed: {}", error.message);
+            self.failure(ErrorKind::Failed, &what)
+        })?;
+        Ok((key, answer))
     }
 
     /// `what` is the rest of a sentence about the server.

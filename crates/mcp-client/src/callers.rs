@@ -6,14 +6,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use tokio::time::Instant;
 
-use crate::CallContext;
 use crate::sync::lock;
+use crate::{CallContext, Relay};
 
 pub(crate) struct Callers {
     /// Oldest first.
     waiting: Mutex<BTreeMap<u64, CallContext>>,
     count: AtomicU64,
     last_left: Mutex<Instant>,
+    last_host: Mutex<Option<Relay>>,
 }
 
 impl Callers {
@@ -22,6 +23,7 @@ impl Callers {
             waiting: Mutex::default(),
             count: AtomicU64::new(0),
             last_left: Mutex::new(Instant::now()),
+            last_host: Mutex::default(),
         }
     }
 
@@ -29,6 +31,9 @@ impl Callers {
     pub(crate) fn join(&self, context: &CallContext) -> ListenerGuard<'_> {
         let number = self.count.fetch_add(1, Ordering::Relaxed);
         lock(&self.waiting).insert(number, context.clone());
+        if let Some(host) = context.extension::<Relay>() {
+            *lock(&self.last_host) = Some(host.clone());
+        }
         ListenerGuard { callers: self, number }
     }
 
@@ -47,6 +52,24 @@ impl Callers {
         CallContext::new().with_listener(move |event| {
             callers.iter().for_each(|caller| caller.emit(event.clone()))
         })
+    }
+
+    /// The newest call of each host that is waiting.
+    pub(crate) fn hosts(&self) -> Vec<(Relay, CallContext)> {
+        let mut hosts = Vec::<(Relay, CallContext)>::new();
+        for context in lock(&self.waiting).values().rev() {
+            if let Some(host) = context.extension::<Relay>()
+                && hosts.iter().all(|(known, _)| known.id() != host.id())
+            {
+                hosts.push((host.clone(), context.clone()));
+            }
+        }
+        hosts
+    }
+
+    /// The host that called last, if calls are made for hosts.
+    pub(crate) fn last_host(&self) -> Option<Relay> {
+        lock(&self.last_host).clone()
     }
 
     pub(crate) fn last_left(&self) -> Instant {

@@ -66,6 +66,8 @@ pub(crate) struct Catalog {
     pub(crate) warnings: Vec<String>,
     /// Whether a tool that is not here is known not to exist.
     pub(crate) is_whole: bool,
+    /// Why there may be more tools.
+    pub(crate) gap: Option<String>,
     /// The number of change notices before the fetch began.
     pub(crate) changes: u64,
     fetched: Instant,
@@ -101,7 +103,17 @@ impl Catalog {
 
     /// A tool that cannot be used is left out with a warning, and the rest are kept.
     pub(crate) fn new(listing: Listing, changes: u64, server: &Server, info: &ServerInfo) -> Self {
-        let is_modern = info.era == Era::Modern;
+        Self::of(listing, changes, server, Some(info).filter(|info| info.era == Era::Modern))
+    }
+
+    /// The tools that were stored. They are only shown: a call uses its connection's own list.
+    pub(crate) fn recalled(items: Vec<Value>, server: &Server) -> Self {
+        let listing = Listing { items, gap: None, ttl: Some(Duration::ZERO) };
+        Self { warnings: Vec::new(), ..Self::of(listing, 0, server, None) }
+    }
+
+    fn of(listing: Listing, changes: u64, server: &Server, modern: Option<&ServerInfo>) -> Self {
+        let gap = listing.gap.as_deref().map(|gap| server.warning(gap));
         let is_whole = listing.gap.is_none() && listing.ttl.is_some();
         let (mut problems, filter) = (Vec::from_iter(listing.gap), &server.settings.filter);
         let count = listing.items.len();
@@ -117,7 +129,7 @@ impl Catalog {
                 repeated += 1;
                 continue;
             }
-            let mirrors = match is_modern && info.wire.has_headers() {
+            let mirrors = match modern.is_some_and(|info| info.wire.has_headers()) {
                 true => MirroredHeaders::of_schema(tool.input_schema()),
                 false => Ok(MirroredHeaders::default()),
             };
@@ -151,9 +163,10 @@ impl Catalog {
             positions,
             warnings: problems.iter().map(|problem| server.warning(problem)).collect(),
             is_whole,
+            gap,
             changes,
             fetched: Instant::now(),
-            ttl: listing.ttl.filter(|_| is_modern),
+            ttl: listing.ttl.filter(|_| modern.is_some()),
         }
     }
 
@@ -163,6 +176,7 @@ impl Catalog {
             positions: self.positions.clone(),
             warnings: vec![server.warning(&format!("kept the old list of tools: {cause}"))],
             is_whole: self.is_whole,
+            gap: self.gap.clone(),
             changes,
             fetched: Instant::now(),
             // The next listing tries again.

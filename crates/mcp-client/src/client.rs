@@ -1,6 +1,7 @@
 //! The handle that callers hold.
 
 use std::fmt;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
 use hermes_mcp_transport::rpc::RequestError;
@@ -13,15 +14,15 @@ use crate::call::{Call, Failure};
 use crate::catalog::Freshness;
 use crate::connection::Connection;
 use crate::errors::within;
-use crate::listing::List;
+use crate::listing::{self, List};
 use crate::server::Address;
 use crate::shared::Shared;
 use crate::status::Feature;
 use crate::supervisor::{self, Current, Request};
 use crate::sync::lock;
 use crate::{
-    Arguments, CallContext, CallResult, ErrorKind, JsonText, Server, ServerInfo, State, Status,
-    ToolDefinition, ToolError, approval,
+    Arguments, CallContext, CallResult, Contents, ErrorKind, JsonText, Server, ServerInfo, State,
+    Status, ToolDefinition, ToolError, approval,
 };
 
 /// How often a request that provably did not run is offered to a new connection.
@@ -178,6 +179,7 @@ impl Client {
             Box::pin(self.check_approved(name, &arguments, context)).await?;
         }
         lock(&self.0.shared.status).calls += 1;
+        self.0.shared.is_used.store(true, Ordering::Relaxed);
         let mut params = json!({"name": name});
         params["arguments"] = Value::Object(arguments);
         let json = operate!(self, context, || format!("the call to '{name}'"), |call| call
@@ -201,6 +203,37 @@ impl Client {
     /// The prompts, as the server describes them. Empty if it has none.
     pub async fn prompts(&self, context: &CallContext) -> Result<Vec<Value>, ToolError> {
         self.list(List::PROMPTS, context).await
+    }
+
+    /// The instructions, resources, templates and prompts, fetched now. From then on they are kept
+    /// up to date, and [stored](Server::with_store) with the tools.
+    pub async fn contents(&self, context: &CallContext) -> Result<Arc<Contents>, ToolError> {
+        let asked = Instant::now();
+        operate!(self, context, || "listing the resources and prompts".to_owned(), |call| {
+            let contents = listing::contents(call.connection, Freshness::Since(asked)).await;
+            contents.map_err(|error| Failure::Opening(List::RESOURCES.method, error))
+        })
+    }
+
+    /// The server's `CompleteResult` for the `params` of `completion/complete`. It has no values if
+    /// the server completes nothing.
+    pub async fn complete(&self, params: Value, context: &CallContext) -> Result<Value, ToolError> {
+        const METHOD: &str = "completion/complete";
+        operate!(self, context, || "completing an argument".to_owned(), |call| {
+            match call.connection.request(METHOD, &params, call.extras()).await {
+                Err(error) if error.code() == Some(crate::RpcError::METHOD_NOT_FOUND) => {
+                    Ok(json!({"completion": {"values": []}}))
+                }
+                outcome => outcome.map_err(|error| Failure::Opening(METHOD, error)),
+            }
+        })
+    }
+
+    /// Tells a running server that the roots of its [host](crate::Relay) have changed.
+    pub async fn announce_roots(&self) {
+        if let Some(connection) = self.live() {
+            connection.announce_roots().await;
+        }
     }
 
     /// The server's `ReadResourceResult`.
@@ -278,6 +311,11 @@ impl Client {
         &self.0.shared.server
     }
 
+    /// The connection, if there is one now.
+    pub(crate) fn live(&self) -> Option<Arc<Connection>> {
+        lock(&self.0.current).clone().filter(|connection| !connection.peer.is_closed())
+    }
+
     /// Whether the server is connected now, and has declared `feature`.
     pub(crate) fn declares(&self, feature: Feature) -> bool {
         lock(&self.0.current).as_ref().is_some_and(|connection| connection.info.declares(feature))
@@ -308,7 +346,7 @@ impl Client {
         Ok(items)
     }
 
-    async fn fetch(
+    pub(crate) async fn fetch(
         &self,
         feature: Feature,
         method: &'static str,
@@ -316,6 +354,7 @@ impl Client {
         subject: String,
         context: &CallContext,
     ) -> Result<JsonText, ToolError> {
+        self.0.shared.is_used.store(true, Ordering::Relaxed);
         operate!(self, context, || subject.clone(), |call| {
             if !call.connection.info.may_have(feature) {
                 return Err(
@@ -328,9 +367,7 @@ impl Client {
 
     async fn connection(&self, context: &CallContext) -> Result<Arc<Connection>, ToolError> {
         let shared = &self.0.shared;
-        if let Some(connection) =
-            lock(&self.0.current).clone().filter(|connection| !connection.peer.is_closed())
-        {
+        if let Some(connection) = self.live() {
             return Ok(connection);
         }
         let requests = self.0.requests.get_or_init(|| {

@@ -1,14 +1,16 @@
 //! A connection whose era is known, so that each request gets the form of that era.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use hermes_mcp_transport::protocol::{MODERN, RequestMeta, VERSION_HEADER};
 use hermes_mcp_transport::rpc::{Peer, RequestError};
 use hermes_mcp_transport::{ErrorKind as WireKind, MirroredHeaders, Outgoing};
 use hermes_tool_registry::{Cancellation, JsonSlice};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::sync::{Mutex, OnceCell, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use tokio_util::sync::CancellationToken;
 
 use crate::catalog::Catalog;
 use crate::channel::Channel;
@@ -17,7 +19,7 @@ use crate::server_requests::capabilities;
 use crate::shared::Shared;
 use crate::status::Feature;
 use crate::sync::lock;
-use crate::{CallContext, Elicitor, Era, JsonText, Server, ServerInfo};
+use crate::{CallContext, Elicitor, Era, JsonText, Relay, Server, ServerInfo, store};
 
 const LOG_LEVEL: &str = "debug";
 
@@ -28,6 +30,14 @@ pub(crate) struct Connection {
     pub(crate) info: ServerInfo,
     /// Locked while the list is fetched, so that callers share one fetch.
     pub(crate) catalog: Mutex<Option<Arc<Catalog>>>,
+    /// The number of notices before the contents were last fetched, and when that was.
+    pub(crate) contents_fetched: Mutex<Option<(u64, tokio::time::Instant)>>,
+    /// Stands for the code that this server runs.
+    pub(crate) code_mark: u64,
+    /// Whether it was closed because nobody needed it.
+    pub(crate) is_retired: AtomicBool,
+    /// Set once nothing of the server is left.
+    pub(crate) gone: CancellationToken,
     meta: RequestMeta,
     turns: RwLock<()>,
     logs_requested: OnceCell<()>,
@@ -91,6 +101,10 @@ impl Connection {
             Era::Legacy => RequestMeta::default(),
         };
         Self {
+            code_mark: store::code_mark(&shared.server),
+            contents_fetched: Mutex::default(),
+            is_retired: AtomicBool::new(false),
+            gone: CancellationToken::new(),
             shared,
             peer,
             inbound,
@@ -143,7 +157,9 @@ impl Connection {
         extras: Extras<'_>,
     ) -> Result<JsonText, RequestError> {
         let is_modern = self.info.era == Era::Modern;
-        let wants_logs = extras.context.is_some_and(CallContext::wants_logs);
+        let host = extras.context.and_then(CallContext::extension::<Relay>);
+        let wants_logs = extras.context.is_some_and(CallContext::wants_logs)
+            || host.is_some_and(|host| host.wants_logs());
         if wants_logs && !is_modern && self.info.declares(Feature::Logging) {
             Box::pin(self.logs_requested.get_or_init(|| self.request_logs())).await;
         }
@@ -153,6 +169,13 @@ impl Connection {
         if matches!(method, "tools/call" | "resources/read" | "prompts/get") {
             meta.progress_token = Some(id.into());
             _progress = extras.context.map(|context| self.inbound.follow_progress(id, context));
+            match (host, &mut meta.client_capabilities) {
+                (Some(host), Some(declared)) => self.narrow(declared, host, extras),
+                (Some(host), None) if self.has_others_roots(host) => {
+                    Box::pin(self.announce_roots()).await;
+                }
+                _ => {}
+            }
         }
         if wants_logs && is_modern {
             meta.log_level = Some(LOG_LEVEL.into());
@@ -165,6 +188,33 @@ impl Connection {
             message = message.with_deadline(deadline);
         }
         exchange(&self.peer, message).await
+    }
+
+    /// A modern request declares, of what hosts provide, only what its own host does.
+    fn narrow(&self, declared: &mut Map<String, Value>, host: &Relay, extras: Extras<'_>) {
+        let has_elicitor = extras.context.is_some_and(|it| it.extension::<Elicitor>().is_some());
+        declared.retain(|name, details| {
+            let is_hosts = self.server().settings.relayed.contains_key(name)
+                || (name == "elicitation" && !has_elicitor);
+            if is_hosts && host.offers(name) {
+                details.clone_from(&host.capabilities()[name]);
+            }
+            !is_hosts || host.offers(name)
+        });
+    }
+
+    /// Whether a legacy server has asked for roots, and got others than those of `host`.
+    fn has_others_roots(&self, host: &Relay) -> bool {
+        let own = if host.offers("roots") { host.id() } else { "" };
+        lock(&self.shared.roots_from).take_if(|from| from != own).is_some()
+    }
+
+    /// Has a legacy server ask for the roots again.
+    pub(crate) async fn announce_roots(&self) {
+        if self.info.era == Era::Legacy && self.server().settings.relayed.contains_key("roots") {
+            let notice = Outgoing::notification("notifications/roots/list_changed", &Value::Null);
+            let _ = tokio::time::timeout(Duration::from_secs(2), self.peer.send(notice)).await;
+        }
     }
 
     /// Asks for logs without waiting for the answer, since wanting them must not change an outcome.

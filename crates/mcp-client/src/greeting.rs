@@ -156,6 +156,7 @@ impl Greeting<'_> {
             wire: self.channel.wire,
             implementation: result.meta.server_info.unwrap_or(result.server_info),
             capabilities: result.capabilities,
+            instructions: result.instructions,
         }
     }
 
@@ -184,6 +185,7 @@ impl Greeting<'_> {
             wire: *wire,
             implementation: result.server_info,
             capabilities: result.capabilities,
+            instructions: result.instructions,
         })
     }
 }

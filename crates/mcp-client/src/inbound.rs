@@ -1,10 +1,10 @@
 //! What a server sends unasked: its requests, progress, logs and changes.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use hermes_mcp_transport::protocol::{self, LogMessage, read};
+use hermes_mcp_transport::protocol::{self, ListenParams, LogMessage, read};
 use hermes_mcp_transport::rpc::{Handler, Peer, Responder, request_number};
 use hermes_mcp_transport::{Outgoing, RpcError};
 use hermes_tool_registry::{Cancellation, Event, Progress};
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::sync::{Semaphore, watch};
 
 use crate::CallContext;
-use crate::server_requests::{ELICIT, answer};
+use crate::server_requests::{ELICIT, ROOTS, answer};
 use crate::shared::Shared;
 use crate::sync::lock;
 
@@ -38,6 +38,10 @@ pub(crate) struct Inbound {
     shared: Arc<Shared>,
     /// Counts the notices that the tools have changed.
     pub(crate) changes: watch::Sender<u64>,
+    /// The same for resources and prompts.
+    pub(crate) content_changes: watch::Sender<u64>,
+    /// The resources whose changes a modern server has agreed to announce.
+    pub(crate) acknowledged: watch::Sender<BTreeSet<String>>,
     pub(crate) sole_caller: Mutex<Option<SoleCaller>>,
     /// Who hears of the progress of each request.
     progress: Mutex<HashMap<u64, CallContext>>,
@@ -50,6 +54,8 @@ impl Inbound {
         Self {
             shared,
             changes: watch::Sender::new(0),
+            content_changes: watch::Sender::new(0),
+            acknowledged: watch::Sender::default(),
             sole_caller: Mutex::default(),
             progress: Mutex::default(),
             open_requests: Arc::new(Semaphore::new(MAX_OPEN)),
@@ -75,6 +81,44 @@ impl Inbound {
             let message = notice.message.map(|text| self.shared.server.redact(&text));
             context.emit(Event::Progress(Progress::new(done, notice.total, message)));
         }
+    }
+
+    /// A change made before a subscription was acknowledged is never announced.
+    fn note_subscription(&self, ListenParams { notifications }: ListenParams) {
+        let uris = notifications.resource_subscriptions;
+        if uris.is_empty() {
+            self.note_change();
+            if notifications.prompts_list_changed || notifications.resources_list_changed {
+                self.content_changes.send_modify(|count| *count += 1);
+            }
+            return;
+        }
+        let watched = self.shared.watchers.borrow().uris();
+        let uris = uris.into_iter().filter(|uri| watched.contains(uri));
+        self.acknowledged.send_modify(|all| all.extend(uris));
+    }
+
+    /// Tells the hosts that have calls in flight, or else the one that called last.
+    fn relay(&self, method: &'static str, params: impl Fn() -> Value) {
+        let hosts = self.shared.callers.hosts();
+        let last = self.shared.callers.last_host().filter(|_| hosts.is_empty());
+        for host in hosts.into_iter().map(|(host, _)| host).chain(last) {
+            host.notify(method, params());
+        }
+    }
+
+    fn pass_on_log(&self, params: &Value) {
+        let (LogMessage { level, data }, server) = (read(params), &self.shared.server);
+        let level = level.as_deref().unwrap_or("info");
+        self.relay("notifications/message", || {
+            let logger = params["logger"].as_str().unwrap_or(server.name());
+            let mut message = json!({"level": level, "logger": logger, "data": data});
+            server.redactor.redact_json(&mut message);
+            message
+        });
+        self.log(|| {
+            format!("[{level}] {}", data.as_str().map_or_else(|| data.to_string(), str::to_owned))
+        });
     }
 
     fn log(&self, text: impl FnOnce() -> String) {
@@ -118,14 +162,19 @@ impl Handler for Inbound {
     fn notification(&self, _: &Arc<Peer>, method: &str, params: &Value) {
         match method {
             "notifications/progress" => self.report_progress(read(params)),
-            "notifications/message" => self.log(|| {
-                let LogMessage { level, data } = read(params);
-                let text = data.as_str().map_or_else(|| data.to_string(), str::to_owned);
-                format!("[{}] {text}", level.as_deref().unwrap_or("info"))
-            }),
-            // A change made before the subscription was acknowledged is never announced.
-            "notifications/tools/list_changed" | "notifications/subscriptions/acknowledged" => {
-                self.note_change()
+            "notifications/message" => self.pass_on_log(params),
+            "notifications/subscriptions/acknowledged" => self.note_subscription(read(params)),
+            "notifications/tools/list_changed" => self.note_change(),
+            "notifications/resources/list_changed" | "notifications/prompts/list_changed" => {
+                self.content_changes.send_modify(|count| *count += 1);
+            }
+            "notifications/resources/updated" => {
+                let uri = params["uri"].as_str().unwrap_or_default();
+                let watchers = self.shared.watchers.borrow().of(uri);
+                watchers.iter().for_each(|watcher| watcher(uri));
+            }
+            "notifications/elicitation/complete" => {
+                self.relay("notifications/elicitation/complete", || params.clone());
             }
             _ => {}
         }
@@ -136,7 +185,8 @@ impl Handler for Inbound {
     }
 }
 
-/// A legacy request does not say which call it belongs to, so only a sole caller can be asked.
+/// A legacy request does not say which call it belongs to, so only a sole caller or a sole host can
+/// be asked.
 async fn answer_for(
     sole_caller: Option<SoleCaller>,
     shared: &Shared,
@@ -144,15 +194,32 @@ async fn answer_for(
     params: Value,
 ) -> Result<Value, RpcError> {
     let Shared { server, callers, .. } = shared;
-    match sole_caller {
-        Some(SoleCaller { context, ended }) => tokio::select! {
+    if let Some(SoleCaller { context, ended }) = sole_caller {
+        return tokio::select! {
             biased;
-            outcome = answer(server, method, params, &context, context.extension()) => outcome,
+            outcome = answer(shared, None, method, params, &context) => outcome,
             () = ended.cancelled(), if method == ELICIT => Ok(json!({"action": "cancel"})),
-        },
-        None if method == ELICIT => answer(server, method, params, &callers.all(), None).await,
-        None => answer(server, method, params, &callers.oldest(), None).await,
+        };
     }
+    let needs_host = (method == ELICIT && server.settings.elicitation.is_some())
+        || (method == ROOTS && server.settings.relayed.contains_key("roots"));
+    let context = match (&callers.hosts()[..], callers.last_host()) {
+        ([(_, context)], _) => context.clone(),
+        (_, None) if method == ELICIT => callers.all(),
+        (_, None) => callers.oldest(),
+        // Servers ask for roots when they start, and when they are told of a change.
+        ([], Some(last)) if method == ROOTS => CallContext::new().with_extension(last),
+        (hosts, _) if needs_host => {
+            let message = format!(
+                "{method} cannot be passed on: {} hosts have calls in flight, so it is not known whom to ask",
+                hosts.len()
+            );
+            callers.oldest().warn(server.warning(&message));
+            return Err(RpcError::new(RpcError::INTERNAL_ERROR, message));
+        }
+        _ => callers.all(),
+    };
+    answer(shared, None, method, params, &context).await
 }
 
 pub(crate) struct ProgressGuard<'a> {

@@ -10,12 +10,14 @@ use hermes_mcp_transport::{ErrorKind as WireKind, RpcError};
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
 
-use crate::Era;
 use crate::catalog::{Catalog, Freshness, Listing};
 use crate::connection::{Connection, Extras};
 use crate::status::Feature;
+use crate::{Contents, Era, store};
 
 const PAGE_TIMEOUT: Duration = Duration::from_secs(15);
+/// For each list besides the tools, which wait for it when a catalogue is made.
+const CONTENTS_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// One of the lists that a server may have.
 #[derive(Clone, Copy)]
@@ -136,5 +138,66 @@ pub(crate) async fn catalog(
     };
     let catalog = kept.insert(Arc::new(catalog)).clone();
     connection.shared.catalog.send_replace(Some(catalog.clone()));
+    save(connection);
     Ok(catalog)
+}
+
+/// The resources, templates and prompts. Of a list that fails, the items that were known stay.
+pub(crate) async fn contents(
+    connection: &Connection,
+    freshness: Freshness,
+) -> Result<Arc<Contents>, RequestError> {
+    let (shared, mut fetched) = (&connection.shared, connection.contents_fetched.lock().await);
+    let changes = *connection.inbound.content_changes.borrow();
+    let old = shared.contents.borrow().clone().unwrap_or_default();
+    let is_new_enough = |at| !matches!(freshness, Freshness::Since(moment) if at < moment);
+    if fetched.is_some_and(|(seen, at)| seen == changes && is_new_enough(at)) {
+        return Ok(old);
+    }
+    let ((resources, gap), (templates, template_gap), (prompts, prompt_gap)) = tokio::join!(
+        items(connection, List::RESOURCES, &old.resources),
+        items(connection, List::TEMPLATES, &old.templates),
+        items(connection, List::PROMPTS, &old.prompts),
+    );
+    let contents = Arc::new(Contents {
+        instructions: connection.info.instructions.clone(),
+        declares_resources: connection.info.declares(Feature::Resources),
+        resource_gap: gap.or(template_gap),
+        resources,
+        templates,
+        prompts,
+        prompt_gap,
+    });
+    if connection.peer.is_closed() {
+        return Err(RequestError::transport(
+            WireKind::Lost,
+            connection.peer.closed().await.to_string(),
+        ));
+    }
+    *fetched = Some((changes, Instant::now()));
+    shared.contents.send_replace(Some(contents.clone()));
+    save(connection);
+    Ok(contents)
+}
+
+/// The items of `list`, and why there may be more.
+async fn items(connection: &Connection, list: List, old: &[Value]) -> (Vec<Value>, Option<String>) {
+    if !connection.info.declares(list.feature) {
+        return (Vec::new(), None);
+    }
+    let (method, fetch) = (list.method, list.fetch(connection, Extras::default()));
+    let (mut items, gap) = match timeout(CONTENTS_TIMEOUT, fetch).await {
+        Ok(Ok(listing)) => (listing.items, listing.gap),
+        Ok(Err(error)) => (old.to_vec(), Some(format!("{method} failed: {error}"))),
+        Err(_) => (old.to_vec(), Some(format!("{method} gave no answer in time"))),
+    };
+    items.retain(Value::is_object);
+    (items, gap.map(|gap| connection.server().warning(&gap)))
+}
+
+/// A gateway of ours keeps catalogues itself, and what it lists depends on who has started it.
+fn save(connection: &Connection) {
+    if connection.info.implementation["name"] != "hermes-tools" {
+        store::save(&connection.shared, connection.code_mark);
+    }
 }

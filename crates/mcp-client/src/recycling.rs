@@ -10,7 +10,7 @@ use crate::connection::Connection;
 /// How soon a server that is overdue but busy is looked at again.
 const RECHECK_TIME: Duration = Duration::from_millis(100);
 
-/// Retires the connection once it is due and no caller is waiting. Without limits, never ends.
+/// Retires the connection once it is due and nobody waits or watches. Without limits, never ends.
 pub(crate) async fn retire_when_due(connection: &Connection) {
     let (callers, born) = (&connection.shared.callers, Instant::now());
     let settings = &connection.server().settings;
@@ -22,7 +22,8 @@ pub(crate) async fn retire_when_due(connection: &Connection) {
             return std::future::pending().await;
         };
         let retire = || connection.peer.mark_closed(Error::new(WireKind::Lost, "its time was up"));
-        if due <= Instant::now() && callers.if_none(retire) {
+        let is_watched = !connection.shared.watchers.borrow().uris().is_empty();
+        if due <= Instant::now() && !is_watched && callers.if_none(retire) {
             return;
         }
         sleep(due.duration_since(Instant::now()).max(RECHECK_TIME)).await;

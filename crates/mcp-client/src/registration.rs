@@ -1,6 +1,7 @@
 //! A server's tools in a registry.
 
-use std::sync::Arc;
+use std::fmt;
+use std::sync::{Arc, Mutex};
 
 use hermes_tool_registry::{Tool, ToolSpec, async_trait, hashed_name, portable_name};
 use tokio_util::task::AbortOnDropHandle;
@@ -8,9 +9,12 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::catalog::Catalog;
 use crate::secrets::Secrets;
 use crate::status::Feature;
+use crate::sync::lock;
 use crate::utility::Utility;
 use crate::utility_tool::UtilityTool;
-use crate::{Arguments, CallContext, Client, Registry, ToolDefinition, ToolError, ToolOutput};
+use crate::{
+    Arguments, CallContext, Client, Contents, Registry, ToolDefinition, ToolError, ToolOutput,
+};
 
 /// What a server's tools are called in a registry, and which utility tools join them.
 #[derive(Debug, Clone)]
@@ -70,6 +74,12 @@ impl Toolset {
         &self.name
     }
 
+    /// What a gateway puts before a URI of this server's that is another's too. The tool
+    /// `read_resource` takes a URI with or without it.
+    pub fn uri_prefix(&self) -> String {
+        format!("hermes://{}/", self.name)
+    }
+
     /// Whether `name` is this toolset's, in any of the accepted spellings.
     pub fn is_named(&self, name: &str) -> bool {
         self.name == name || self.aliases().iter().any(|alias| alias == name)
@@ -113,7 +123,15 @@ impl Toolset {
             .with_alias(format!("mcp__{}__{tool}", self.server))
     }
 
-    fn tools(&self, client: &Client, definitions: &[ToolDefinition]) -> Vec<Arc<dyn Tool>> {
+    /// Whether the user lets a model do what `utility` does, which is called `name`.
+    fn allows(&self, client: &Client, utility: Utility, name: &str) -> bool {
+        let is_wanted =
+            if utility.feature() == Feature::Prompts { self.prompts } else { self.resources };
+        is_wanted && client.server().settings.filter.offers_utility(name)
+    }
+
+    fn tools(&self, client: &Client, known: &Known) -> Vec<Arc<dyn Tool>> {
+        let definitions = known.tools();
         let mut tools: Vec<Arc<dyn Tool>> = Vec::new();
         let secrets = Secrets(self.hides_secrets.then(|| client.server().redactor.clone()));
         for definition in definitions {
@@ -137,9 +155,7 @@ impl Toolset {
             }));
         }
         for utility in Utility::ALL {
-            let feature = utility.feature();
-            let is_wanted = if feature == Feature::Prompts { self.prompts } else { self.resources };
-            if is_wanted && client.declares(feature) {
+            if known.features.contains(&utility.feature()) {
                 // The server's own tool of that name keeps it.
                 let is_taken = definitions
                     .iter()
@@ -149,7 +165,7 @@ impl Toolset {
                 } else {
                     utility.name().to_owned()
                 };
-                if !client.server().settings.filter.offers_utility(&name) {
+                if !self.allows(client, utility, &name) {
                     continue;
                 }
                 let spec =
@@ -157,6 +173,7 @@ impl Toolset {
                 tools.push(Arc::new(UtilityTool {
                     spec,
                     utility,
+                    uri_prefix: self.uri_prefix(),
                     client: client.clone(),
                     secrets: secrets.clone(),
                 }));
@@ -166,11 +183,101 @@ impl Toolset {
     }
 }
 
+/// What is known of a server at one moment.
+struct Known {
+    catalog: Option<Arc<Catalog>>,
+    contents: Option<Arc<Contents>>,
+    /// Those that get utility tools.
+    features: Vec<Feature>,
+}
+
+impl Known {
+    fn of(client: &Client) -> Self {
+        let contents = client.shared().contents.borrow().clone();
+        let has = |feature: &Feature| match &contents {
+            Some(contents) => contents.has_some(*feature),
+            None => client.declares(*feature),
+        };
+        let features = [Feature::Resources, Feature::Prompts].into_iter().filter(has).collect();
+        Self { catalog: client.shared().catalog.borrow().clone(), contents, features }
+    }
+
+    fn tools(&self) -> &[ToolDefinition] {
+        self.catalog.as_ref().map_or(&[], |catalog| &catalog.tools)
+    }
+
+    fn has_tools_of(&self, other: &Self) -> bool {
+        let (own, others) = (self.tools(), other.tools());
+        let definition = ToolDefinition::as_json;
+        self.features == other.features
+            && (std::ptr::eq(own, others)
+                || own.iter().map(definition).eq(others.iter().map(definition)))
+    }
+}
+
+struct Follower {
+    client: Client,
+    registry: Registry,
+    toolset: Toolset,
+    shown: Mutex<Known>,
+    contents_changed: Box<dyn Fn() + Send + Sync>,
+}
+
+impl Follower {
+    fn update(&self) {
+        let mut shown = lock(&self.shown);
+        let known = Known::of(&self.client);
+        if !known.has_tools_of(&shown) {
+            let tools = self.toolset.tools(&self.client, &known);
+            self.registry.replace_toolset(&self.toolset.name, tools);
+        }
+        let is_same =
+            known.contents.as_ref().map(Arc::as_ptr) == shown.contents.as_ref().map(Arc::as_ptr);
+        *shown = known;
+        drop(shown);
+        if !is_same {
+            (self.contents_changed)();
+        }
+    }
+}
+
 /// Keeps a toolset in step with its server until it is dropped. The tools stay registered.
-#[derive(Debug)]
 #[must_use = "the toolset follows the server's changes only while this is kept"]
 pub struct Registration {
-    _follower: AbortOnDropHandle<()>,
+    follower: Arc<Follower>,
+    _task: AbortOnDropHandle<()>,
+}
+
+impl Registration {
+    /// Takes the server's last lists into the registry now, and not a moment later.
+    pub fn update(&self) {
+        self.follower.update();
+    }
+
+    /// Why the server may have more tools than are registered.
+    pub fn gap(&self) -> Option<String> {
+        lock(&self.follower.shown).catalog.as_ref()?.gap.clone()
+    }
+
+    /// The server's contents, once they are known. No guard has been applied to them.
+    pub fn contents(&self) -> Option<Arc<Contents>> {
+        lock(&self.follower.shown).contents.clone()
+    }
+
+    /// Whether the toolset and the server's filter allow what the utility tool of this name does:
+    /// `list_resources`, `read_resource`, `list_prompts` or `get_prompt`.
+    pub fn allows(&self, utility: &str) -> bool {
+        let Follower { toolset, client, .. } = &*self.follower;
+        Utility::ALL
+            .into_iter()
+            .any(|it| it.name() == utility && toolset.allows(client, it, utility))
+    }
+}
+
+impl fmt::Debug for Registration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Registration").field(&self.follower.toolset.name).finish()
+    }
 }
 
 impl Client {
@@ -182,32 +289,45 @@ impl Client {
         toolset: &Toolset,
         context: &CallContext,
     ) -> Result<Registration, ToolError> {
-        let mut catalogs = self.shared().catalog.subscribe();
         self.tools(context).await?;
-        let (client, registry, toolset) = (self.clone(), registry.clone(), toolset.clone());
-        let mut shown = catalogs.borrow_and_update().clone();
-        let definitions = |catalog: &Option<Arc<Catalog>>| {
-            catalog.as_ref().map(|catalog| catalog.tools.clone()).unwrap_or_default()
-        };
-        registry.replace_toolset(&toolset.name, toolset.tools(&client, &definitions(&shown)));
+        Ok(self.follow(registry, toolset, || {}))
+    }
+
+    /// Like [`register`](Self::register), but starts nothing, and begins with the tools that were
+    /// listed or [recalled](Self::recall) before. `contents_changed` is called when the resources
+    /// or prompts may have changed. Needs a tokio runtime.
+    pub fn follow(
+        &self,
+        registry: &Registry,
+        toolset: &Toolset,
+        contents_changed: impl Fn() + Send + Sync + 'static,
+    ) -> Registration {
+        let (mut tools, mut contents) =
+            (self.shared().catalog.subscribe(), self.shared().contents.subscribe());
+        let known = Known::of(self);
+        registry.replace_toolset(&toolset.name, toolset.tools(self, &known));
         for alias in toolset.aliases() {
             registry.alias(&alias, &toolset.name);
         }
-        let follower = tokio::spawn(async move {
-            while catalogs.changed().await.is_ok() {
-                let latest = catalogs.borrow_and_update().clone();
-                let (old, new) = (definitions(&shown), definitions(&latest));
-                if !old
-                    .iter()
-                    .map(ToolDefinition::as_json)
-                    .eq(new.iter().map(ToolDefinition::as_json))
-                {
-                    registry.replace_toolset(&toolset.name, toolset.tools(&client, &new));
+        let follower = Arc::new(Follower {
+            client: self.clone(),
+            registry: registry.clone(),
+            toolset: toolset.clone(),
+            shown: Mutex::new(known),
+            contents_changed: Box::new(contents_changed),
+        });
+        let following = follower.clone();
+        let task = tokio::spawn(async move {
+            loop {
+                // Neither can fail: the client holds the senders.
+                tokio::select! {
+                    _ = tools.changed() => {}
+                    _ = contents.changed() => {}
                 }
-                shown = latest;
+                following.update();
             }
         });
-        Ok(Registration { _follower: AbortOnDropHandle::new(follower) })
+        Registration { follower, _task: AbortOnDropHandle::new(task) }
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hermes_mcp_transport::{Authorizer, Command, Connector, Limits, Redactor, Remote};
+use serde_json::{Map, Value};
 
 use crate::filter::Filter;
 use crate::{ErrorKind, InputHandler, Protocol, ToolError, Wire};
@@ -63,6 +64,10 @@ pub(crate) struct Settings {
     /// How long a question may wait for its answer; `None` if the server may not ask.
     pub(crate) elicitation: Option<Duration>,
     pub(crate) era_cache: Option<PathBuf>,
+    /// The folder of catalogues, and what stands for this definition there.
+    pub(crate) store: Option<(PathBuf, String)>,
+    /// The capabilities that hosts provide in our place.
+    pub(crate) relayed: Map<String, Value>,
     pub(crate) config_key: Option<String>,
     tags: Vec<String>,
 }
@@ -106,6 +111,8 @@ impl Server {
             roots: Vec::new(),
             elicitation: Some(Duration::from_secs(300)),
             era_cache: None,
+            store: None,
+            relayed: Map::new(),
             config_key: None,
             tags: Vec::new(),
         };
@@ -208,6 +215,21 @@ impl Server {
     #[must_use]
     pub fn with_memory(self, folder: impl Into<PathBuf>) -> Self {
         self.with(|settings| settings.era_cache = Some(folder.into()))
+    }
+
+    /// Keeps the server's catalogue in a file in `folder`, for [`Client::recall`](crate::Client::recall).
+    /// `definition` must differ between any two servers that may list different things. The
+    /// program's files, the sign-in and our capabilities are taken into account here.
+    #[must_use]
+    pub fn with_store(self, folder: impl Into<PathBuf>, definition: impl Into<String>) -> Self {
+        self.with(|settings| settings.store = Some((folder.into(), definition.into())))
+    }
+
+    /// Declares `roots` or `sampling` with these `details`, on behalf of each call's
+    /// [`Relay`](crate::Relay). Sampling also needs a [handler](Self::with_sampling) that passes it on.
+    #[must_use]
+    pub fn with_relayed(self, capability: &str, details: Value) -> Self {
+        self.with(|settings| drop(settings.relayed.insert(capability.into(), details)))
     }
 
     /// Names the place where users define this server, such as `mcp_servers.files`, for hints.

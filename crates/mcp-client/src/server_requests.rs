@@ -1,12 +1,18 @@
 //! Answering what a server asks of us, in either era.
 
+use std::time::Duration;
+
 use hermes_mcp_transport::RpcError;
 use serde_json::{Map, Value, json};
 
 use crate::elicitation::decline;
-use crate::{Answers, CallContext, Elicitor, InputHandler, Server};
+use crate::shared::Shared;
+use crate::sync::lock;
+use crate::{Answers, CallContext, Elicitor, InputHandler, Relay, Server};
 
 pub(crate) const ELICIT: &str = "elicitation/create";
+pub(crate) const ROOTS: &str = "roots/list";
+const ROOTS_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// What we declare. `plain` leaves out the sub-capabilities, which strict old servers refuse.
 pub(crate) fn capabilities(server: &Server, plain: bool) -> Map<String, Value> {
@@ -16,23 +22,29 @@ pub(crate) fn capabilities(server: &Server, plain: bool) -> Map<String, Value> {
         ("roots", !server.settings.roots.is_empty(), json!({})),
     ];
     let declared = all.into_iter().filter(|(_, is_available, _)| *is_available);
-    declared
-        .map(|(name, _, details)| (name.into(), if plain { json!({}) } else { details }))
+    (declared.map(|(name, _, details)| (name.to_owned(), details)))
+        .chain(server.settings.relayed.clone())
+        .map(|(name, details)| (name, if plain { json!({}) } else { details }))
         .collect()
 }
 
-/// Answers one request. Questions go to `elicitor`; without one, they are shown and declined.
+/// Answers one request. Questions go to the context's elicitor, else to its host; without either,
+/// they are shown and declined. `key` is the request's name among a modern server's `inputRequests`.
 pub(crate) async fn answer(
-    server: &Server,
+    shared: &Shared,
+    key: Option<&str>,
     method: &str,
     params: Value,
     context: &CallContext,
-    elicitor: Option<&Elicitor>,
 ) -> Result<Value, RpcError> {
+    let (server, host) = (&shared.server, context.extension::<Relay>());
     let (name, settings) = (server.name(), &server.settings);
     let outcome = match (method, &server.sampling, settings.elicitation) {
         ("ping", ..) => Ok(json!({})),
-        ("roots/list", ..) => Ok(
+        (ROOTS, ..) if settings.relayed.contains_key("roots") => {
+            Ok(roots_of(host, key, shared).await)
+        }
+        (ROOTS, ..) => Ok(
             json!({"roots": settings.roots.iter().map(|uri| json!({"uri": uri})).collect::<Vec<_>>()}),
         ),
         ("sampling/createMessage", Some(handler), _) => handler.answer(name, params, context).await,
@@ -41,9 +53,21 @@ pub(crate) async fn answer(
             "sampling is not available: the client has no model for this server",
         )),
         (ELICIT, _, Some(limit)) => {
-            let none = Answers::default();
-            let handler = elicitor.map_or(&none as &dyn InputHandler, |elicitor| &*elicitor.0);
-            let question = handler.answer(name, redacted_message(params, server), context);
+            let params = redacted_message(params, server);
+            let question = async {
+                match (context.extension::<Elicitor>(), host) {
+                    (Some(elicitor), _) => elicitor.0.answer(name, params, context).await,
+                    (None, Some(host)) => {
+                        host.ask(key, ELICIT, params).await.inspect_err(|error| {
+                            let cause = &error.message;
+                            context.warn(
+                                server.warning(&format!("its question got no answer: {cause}")),
+                            );
+                        })
+                    }
+                    (None, None) => Answers::default().answer(name, params, context).await,
+                }
+            };
             tokio::time::timeout(limit, question)
                 .await
                 .unwrap_or_else(|_| Ok(json!({"action": "cancel"})))
@@ -54,6 +78,18 @@ pub(crate) async fn answer(
         _ => Err(RpcError::method_not_found()),
     };
     outcome.map_err(|error| error.redacted(&server.redactor))
+}
+
+/// A host that has no roots, or cannot be asked now, gives an empty list.
+async fn roots_of(host: Option<&Relay>, key: Option<&str>, shared: &Shared) -> Value {
+    let ask = async {
+        let host = host.filter(|host| host.offers("roots"))?;
+        let roots = tokio::time::timeout(ROOTS_TIMEOUT, host.ask(key, ROOTS, json!({})));
+        Some((host.id(), roots.await.ok()?.ok()?))
+    };
+    let (from, roots) = ask.await.unwrap_or(("", json!({"roots": []})));
+    *lock(&shared.roots_from) = Some(from.to_owned());
+    roots
 }
 
 fn redacted_message(mut params: Value, server: &Server) -> Value {

@@ -18,6 +18,8 @@ pub struct ServerInfo {
     pub implementation: Value,
     /// The server's capabilities, as it sent them.
     pub capabilities: Value,
+    /// How to use the server, for a model.
+    pub instructions: Option<String>,
 }
 
 /// What a server may declare that it has.
@@ -55,10 +57,6 @@ impl ServerInfo {
     pub(crate) fn takes_task_requests(&self) -> bool {
         self.era == Era::Legacy
             && self.capabilities["tasks"]["requests"]["tools"]["call"].is_object()
-    }
-
-    pub(crate) fn announces_tool_changes(&self) -> bool {
-        self.capabilities["tools"]["listChanged"] == true
     }
 }
 

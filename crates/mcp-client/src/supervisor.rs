@@ -1,32 +1,23 @@
 //! The one task that owns a server's connection: it connects, follows changes, and reconnects.
 
-use std::convert::Infallible;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use hermes_mcp_transport::ErrorKind as WireKind;
-use hermes_mcp_transport::protocol::{ListenParams, Subscriptions};
-use hermes_mcp_transport::rpc::{Peer, RequestError};
-use serde_json::json;
+use hermes_mcp_transport::rpc::Peer;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, sleep, timeout};
 
-use crate::catalog::Freshness;
-use crate::connection::{Connection, Extras};
+use crate::connection::Connection;
 use crate::shared::Shared;
 use crate::sync::lock;
-use crate::{Era, ErrorKind, Reason, State, ToolError, errors, handshake, listing, recycling};
+use crate::updates::{self, PROVEN_AFTER, backoff};
+use crate::{ErrorKind, Reason, State, ToolError, errors, handshake, recycling};
 
 const MAX_RETRIES: u32 = 5;
-const FIRST_BACKOFF: Duration = Duration::from_secs(1);
-const MAX_BACKOFF: Duration = Duration::from_secs(60);
-/// A connection that dies younger than this counts as a failed retry.
-const PROVEN_AFTER: Duration = Duration::from_secs(30);
 const DEFAULT_CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
 /// A refresh token is spent once it is sent, so the shutdown waits for its successor.
 const TIME_FOR_RENEWAL: Duration = Duration::from_secs(15);
-/// Notices within this time cause one refresh. A one-shot command is over before the first.
-const SETTLE_TIME: Duration = Duration::from_millis(100);
 
 /// The connection, while there is one. Callers take it from here without asking the supervisor.
 pub(crate) type Current = Arc<Mutex<Option<Arc<Connection>>>>;
@@ -68,14 +59,6 @@ pub(crate) async fn run(
     }
 }
 
-/// The wait before retry number `retry`, counted from 0: it doubles, and is up to a quarter shorter.
-fn backoff(retry: u32) -> Duration {
-    FIRST_BACKOFF
-        .saturating_mul(1 << retry.min(16))
-        .min(MAX_BACKOFF)
-        .mul_f64(1.0 - fastrand::f64() / 4.0)
-}
-
 impl Supervisor {
     async fn supervise(&mut self) {
         // Retries spent since a connection was lost; `None` when none are due.
@@ -109,6 +92,8 @@ impl Supervisor {
             );
             waiting.drain(..).for_each(|request| drop(request.reply.send(outcome.clone())));
 
+            // Dropped at the end of this round, when nothing of the server is left.
+            let _gone = outcome.as_ref().ok().map(|it| it.gone.clone().drop_guard());
             let spent = retries.map(|spent| spent + u32::from(!was_asked));
             let error = match outcome {
                 Ok(connection) => {
@@ -182,10 +167,10 @@ impl Supervisor {
             reason = connection.peer.closed() => Some(reason),
             () = recycling::retire_when_due(connection) => None,
             never = hand_out => never,
-            never = refresh_tools(connection) => match never {},
-            never = subscribe(connection) => match never {},
+            never = updates::follow(connection) => match never {},
         };
         lock(&self.current).take();
+        let reason = reason.filter(|_| !connection.is_retired.load(Ordering::Relaxed));
         let message = format!("lost MCP server '{}': {}", self.shared.server.name(), reason?);
         Some(self.shared.server.error(ErrorKind::Connection, &message))
     }
@@ -193,61 +178,5 @@ impl Supervisor {
     fn set_state(&self, state: State, error: Option<ToolError>) {
         let mut status = lock(&self.shared.status);
         (status.state, status.error) = (state, error);
-    }
-}
-
-/// Lists the tools again after a reconnection and after each burst of notices.
-async fn refresh_tools(connection: &Connection) -> Infallible {
-    let shared = &connection.shared;
-    let mut changes = connection.inbound.changes.subscribe();
-    loop {
-        sleep(SETTLE_TIME).await;
-        changes.mark_unchanged();
-        if shared.catalog.borrow().is_some() {
-            let _ = timeout(
-                shared.server.settings.timeout,
-                listing::catalog(connection, Freshness::Known, Extras::default()),
-            )
-            .await;
-        }
-        // Cannot fail: the connection holds the sender.
-        let _ = changes.changed().await;
-    }
-}
-
-/// A modern server announces changes only to those who ask.
-async fn subscribe(connection: &Connection) -> Infallible {
-    if connection.info.era == Era::Modern && connection.info.announces_tool_changes() {
-        sleep(SETTLE_TIME).await;
-        let params =
-            json!(ListenParams { notifications: Subscriptions { tools_list_changed: true } });
-        let mut quick_ends = 0;
-        loop {
-            let since = Instant::now();
-            match connection.request("subscriptions/listen", &params, Extras::default()).await {
-                Err(RequestError::Transport(error)) if error.kind() == WireKind::Unreachable => {
-                    connection.peer.mark_closed(error);
-                }
-                Err(error) if error.rpc().is_some() => break,
-                _ => {}
-            }
-            quick_ends = if since.elapsed() < PROVEN_AFTER { quick_ends + 1 } else { 1 };
-            sleep(backoff(quick_ends - 1)).await;
-        }
-    }
-    std::future::pending().await
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn backoff_doubles_with_jitter_up_to_a_minute() {
-        for (retry, full) in [(0, 1.0), (1, 2.0), (4, 16.0), (6, 60.0), (u32::MAX, 60.0)] {
-            let waits: Vec<_> = (0..20).map(|_| backoff(retry).as_secs_f64()).collect();
-            assert!(waits.iter().all(|wait| (full * 0.75..=full).contains(wait)), "{waits:?}");
-            assert!(waits.iter().any(|wait| *wait != waits[0]), "no jitter in {waits:?}");
-        }
     }
 }

@@ -13,6 +13,8 @@ pub(crate) struct UtilityTool {
     pub(crate) utility: Utility,
     pub(crate) client: Client,
     pub(crate) secrets: Secrets,
+    /// What a gateway puts before a URI that collides.
+    pub(crate) uri_prefix: String,
 }
 
 impl UtilityTool {
@@ -48,7 +50,8 @@ impl Tool for UtilityTool {
             Utility::ListPrompts => json!({"prompts": self.client.prompts(context).await?}).into(),
             Utility::ReadResource => {
                 let ReadResourceArguments { uri } = self.parse(arguments)?;
-                let result = self.client.read_resource_unparsed(&uri, context).await?;
+                let uri = uri.strip_prefix(&self.uri_prefix).unwrap_or(&uri);
+                let result = self.client.read_resource_unparsed(uri, context).await?;
                 let output = ToolOutput::from_resource(result.as_slice());
                 drop(result);
                 return Ok(self.secrets.hide_in_output(output));

@@ -179,6 +179,11 @@ impl Authorizer for OAuth {
         Ok(self.replace(challenge.token.clone(), Some(challenge.clone())).await?.is_some())
     }
 
+    fn sign_in_mark(&self) -> Option<String> {
+        let record = self.store.load().ok()?;
+        record.tokens().map(|_| record.began.unwrap_or_default().to_string())
+    }
+
     fn hint(&self) -> Option<String> {
         (!self.client.settings.client_credentials).then(|| self.client.settings.login_hint.clone())
     }

@@ -1,17 +1,13 @@
-use std::collections::VecDeque;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use hermes_chat_model::{ChatModel, ErrorKind, Reply, Request, ToolChoice, Usage};
 use hermes_redact::Redactor;
 use serde_json::Value;
-use tokio::time::Instant;
 
+use crate::ledger::{Counters, Ledger};
 use crate::tools::ToolNames;
 use crate::{Error, Policy, params, result};
-
-const WINDOW: Duration = Duration::from_secs(60);
 
 /// Answers the sampling requests of one server. Any number may be in flight.
 pub struct Sampler {
@@ -19,13 +15,6 @@ pub struct Sampler {
     policy: Policy,
     redactor: Redactor,
     ledger: Mutex<Ledger>,
-}
-
-#[derive(Default)]
-struct Ledger {
-    /// When the model was asked within the window, oldest first.
-    recent: VecDeque<Instant>,
-    counters: Counters,
 }
 
 /// A completion.
@@ -38,20 +27,6 @@ pub struct Answer {
     pub model: String,
     /// What it cost, if the provider says.
     pub usage: Option<Usage>,
-}
-
-/// What a [`Sampler`] has counted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Counters {
-    /// Requests received.
-    pub requests: u64,
-    /// Those of them that were refused or failed.
-    pub errors: u64,
-    /// Tokens sent to the model.
-    pub input_tokens: u64,
-    /// Tokens that it wrote.
-    pub output_tokens: u64,
 }
 
 impl Sampler {
@@ -88,7 +63,7 @@ impl Sampler {
         let wanted = request.tool_choice;
         policy.limit_tools(&mut request)?;
         // Last, so that a request that costs nothing does not count against the limit.
-        self.take_slot()?;
+        self.ledger().take_slot(policy.max_rpm)?;
 
         let mut reply = self.ask(&request).await?;
         // Some models call tools whatever they are told.
@@ -103,16 +78,6 @@ impl Sampler {
             model,
             usage: reply.usage,
         })
-    }
-
-    fn take_slot(&self) -> Result<(), Error> {
-        let recent = &mut self.ledger().recent;
-        while recent.pop_front_if(|time| time.elapsed() >= WINDOW).is_some() {}
-        if recent.len() >= self.policy.max_rpm as usize {
-            return Err(Error::RateLimited(self.policy.max_rpm));
-        }
-        recent.push_back(Instant::now());
-        Ok(())
     }
 
     async fn ask(&self, request: &Request) -> Result<Reply, Error> {

@@ -11,8 +11,10 @@ use tokio::time::timeout;
 
 use crate::caller::Caller;
 use crate::lanes::Lanes;
-use crate::methods::{announce, outbox, response};
+use crate::line::outbox;
+use crate::methods::response;
 use crate::request::{Method, Request};
+use crate::sync::lock;
 use crate::{Cancellation, Server};
 
 /// A script may close our input and then wait for its answers.
@@ -67,6 +69,7 @@ struct Connection {
 
 impl Handler for Connection {
     fn request(&self, method: String, params: Value, responder: Responder) {
+        self.caller.line.peer.get_or_init(|| Arc::downgrade(responder.peer()));
         let request = Request::new(&method, params);
         let Some(permit) = self.lanes.enter(self.server.lane_of(&request)) else {
             let message = "too many requests are in flight; this one did not run";
@@ -89,6 +92,7 @@ impl Handler for Connection {
                 // Nobody waits for a subscription to finish.
                 _ = responder.peer().closed(), if is_endless => None,
             };
+            notices.close();
             while let Ok(notice) = notices.try_recv() {
                 responder.send(notice).await;
             }
@@ -99,10 +103,13 @@ impl Handler for Connection {
     }
 
     fn notification(&self, peer: &Arc<Peer>, method: &str, _: &Value) {
-        if method == "notifications/initialized" {
+        if method == "notifications/roots/list_changed" {
+            self.server.tools.host.roots_changed();
+        } else if method == "notifications/initialized" {
             self.announcing.call_once(|| {
-                let (peer, changes) = (peer.clone(), self.server.changes());
+                let (peer, changes) = (peer.clone(), self.server.announcements());
                 let (outbox, mut notices) = outbox();
+                *lock(&self.caller.line.standing) = Some(outbox.downgrade());
                 tokio::spawn(async move {
                     let forwarding = async {
                         while let Some(notice) = notices.recv().await {
@@ -110,7 +117,7 @@ impl Handler for Connection {
                         }
                     };
                     tokio::select! {
-                        never = announce(changes, &Value::Null, &outbox) => match never {},
+                        never = changes.send(&Value::Null, &outbox) => match never {},
                         () = forwarding => {}
                         _ = peer.closed() => {}
                     }

@@ -2,6 +2,8 @@
 
 use hermes_tool_registry::{CallContext, ToolError, ToolOutput, async_trait};
 
+use crate::Requester;
+
 /// The program around a [`Server`](crate::Server). Every method has a default that does nothing.
 #[async_trait]
 pub trait Host: Send + Sync {
@@ -10,8 +12,24 @@ pub trait Host: Send + Sync {
         CallContext::new()
     }
 
-    /// Called before the tools are listed, to wait briefly for those that are on their way.
+    /// Lets the work on a request reach the client that made it, by adding to its `context`.
+    fn with_requester(&self, context: CallContext, _requester: &Requester) -> CallContext {
+        context
+    }
+
+    /// Called before a request is answered, the handshake included. It must not block.
+    fn before_request(&self, _requester: &Requester) {}
+
+    /// Called before the tools are listed or searched, to wait for those that are on their way.
     async fn before_list(&self) {}
+
+    /// A sentence for each part of the tools that is missing. Lists and searches pass them on.
+    fn missing(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Called when a legacy client says that its roots have changed. It must not block.
+    fn roots_changed(&self) {}
 
     /// Called before the tool `name` is looked up, to register it. An error ends the call.
     async fn before_call(&self, _name: &str, _context: &CallContext) -> Result<(), ToolError> {

@@ -17,6 +17,8 @@ pub(crate) enum Lane {
     Toolset(String),
     /// A tool that is not registered, as when its server is still starting.
     UnknownTool,
+    /// A resource or a prompt, which a server behind us provides.
+    Provider,
     /// A stream of notifications, which has no end.
     Stream,
     /// What we answer ourselves.
@@ -24,16 +26,25 @@ pub(crate) enum Lane {
 }
 
 impl Server {
+    /// The tool that a `tools/call` is about, which in a lazy list is among its arguments.
+    pub(crate) fn target_of<'a>(&self, request: &'a Request) -> Option<&'a str> {
+        if self.is_lazy {
+            request.params["arguments"]["name"].as_str()
+        } else {
+            request.tool_name()
+        }
+    }
+
     pub(crate) fn lane_of(&self, request: &Request) -> Lane {
-        let name = match request.method {
+        match request.method {
             Method::Listen => return Lane::Stream,
-            Method::CallTool if !self.is_lazy => request.tool_name(),
-            Method::CallTool if request.tool_name() != Some(lazy::SEARCH) => {
-                request.params["arguments"]["name"].as_str()
+            Method::ReadResource | Method::GetPrompt | Method::Complete | Method::Subscribe => {
+                return Lane::Provider;
             }
+            Method::CallTool if !self.is_lazy || request.tool_name() != Some(lazy::SEARCH) => {}
             _ => return Lane::Own,
-        };
-        let entry = name.and_then(|name| self.tools.registry.get(name).ok());
+        }
+        let entry = self.target_of(request).and_then(|name| self.tools.registry.get(name).ok());
         entry.map_or(Lane::UnknownTool, |entry| Lane::Toolset(entry.toolset().to_owned()))
     }
 }

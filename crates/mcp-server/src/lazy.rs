@@ -123,9 +123,13 @@ async fn search(tools: &ServedTools, query: &str, limit: usize) -> ToolOutput {
     };
     let lines: Vec<_> =
         found.iter().filter(|entry| names.contains(entry.name())).take(limit).map(line).collect();
-    ToolOutput::text(if lines.is_empty() {
+    let text = if lines.is_empty() {
         format!("None of the {} tools matches. Try other words.", served.len())
     } else {
         lines.join("\n")
+    };
+    let missing = tools.host.missing().into_iter();
+    missing.fold(ToolOutput::text(text), |output, cause| {
+        output.with_warning(format!("not searched: {cause}"))
     })
 }

@@ -1,22 +1,32 @@
 #![doc = include_str!("../README.md")]
 
+mod announcements;
 mod caller;
+mod calls;
 mod connection;
 mod host;
 mod http;
 mod lanes;
 mod lazy;
+mod line;
+mod long_results;
 mod methods;
+mod provided;
+mod provider;
 mod random;
 mod request;
+mod requester;
+mod rounds;
 mod served_tools;
 mod server;
 mod sync;
 
-pub use hermes_mcp_transport::{Connector, Error, Pipe, Redactor, Secret};
+pub use hermes_mcp_transport::{Connector, Error, Pipe, Redactor, RpcError, Secret};
 pub use hermes_tool_registry::{
-    CallContext, Cancellation, Registry, ToolError, ToolOutput, async_trait,
+    CallContext, Cancellation, JsonText, Registry, ToolError, ToolOutput, async_trait,
 };
 pub use host::Host;
 pub use http::Access;
+pub use provider::{Announcer, List, Provider, Subscription, UpdateListener};
+pub use requester::Requester;
 pub use server::Server;

@@ -1,32 +1,24 @@
 //! Answering requests, whatever carried them.
 
-use std::convert::Infallible;
-use std::time::Duration;
+use std::sync::Arc;
 
 use hermes_mcp_transport::protocol::{
-    self, DiscoverResult, InitializeParams, InitializeResult, LEGACY, ListenParams, NEWEST_LEGACY,
-    RequestMeta, read, revisions,
+    DiscoverResult, InitializeParams, InitializeResult, LEGACY, NEWEST_LEGACY, read, revisions,
 };
 use hermes_mcp_transport::rpc::Ticket;
 use hermes_mcp_transport::{Outgoing, RpcError};
-use hermes_tool_registry::{Changes, Dialect, Entry, ErrorKind, JsonText, Progress, ToolOutput};
+use hermes_tool_registry::{Dialect, JsonText};
 use serde_json::{Value, json};
-use tokio::sync::mpsc;
 
 use crate::caller::Caller;
-use crate::request::{Method, Request, ToolCall, invalid};
-use crate::{Cancellation, Server, ToolError, lazy};
+use crate::line::{Outbox, severity};
+use crate::request::{Method, Request, invalid};
+use crate::rounds::Outcome;
+use crate::sync::lock;
+use crate::{List, Requester, Server, lazy};
 
-/// Changes within this time are announced once.
-const SETTLE_TIME: Duration = Duration::from_millis(50);
-const OUTBOX_LENGTH: usize = 64;
-
-/// Where the notifications about a request go. Progress is dropped while it is full.
-pub(crate) type Outbox = mpsc::Sender<Outgoing>;
-
-pub(crate) fn outbox() -> (Outbox, mpsc::Receiver<Outgoing>) {
-    mpsc::channel(OUTBOX_LENGTH)
-}
+/// The member of a list's `_meta` that says what it lacks.
+const MISSING: &str = "hermes-tools/missing";
 
 impl Server {
     pub(crate) async fn answer(
@@ -40,61 +32,130 @@ impl Server {
         if is_modern {
             request.check_modern()?;
         }
-        let capabilities = || json!({"tools": {"listChanged": !self.is_lazy}});
-        let mut result = match method {
+        if method == Method::Initialize {
+            let capabilities = read::<InitializeParams>(&request.params).capabilities;
+            *lock(&caller.line.capabilities) = Arc::new(capabilities);
+        }
+        let requester = caller.requester(&request, outbox);
+        if !matches!(method, Method::Ping | Method::Unknown) {
+            self.tools.host.before_request(&requester);
+        }
+        let result = match method {
+            Method::CallTool | Method::ReadResource | Method::GetPrompt | Method::Complete => {
+                match self.work_on(request, requester, caller, ticket, outbox).await? {
+                    Outcome::Complete(result) => result,
+                    Outcome::InputRequired(asked) => {
+                        return Ok(self.stamped(&asked.into(), "input_required"));
+                    }
+                }
+            }
+            // Boxed, or every call would copy the state of the rarer requests.
+            Method::Listen => {
+                let context = self.context(&requester);
+                Box::pin(self.listen(read(&request.params), &context, ticket, outbox)).await.into()
+            }
+            _ => tokio::select! {
+                biased;
+                result = Box::pin(self.answer_at_once(&request, &requester, caller)) => result?.into(),
+                () = ticket.cancelled() => return Err(invalid("the request was cancelled")),
+            },
+        };
+        if !is_modern {
+            return Ok(result);
+        }
+        let mut result = self.stamped(&result, "complete");
+        if matches!(
+            method,
+            Method::Discover | Method::ListTools | Method::List(_) | Method::ReadResource
+        ) {
+            let (ttl, scope) = (JsonText::from(json!(0)), JsonText::string("private"));
+            result = result
+                .as_slice()
+                .with(&[("ttlMs", ttl.as_slice()), ("cacheScope", scope.as_slice())]);
+        }
+        Ok(result)
+    }
+
+    /// The requests that take a single round, and need no clean-up if they are cancelled.
+    async fn answer_at_once(
+        &self,
+        request: &Request,
+        requester: &Requester,
+        caller: &Caller,
+    ) -> Result<Value, RpcError> {
+        let instructions = || self.provider.as_ref()?.instructions();
+        match request.method {
             Method::Initialize => {
                 let wanted = read::<InitializeParams>(&request.params).protocol_version;
                 let revision =
                     if LEGACY.contains(&&*wanted) { wanted } else { NEWEST_LEGACY.into() };
-                json!(InitializeResult {
+                return Ok(json!(InitializeResult {
                     protocol_version: Some(revision),
-                    capabilities: capabilities(),
-                    server_info: self.identity()
-                })
+                    capabilities: self.capabilities(),
+                    server_info: self.identity(),
+                    instructions: instructions(),
+                }));
             }
-            Method::Ping => json!({}),
-            Method::Discover => json!(DiscoverResult {
-                supported_versions: revisions().map(String::from).collect(),
-                capabilities: capabilities(),
-                ..DiscoverResult::default()
-            }),
-            Method::ListTools => Value::from_iter([("tools", self.definitions(is_modern).await)]),
-            Method::CallTool => {
-                let cancellation = Cancellation::new();
-                let mut call = std::pin::pin!(self.call(request, caller, &cancellation, outbox));
-                // A call is told of its cancellation and not dropped, so that its tool can clean up.
-                let result = tokio::select! {
-                    biased;
-                    () = ticket.cancelled() => {
-                        cancellation.cancel();
-                        call.await?
-                    }
-                    result = &mut call => result?,
+            Method::Discover => {
+                return Ok(json!(DiscoverResult {
+                    supported_versions: revisions().map(String::from).collect(),
+                    capabilities: self.capabilities(),
+                    instructions: instructions(),
+                    ..DiscoverResult::default()
+                }));
+            }
+            Method::ListTools => {
+                let tools = self.definitions(request.is_modern).await;
+                let missing = if self.is_lazy { Vec::new() } else { self.tools.host.missing() };
+                return Ok(page("tools", tools, missing, requester));
+            }
+            Method::List(list) => {
+                let (items, missing) = self.provider()?.list(list, &self.context(requester)).await;
+                let member = match list {
+                    List::Resources => "resources",
+                    List::Templates => "resourceTemplates",
+                    List::Prompts => "prompts",
                 };
-                return Ok(if is_modern { self.stamped(&result) } else { in_legacy_form(result) });
+                return Ok(page(member, items, missing, requester));
             }
-            Method::Listen => self.subscribe(read(&request.params), ticket, outbox).await,
-            Method::Unknown => return Err(RpcError::method_not_found()),
-        };
-        if !is_modern {
-            return Ok(result.into());
+            Method::Subscribe => self.subscribe(request, caller, &self.context(requester)).await?,
+            Method::Unsubscribe if self.provider.is_some() => {
+                lock(&caller.subscriptions).remove(request.uri()?);
+            }
+            Method::SetLevel if self.provider.is_some() => {
+                let level = request.params["level"].as_str().and_then(severity);
+                *lock(&caller.line.log_level) =
+                    Some(level.ok_or_else(|| invalid("no such log level"))?);
+            }
+            Method::Ping => {}
+            _ => return Err(RpcError::method_not_found()),
         }
-        if matches!(method, Method::Discover | Method::ListTools) {
-            result["ttlMs"] = 0.into();
-            result["cacheScope"] = "private".into();
+        Ok(json!({}))
+    }
+
+    fn capabilities(&self) -> Value {
+        let tools = json!({"listChanged": !self.is_lazy});
+        if self.provider.is_none() {
+            return json!({"tools": tools});
         }
-        Ok(self.stamped(&result.into()))
+        json!({
+            "tools": tools,
+            "resources": {"listChanged": true, "subscribe": true},
+            "prompts": {"listChanged": true},
+            "completions": {},
+            "logging": {},
+        })
     }
 
     /// `result` with what every result of the modern era carries.
-    fn stamped(&self, result: &JsonText) -> JsonText {
+    fn stamped(&self, result: &JsonText, result_type: &str) -> JsonText {
         let (result, identity) = (result.as_slice(), JsonText::from(self.identity()));
         let meta = result
             .get("_meta")
             .with(&[("io.modelcontextprotocol/serverInfo", identity.as_slice())]);
         result.with(&[
             ("_meta", meta.as_slice()),
-            ("resultType", JsonText::string("complete").as_slice()),
+            ("resultType", JsonText::string(result_type).as_slice()),
         ])
     }
 
@@ -104,88 +165,30 @@ impl Server {
         }
         let mut definitions: Vec<_> =
             self.tools.list().await.iter().map(|entry| entry.definition(Dialect::Mcp)).collect();
-        // A legacy client refuses the whole list over one output that is not an object.
-        for definition in definitions
-            .iter_mut()
-            .filter(|definition| !is_modern && definition["outputSchema"]["type"] != "object")
-        {
+        // A legacy client refuses the whole list over one output that is not an object, and any
+        // client a result that was cut, since that has lost its structured content.
+        let is_unfit = |definition: &&mut Value| {
+            self.long_results.is_some()
+                || (!is_modern && definition["outputSchema"]["type"] != "object")
+        };
+        for definition in definitions.iter_mut().filter(is_unfit) {
             definition.as_object_mut().map(|fields| fields.remove("outputSchema"));
         }
         definitions
     }
-
-    async fn call(
-        &self,
-        mut request: Request,
-        caller: &Caller,
-        cancellation: &Cancellation,
-        outbox: &Outbox,
-    ) -> Result<JsonText, RpcError> {
-        let ToolCall { name, arguments } = request.take_tool_call()?;
-        let (token, outbox) = (request.meta.progress_token.clone(), outbox.clone());
-        let context =
-            (self.tools.host.context().with_remote_caller().with_session(caller.session()))
-                .with_cancellation(cancellation.clone())
-                .with_progress(move |progress| {
-                    if let Some(token) = &token {
-                        let _ = outbox.try_send(progress_notice(token, progress));
-                    }
-                });
-        let outcome = if self.is_lazy {
-            lazy::call(&self.tools, &name, arguments, &context)
-                .await
-                .ok_or_else(|| invalid(format!("unknown tool '{name}'; use tool_call")))?
-        } else {
-            match self.tools.find(&name, &context).await {
-                Ok(entry) => {
-                    check_capabilities(&entry, &request.meta)?;
-                    self.tools.call(&entry, arguments, &context).await
-                }
-                Err(error) if error.kind() == ErrorKind::NotFound => {
-                    return Err(invalid(explain(&error)));
-                }
-                Err(error) => Err(error),
-            }
-        };
-        // A failure is a result, so that the model reads it and can do better.
-        let failure = |error| json!({"content": [{"type": "text", "text": explain(&error)}], "isError": true});
-        let mut output = outcome.unwrap_or_else(|error| ToolOutput::from_mcp(failure(error)));
-        self.tools.host.after_call(&mut output);
-        Ok(output.into_mcp_text())
-    }
-
-    async fn subscribe(&self, mut wanted: ListenParams, ticket: &Ticket, outbox: &Outbox) -> Value {
-        let tag = json!({"_meta": {"io.modelcontextprotocol/subscriptionId": ticket.id()}});
-        let changes = self.changes().filter(|_| wanted.notifications.tools_list_changed);
-        wanted.notifications.tools_list_changed = changes.is_some();
-        let mut acknowledgement = tag.clone();
-        acknowledgement["notifications"] = json!(wanted.notifications);
-        let _ = outbox
-            .send(Outgoing::notification(
-                "notifications/subscriptions/acknowledged",
-                &acknowledgement,
-            ))
-            .await;
-        tokio::select! {
-            () = ticket.cancelled() => tag.clone(),
-            never = announce(changes, &tag, outbox) => match never {},
-        }
-    }
-
-    /// The changes that clients should hear of.
-    pub(crate) fn changes(&self) -> Option<Changes> {
-        (!self.is_lazy).then(|| self.tools.registry.changes())
-    }
 }
 
-/// The legacy era takes only an object as structured content.
-fn in_legacy_form(result: JsonText) -> JsonText {
-    let structured = result.as_slice().get("structuredContent");
-    if structured.is_null() || structured.is_object() {
-        return result;
+/// A whole list, which says what it lacks both in its `_meta` and as warnings.
+fn page(member: &str, items: Vec<Value>, missing: Vec<String>, requester: &Requester) -> Value {
+    let mut page = Value::from_iter([(member, items)]);
+    for cause in &missing {
+        let warning = json!({"level": "warning", "logger": "hermes-tools", "data": cause});
+        requester.notify("notifications/message", &warning);
     }
-    let wrapped = JsonText::object([("result", structured)]);
-    result.as_slice().with(&[("structuredContent", wrapped.as_slice())])
+    if !missing.is_empty() {
+        page["_meta"] = json!({MISSING: missing});
+    }
+    page
 }
 
 /// The message that answers request `id`.
@@ -194,45 +197,4 @@ pub(crate) fn response(id: &Value, outcome: Result<JsonText, RpcError>) -> Outgo
         Ok(result) => Outgoing::result(id, result.as_str()),
         Err(error) => Outgoing::response(id, &Err(error)),
     }
-}
-
-/// Announces each burst of changes, for as long as it is polled.
-pub(crate) async fn announce(
-    changes: Option<Changes>,
-    params: &Value,
-    outbox: &Outbox,
-) -> Infallible {
-    if let Some(mut changes) = changes {
-        while changes.next().await {
-            tokio::time::sleep(SETTLE_TIME).await;
-            let _ = futures_util::FutureExt::now_or_never(changes.next());
-            let _ = outbox
-                .send(Outgoing::notification("notifications/tools/list_changed", params))
-                .await;
-        }
-    }
-    std::future::pending().await
-}
-
-/// Only a modern request says what its client can do.
-fn check_capabilities(entry: &Entry, meta: &RequestMeta) -> Result<(), RpcError> {
-    let required = entry.spec().metadata().get("requiredCapabilities").and_then(Value::as_object);
-    let Some((required, declared)) = required.zip(meta.client_capabilities.as_ref()) else {
-        return Ok(());
-    };
-    if required.keys().all(|name| declared.get(name).is_some_and(|it| !it.is_null())) {
-        return Ok(());
-    }
-    let error = RpcError::new(RpcError::MISSING_CAPABILITY, "Missing required client capability");
-    Err(error.with_data(json!({"requiredCapabilities": required})))
-}
-
-fn progress_notice(token: &Value, Progress { done, total, message, .. }: Progress) -> Outgoing {
-    let params =
-        protocol::Progress { progress_token: token.clone(), progress: Some(done), total, message };
-    Outgoing::notification("notifications/progress", &json!(params))
-}
-
-fn explain(error: &ToolError) -> String {
-    error.hint().map_or_else(|| error.to_string(), |hint| format!("{error}\nhint: {hint}"))
 }

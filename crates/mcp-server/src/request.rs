@@ -2,8 +2,10 @@
 
 use hermes_mcp_transport::RpcError;
 use hermes_mcp_transport::protocol::{MODERN, RequestMeta, UnsupportedVersion, read, revisions};
-use hermes_tool_registry::Arguments;
-use serde_json::{Value, json};
+use hermes_tool_registry::{Arguments, ToolError};
+use serde_json::{Map, Value, json};
+
+use crate::List;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Method {
@@ -12,6 +14,13 @@ pub(crate) enum Method {
     Discover,
     ListTools,
     CallTool,
+    List(List),
+    ReadResource,
+    Subscribe,
+    Unsubscribe,
+    GetPrompt,
+    Complete,
+    SetLevel,
     Listen,
     Unknown,
 }
@@ -21,12 +30,6 @@ pub(crate) struct Request {
     pub(crate) params: Value,
     pub(crate) meta: RequestMeta,
     pub(crate) is_modern: bool,
-}
-
-/// The parameters of `tools/call`.
-pub(crate) struct ToolCall {
-    pub(crate) name: String,
-    pub(crate) arguments: Arguments,
 }
 
 impl Request {
@@ -39,6 +42,15 @@ impl Request {
             ("server/discover", _) => Method::Discover,
             ("tools/list", _) => Method::ListTools,
             ("tools/call", _) => Method::CallTool,
+            ("resources/list", _) => Method::List(List::Resources),
+            ("resources/templates/list", _) => Method::List(List::Templates),
+            ("prompts/list", _) => Method::List(List::Prompts),
+            ("resources/read", _) => Method::ReadResource,
+            ("resources/subscribe", false) => Method::Subscribe,
+            ("resources/unsubscribe", false) => Method::Unsubscribe,
+            ("prompts/get", _) => Method::GetPrompt,
+            ("completion/complete", _) => Method::Complete,
+            ("logging/setLevel", false) => Method::SetLevel,
             ("subscriptions/listen", true) => Method::Listen,
             _ => Method::Unknown,
         };
@@ -71,16 +83,47 @@ impl Request {
         self.params["name"].as_str()
     }
 
-    /// The arguments are moved out and not read anew, since they may be large.
-    pub(crate) fn take_tool_call(&mut self) -> Result<ToolCall, RpcError> {
-        let name =
-            self.tool_name().ok_or_else(|| invalid("the tool's name is missing"))?.to_owned();
-        match self.params["arguments"].take() {
-            Value::Object(arguments) => Ok(ToolCall { name, arguments }),
-            Value::Null => Ok(ToolCall { name, arguments: Arguments::new() }),
-            _ => Err(invalid("the arguments must be an object")),
+    pub(crate) fn uri(&self) -> Result<&str, RpcError> {
+        self.params["uri"].as_str().ok_or_else(|| invalid("the resource's URI is missing"))
+    }
+
+    /// What all rounds of one request have in common.
+    pub(crate) fn subject(&self) -> (Method, Option<String>) {
+        (self.method, self.tool_name().or(self.uri().ok()).map(str::to_owned))
+    }
+
+    /// Those of a tool or prompt, as `kind` says. The arguments are moved out, since they may be large.
+    pub(crate) fn take_name_and_arguments(
+        &mut self,
+        kind: &str,
+    ) -> Result<(String, Arguments), RpcError> {
+        let missing = || invalid(format!("the {kind}'s name is missing"));
+        let name = self.tool_name().ok_or_else(missing)?.to_owned();
+        Ok((
+            name,
+            self.take_object("arguments")
+                .ok_or_else(|| invalid("the arguments must be an object"))?,
+        ))
+    }
+
+    pub(crate) fn take_answers(&mut self) -> Result<Map<String, Value>, RpcError> {
+        let answers =
+            self.take_object("inputResponses").filter(|all| all.values().all(Value::is_object));
+        answers.ok_or_else(|| invalid("inputResponses must be an object of objects"))
+    }
+
+    /// An absent member counts as empty.
+    fn take_object(&mut self, key: &str) -> Option<Map<String, Value>> {
+        match self.params.get_mut(key).map(Value::take).unwrap_or_default() {
+            Value::Object(members) => Some(members),
+            Value::Null => Some(Map::new()),
+            _ => None,
         }
     }
+}
+
+pub(crate) fn explain(error: &ToolError) -> String {
+    error.hint().map_or_else(|| error.to_string(), |hint| format!("{error}\nhint: {hint}"))
 }
 
 pub(crate) fn invalid(message: impl Into<String>) -> RpcError {

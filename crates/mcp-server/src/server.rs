@@ -8,6 +8,8 @@ use hermes_tool_registry::Registry;
 use serde_json::{Value, json};
 
 use crate::host::{Host, NoHost};
+use crate::long_results::{self, LongResults};
+use crate::provider::{Announcer, Provider};
 use crate::random::random_hex;
 use crate::served_tools::ServedTools;
 
@@ -18,6 +20,9 @@ use crate::served_tools::ServedTools;
 pub struct Server {
     pub(crate) tools: ServedTools,
     pub(crate) is_lazy: bool,
+    pub(crate) provider: Option<Arc<dyn Provider>>,
+    pub(crate) announcer: Announcer,
+    pub(crate) long_results: Option<Arc<LongResults>>,
     pub(crate) redactor: Redactor,
     /// Tells this server from every other.
     pub(crate) instance: String,
@@ -30,6 +35,9 @@ impl Server {
         Self {
             tools,
             is_lazy: false,
+            provider: None,
+            announcer: Announcer::default(),
+            long_results: None,
             redactor: Redactor::new(),
             instance: random_hex::<4>().unwrap_or_else(|_| std::process::id().to_string()),
         }
@@ -53,6 +61,27 @@ impl Server {
     #[must_use]
     pub fn with_host(mut self, host: Arc<dyn Host>) -> Self {
         self.tools.host = host;
+        self
+    }
+
+    /// Serves resources, prompts, completion and logs too. `announcer` tells of changed lists.
+    #[must_use]
+    pub fn with_provider(mut self, provider: Arc<dyn Provider>, announcer: Announcer) -> Self {
+        (self.provider, self.announcer) = (Some(provider), announcer);
+        self
+    }
+
+    /// Cuts the text of a tool's result at `max_chars`, and registers the tool `read_result`, which
+    /// gives the rest. Output schemas are then not listed. Call this after
+    /// [`with_toolsets`](Self::with_toolsets).
+    #[must_use]
+    pub fn with_max_result_chars(mut self, max_chars: usize) -> Self {
+        let long_results = Arc::new(LongResults::new(max_chars));
+        self.tools.registry.register(long_results::TOOLSET, long_results.clone());
+        if self.tools.toolsets != ["all"] {
+            self.tools.toolsets.push(long_results::TOOLSET.into());
+        }
+        self.long_results = Some(long_results);
         self
     }
 

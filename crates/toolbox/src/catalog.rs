@@ -2,25 +2,29 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use hermes_browser_cli_bridge::Browser;
 use hermes_config::ServerEntry;
-use hermes_mcp_client::{Registration, Toolset};
-use hermes_tool_registry::{CallContext, Entry, ErrorKind, Registry, ToolError};
-use tokio::sync::Mutex;
+use hermes_mcp_client::Recalled;
+use hermes_tool_registry::{CallContext, Entry, Registry, ToolError};
+use tokio::sync::watch;
+use tokio::time::timeout;
 
-use crate::options::Redaction;
-use crate::servers::configured_client;
+use crate::lazy_server::{LazyServer, Need};
 use crate::sessions::OpenedSessions;
-use crate::setup::{Setup, check_open, lock};
+use crate::setup::{Setup, check_open};
 
-/// How long a failed start is remembered, so that a run of calls does not repeat it for each.
-const RETRY_AFTER: Duration = Duration::from_secs(5);
+/// How long a list or search waits for servers that have no catalogue. Hosts give up after 30 s or more.
+pub(crate) const WAIT_FOR_SERVERS: Duration = Duration::from_secs(25);
+/// For a server that failed last time, in a program that will not be there to try it later.
+const TIME_TO_RECOVER: Duration = Duration::from_secs(1);
 
 pub(crate) struct Catalog {
     pub(crate) registry: Registry,
+    /// Told when any server's resources or prompts may have changed.
+    pub(crate) contents_changed: watch::Sender<()>,
     setup: Arc<Setup>,
     /// The toolsets that need no server.
     built_in: Vec<String>,
@@ -28,20 +32,7 @@ pub(crate) struct Catalog {
     switched_off: HashMap<String, ToolError>,
     /// `None` if sessions are meant to outlive the toolbox.
     sessions: Option<Arc<OpenedSessions>>,
-    servers: Vec<LazyServer>,
-}
-
-struct LazyServer {
-    entry: ServerEntry,
-    toolset: Toolset,
-    /// Locked while the server starts, so that callers share one attempt.
-    state: Mutex<StartState>,
-}
-
-enum StartState {
-    NotStarted,
-    Registered { _follows_changes: Registration },
-    Failed { error: ToolError, at: Instant },
+    servers: Vec<Arc<LazyServer>>,
 }
 
 impl Catalog {
@@ -60,21 +51,33 @@ impl Catalog {
             }
         }
         hermes_mcp_oauth::learn_stored_secrets(&setup.sign_in_folder(), setup.config.redactor());
-        let declare = |entry: &ServerEntry| {
-            let toolset = toolset_of(setup, entry);
-            toolset.declare(&registry);
-            LazyServer { entry: entry.clone(), toolset, state: Mutex::new(StartState::NotStarted) }
-        };
+        let contents_changed = watch::Sender::default();
+        let declare = |entry| Arc::new(LazyServer::new(setup, entry, &registry, &contents_changed));
         let servers = setup.config.servers().iter().map(declare).collect();
-        Self { registry, setup: setup.clone(), built_in, switched_off, sessions, servers }
+        let setup = setup.clone();
+        Self { registry, contents_changed, setup, built_in, switched_off, sessions, servers }
     }
 
     /// Starts the servers of `toolsets`, all at once, and gives the errors of those that failed.
     pub(crate) async fn start(&self, toolsets: &[&str], context: &CallContext) -> Vec<ToolError> {
-        let built_in = toolsets.iter().filter(|name| self.is_built_in(name));
-        let mut failures: Vec<_> =
-            built_in.filter_map(|name| self.setup.check_toolset(name).err()).collect();
-        failures.extend(self.start_all(self.servers_of(toolsets), context).await);
+        let mut failures = self.switched_off_among(toolsets);
+        failures.extend(start_all(self.servers_of(toolsets), Need::Catalogue, context).await);
+        failures
+    }
+
+    /// Like `start`, but a server with a stored catalogue is left alone, unless `refresh` is set.
+    pub(crate) async fn recall(
+        &self,
+        toolsets: &[&str],
+        refresh: bool,
+        context: &CallContext,
+    ) -> Vec<ToolError> {
+        let mut gaps = Vec::new();
+        for server in self.servers_of(toolsets) {
+            gaps.push(recall_or_fetch(server, refresh, context));
+        }
+        let mut failures = self.switched_off_among(toolsets);
+        failures.extend(join_all(gaps).await.into_iter().flatten());
         failures
     }
 
@@ -87,18 +90,24 @@ impl Catalog {
         context: &CallContext,
     ) -> Result<Entry, ToolError> {
         check_open(&self.setup.closed)?;
-        if let Ok(entry) = self.registry.get(name) {
-            return Ok(entry);
-        }
-        if let Some(error) = self.switched_off.get(name) {
+        let known = self.registry.get(name).ok();
+        if let Some(error) = self.switched_off.get(name).filter(|_| known.is_none()) {
             return Err(error.clone());
         }
         let mut servers = match toolsets {
             Some(toolsets) => self.servers_of(toolsets),
             None => self.servers.iter().collect(),
         };
+        if let Some(entry) = known {
+            // It may be from a stored catalogue, or from a process that has ended.
+            match servers.iter().find(|server| server.toolset.name() == entry.toolset()) {
+                Some(server) => server.start(Need::Call, context).await?,
+                None => return Ok(entry),
+            }
+            return self.registry.get(name);
+        }
         servers.retain(|server| server.toolset.may_hold(name));
-        let failures = self.start_all(servers, context).await;
+        let failures = start_all(servers, Need::Call, context).await;
         self.registry.get(name).map_err(|unknown| failures.into_iter().next().unwrap_or(unknown))
     }
 
@@ -119,8 +128,8 @@ impl Catalog {
         self.built_in.iter().any(|name| name == toolset)
     }
 
-    fn servers_of(&self, toolsets: &[&str]) -> Vec<&LazyServer> {
-        let is_wanted = |server: &&LazyServer| {
+    pub(crate) fn servers_of(&self, toolsets: &[&str]) -> Vec<&Arc<LazyServer>> {
+        let is_wanted = |server: &&Arc<LazyServer>| {
             toolsets.iter().any(|name| match *name {
                 "all" | "*" => server.entry.enabled(),
                 name => server.toolset.is_named(name) && !self.is_built_in(name),
@@ -129,70 +138,34 @@ impl Catalog {
         self.servers.iter().filter(is_wanted).collect()
     }
 
-    async fn start_all(&self, servers: Vec<&LazyServer>, context: &CallContext) -> Vec<ToolError> {
-        let starts: Vec<_> = servers.iter().map(|server| self.start_one(server, context)).collect();
-        join_all(starts).await.into_iter().filter_map(Result::err).collect()
-    }
-
-    async fn start_one(&self, server: &LazyServer, context: &CallContext) -> Result<(), ToolError> {
-        let mut state = tokio::select! {
-            biased;
-            state = server.state.lock() => state,
-            () = context.cancellation().cancelled() => return Err(ToolError::new(ErrorKind::Interrupted, "interrupted")),
-        };
-        match &*state {
-            StartState::Registered { .. } => return Ok(()),
-            StartState::Failed { error, at }
-                if at.elapsed() < RETRY_AFTER && error.kind() != ErrorKind::Interrupted =>
-            {
-                return Err(error.clone());
-            }
-            _ => {}
-        }
-        match self.register(server, context).await {
-            Ok(registration) => {
-                *state = StartState::Registered { _follows_changes: registration };
-                Ok(())
-            }
-            Err(error) => {
-                // A gateway has no result to report this in, and must not wait for the slowest server.
-                if self.setup.is_served() {
-                    self.setup.warn(error.to_string());
-                }
-                *state = StartState::Failed { error: error.clone(), at: Instant::now() };
-                Err(error)
-            }
-        }
-    }
-
-    async fn register(
-        &self,
-        server: &LazyServer,
-        context: &CallContext,
-    ) -> Result<Registration, ToolError> {
-        let client = configured_client(&self.setup, &server.entry)?;
-        if self.setup.is_served() {
-            let info = client.connect(context).await?;
-            if lock(&self.setup.gateways).contains(&info.implementation) {
-                let message =
-                    format!("MCP server '{}' is this very server, and is left out", client.name());
-                return Err(ToolError::new(ErrorKind::Config, message));
-            }
-        }
-        client.register(&self.registry, &server.toolset, context).await
+    fn switched_off_among(&self, toolsets: &[&str]) -> Vec<ToolError> {
+        let built_in = toolsets.iter().filter(|name| self.is_built_in(name));
+        built_in.filter_map(|name| self.setup.check_toolset(name).err()).collect()
     }
 }
 
-fn toolset_of(setup: &Setup, entry: &ServerEntry) -> Toolset {
-    let names = setup.config.servers().iter().map(ServerEntry::name);
-    let mut toolset = Toolset::new(entry.name(), names);
-    if let Ok(config) = entry.config() {
-        toolset = toolset
-            .with_resource_tools(config.tools.resources)
-            .with_prompt_tools(config.tools.prompts);
+async fn start_all(
+    servers: Vec<&Arc<LazyServer>>,
+    need: Need,
+    context: &CallContext,
+) -> Vec<ToolError> {
+    let starts: Vec<_> = servers.iter().map(|server| server.start(need, context)).collect();
+    join_all(starts).await.into_iter().filter_map(Result::err).collect()
+}
+
+/// Gives the reason why tools of `server` are missing.
+async fn recall_or_fetch(
+    server: &LazyServer,
+    refresh: bool,
+    context: &CallContext,
+) -> Option<ToolError> {
+    let limit = match if refresh { Recalled::Missing } else { server.recall() } {
+        Recalled::Fresh | Recalled::Old => return server.gap(),
+        Recalled::Failed(_) => TIME_TO_RECOVER,
+        _ => WAIT_FOR_SERVERS,
+    };
+    if timeout(limit, server.start(Need::Catalogue, context)).await.is_err() {
+        server.give_up_after(limit);
     }
-    if setup.options.redaction == Redaction::Off {
-        toolset = toolset.with_secrets_shown();
-    }
-    toolset
+    server.gap()
 }

@@ -1,18 +1,17 @@
 //! A toolbox as one MCP server.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, Once};
 
-use hermes_mcp_server::{Host, Server};
+use hermes_mcp_client::{Approver, Relay};
+use hermes_mcp_server::{Announcer, Host, Requester, Server};
 use hermes_tool_registry::{CallContext, ErrorKind, ToolError, ToolOutput, async_trait};
-use tokio::task::JoinHandle;
-use tokio::time::{Instant, timeout_at};
+use serde_json::{Map, json};
 
+use crate::passing::Passing;
+use crate::relay::{HostLink, Screen};
+use crate::served::Served;
 use crate::setup::{SERVING, lock};
 use crate::toolbox::Toolbox;
-
-/// How long after the start a list waits for servers. Later ones are announced as a change.
-const WAIT_FOR_SERVERS: Duration = Duration::from_secs(4);
 
 /// What a [`Gateway`] offers. Start from the default and change fields.
 #[derive(Debug, Clone)]
@@ -22,13 +21,28 @@ pub struct GatewayOptions {
     pub toolsets: Vec<String>,
     /// Lists just three tools, which search, describe and call the rest.
     pub lazy: bool,
-    /// Approves calls on untrusted servers, in place of the toolbox's own approver.
-    pub approver: Option<hermes_mcp_client::Approver>,
+    /// Approves calls on untrusted servers, in place of the toolbox's own approver. Without either,
+    /// the host is asked.
+    pub approver: Option<Approver>,
+    /// Fetches every server's catalogue first, whatever is stored.
+    pub refresh: bool,
+    /// Cuts a longer result, and offers a tool that reads the rest.
+    pub max_result_chars: Option<usize>,
+    /// Only one host will connect, as on stdio. Servers are then offered roots and the host's model
+    /// only if that host has them.
+    pub has_one_host: bool,
 }
 
 impl Default for GatewayOptions {
     fn default() -> Self {
-        Self { toolsets: vec!["all".into()], lazy: false, approver: None }
+        Self {
+            toolsets: vec!["all".into()],
+            lazy: false,
+            approver: None,
+            refresh: false,
+            max_result_chars: None,
+            has_one_host: false,
+        }
     }
 }
 
@@ -58,8 +72,8 @@ impl Toolbox {
 }
 
 impl Gateway {
-    /// Starts the toolsets' servers in the background, and gives the MCP server to run on stdio or
-    /// HTTP. Needs a tokio runtime.
+    /// Gives the MCP server to run on stdio or HTTP. It answers from the stored catalogues, and
+    /// fetches the missing ones in the background. Needs a tokio runtime.
     pub fn start(self) -> Server {
         let mut server = Server::new(self.toolbox.registry().clone())
             .with_toolsets(self.options.toolsets.clone())
@@ -67,29 +81,56 @@ impl Gateway {
         if self.options.lazy {
             server = server.with_lazy_list();
         }
+        if let Some(max_chars) = self.options.max_result_chars {
+            server = server.with_max_result_chars(max_chars);
+        }
         lock(&self.toolbox.setup().gateways).push(server.identity());
-        self.start_servers();
-        let list_deadline = Instant::now() + WAIT_FOR_SERVERS;
-        server.with_host(Arc::new(GatewayHost { gateway: self, list_deadline }))
+        let served = Arc::new(Served::new(&self.toolbox, &self.toolsets()));
+        let (screen, announcer) = (Screen::of(self.toolbox.setup()), Announcer::default());
+        let passing = Arc::new(Passing::new(served.clone(), screen.clone()));
+        server = server.with_provider(passing.clone(), announcer.clone());
+        let host =
+            GatewayHost { gateway: self, served, passing, screen, announcer, opened: Once::new() };
+        if !host.gateway.options.has_one_host {
+            host.opened.call_once(|| host.open(None));
+        }
+        server.with_host(Arc::new(host))
     }
 
     fn toolsets(&self) -> Vec<&str> {
         self.options.toolsets.iter().map(String::as_str).collect()
     }
-
-    /// Starts, in the background, the servers that are not up.
-    fn start_servers(&self) -> JoinHandle<()> {
-        let gateway = self.clone();
-        tokio::spawn(async move {
-            let toolbox = &gateway.toolbox;
-            toolbox.catalog().start(&gateway.toolsets(), &toolbox.context()).await;
-        })
-    }
 }
 
 struct GatewayHost {
     gateway: Gateway,
-    list_deadline: Instant,
+    served: Arc<Served>,
+    passing: Arc<Passing>,
+    screen: Screen,
+    announcer: Announcer,
+    opened: Once,
+}
+
+impl GatewayHost {
+    /// What a server lists depends on what it is offered, so with one host this waits for its first request.
+    fn open(&self, only_host: Option<&Requester>) {
+        let (toolbox, mut context) = (&self.gateway.toolbox, self.context());
+        let any_host = [("roots".into(), json!({})), ("sampling".into(), json!({"tools": {}}))];
+        let offer = only_host.map_or(Map::from_iter(any_host), |host| host.capabilities().clone());
+        let _ = toolbox.setup().hosts_offer.set(offer);
+        if let Some(host) = only_host {
+            context = self.with_requester(context, host);
+        }
+        self.served.open(self.gateway.options.refresh, &context);
+        let (mut changes, mut shown) =
+            (toolbox.catalog().contents_changed.subscribe(), self.passing.routes());
+        let (passing, announcer) = (Arc::downgrade(&self.passing), self.announcer.clone());
+        self.served.spawn(async move {
+            while let (Ok(()), Some(passing)) = (changes.changed().await, passing.upgrade()) {
+                shown = passing.announce(&shown, &announcer);
+            }
+        });
+    }
 }
 
 #[async_trait]
@@ -102,8 +143,35 @@ impl Host for GatewayHost {
         }
     }
 
+    fn with_requester(&self, mut context: CallContext, requester: &Requester) -> CallContext {
+        let link = HostLink { requester: requester.clone(), screen: self.screen.clone() };
+        if context.extension::<Approver>().is_none() && link.can_approve() {
+            context = context.with_extension(Approver::new(link.clone()));
+        }
+        context.with_extension(Relay::new(link))
+    }
+
+    fn before_request(&self, requester: &Requester) {
+        self.opened.call_once(|| self.open(Some(requester)));
+    }
+
     async fn before_list(&self) {
-        let _ = timeout_at(self.list_deadline, self.gateway.start_servers()).await;
+        self.served.settle().await;
+        self.served.retry();
+    }
+
+    fn missing(&self) -> Vec<String> {
+        self.served.servers.iter().filter_map(|server| Some(server.gap()?.to_string())).collect()
+    }
+
+    fn roots_changed(&self) {
+        if !self.opened.is_completed() {
+            return;
+        }
+        for client in self.served.servers.iter().filter_map(|server| server.client().ok().cloned())
+        {
+            self.served.spawn(async move { client.announce_roots().await });
+        }
     }
 
     async fn before_call(&self, name: &str, context: &CallContext) -> Result<(), ToolError> {

@@ -3,36 +3,64 @@
 use std::sync::Arc;
 
 use hermes_config::{ModelTask, SamplingConfig};
-use hermes_mcp_client::{Client, InputHandler, RpcError, Server, async_trait};
-use hermes_mcp_sampling::{Answer, Error, Policy, Sampler};
+use hermes_mcp_client::{Client, InputHandler, Relay, RpcError, Server, async_trait};
+use hermes_mcp_sampling::{Answer, Error, Forwarder, Policy, Sampler};
 use hermes_tool_registry::{CallContext, Event};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::models::connect;
 use crate::options::Listener;
 use crate::setup::{Setup, tag};
 
-/// Lets `server` use the model, if these settings allow it and there is one.
+/// Lets `server` use the user's model, or else a host's, if these settings allow it.
 pub(crate) fn with_sampling(setup: &Setup, settings: &SamplingConfig, server: Server) -> Server {
     let config = &setup.config;
     let choose = || config.model(ModelTask::Sampling, settings.model.as_deref()).transpose();
-    let Some(choice) = settings.enabled.then(choose).flatten() else { return server };
+    let Some(choice) = settings.enabled.then(choose) else { return server };
     let mut policy = Policy::default();
     policy.max_rpm = settings.max_rpm.unwrap_or(policy.max_rpm);
     policy.timeout = settings.timeout.unwrap_or(policy.timeout);
     policy.max_tokens_cap = settings.max_tokens_cap.unwrap_or(policy.max_tokens_cap);
     policy.max_tool_rounds = settings.max_tool_rounds.unwrap_or(policy.max_tool_rounds);
     // An unusable model has no name to check, and its own error says more.
-    if choice.is_ok() {
+    if !matches!(choice, Some(Err(_))) {
         policy.model.clone_from(&settings.model);
         policy.allowed_models.clone_from(&settings.allowed_models);
     }
+    let Some(choice) = choice else { return with_hosts_model(setup, policy, server) };
     let tag = tag((&policy, choice.as_ref().map_err(ToString::to_string)));
     let sampler =
         Sampler::new(connect(config, choice), policy).with_redactor(config.redactor().clone());
     let listener = setup.options.listener.clone().filter(|_| setup.is_served());
     server.with_sampling(Arc::new(Handler { sampler, listener })).with_tag(tag)
+}
+
+fn with_hosts_model(setup: &Setup, policy: Policy, server: Server) -> Server {
+    let Some(offered) = setup.host_capability("sampling") else { return server };
+    let details = if offered["tools"].is_object() { json!({"tools": {}}) } else { json!({}) };
+    let server = server.with_relayed("sampling", details).with_tag(tag(&policy));
+    server.with_sampling(Arc::new(HostHandler(Forwarder::new(policy))))
+}
+
+struct HostHandler(Forwarder);
+
+#[async_trait]
+impl InputHandler for HostHandler {
+    async fn answer(
+        &self,
+        _: &str,
+        params: Value,
+        context: &CallContext,
+    ) -> Result<Value, RpcError> {
+        let host = context.extension::<Relay>().ok_or_else(|| {
+            let message = "sampling is passed on only while a single host has calls in flight";
+            RpcError::new(RpcError::INTERNAL_ERROR, message)
+        })?;
+        let outcome =
+            self.0.answer(params, |params| host.ask(None, "sampling/createMessage", params));
+        outcome.await.map_err(|error| RpcError::new(error.code(), error.to_string()))?
+    }
 }
 
 /// What a server has asked of the user's model.

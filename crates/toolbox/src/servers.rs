@@ -9,7 +9,7 @@ use hermes_tool_registry::{ErrorKind, ToolError};
 use crate::errors::disabled;
 use crate::remote::remote;
 use crate::sampling::with_sampling;
-use crate::setup::{SERVING, Setup, check_open};
+use crate::setup::{SERVING, Setup, check_open, tag};
 use crate::sign_in::with_sign_in;
 
 /// The client for a configured server, which has not connected yet.
@@ -37,8 +37,24 @@ pub(crate) fn usable(entry: &ServerEntry) -> Result<&ServerConfig, ToolError> {
 /// A client whose hints name its entry in `mcp_servers`.
 pub(crate) fn keyed_client(setup: &Setup, config: &ServerConfig) -> Result<Client, ToolError> {
     let name = &config.name;
-    let server = server(setup, name, config)?.with_config_key(format!("mcp_servers.{name}"));
+    let server = server(setup, name, config)?
+        .with_config_key(format!("mcp_servers.{name}"))
+        .with_store(setup.config.state_dir().join("catalogues"), definition(setup, config));
     Ok(setup.pool.client(server))
+}
+
+/// Stands for all that may decide what a server lists. Inherited variables are left out, since each
+/// host and terminal has others.
+fn definition(setup: &Setup, config: &ServerConfig) -> String {
+    let surroundings = match &config.endpoint {
+        Endpoint::Stdio(stdio) => {
+            let passed: Vec<_> = stdio.pass_env.iter().map(|name| setup.config.var(name)).collect();
+            Some((passed, setup.config.current_dir().join(stdio.cwd.clone().unwrap_or_default())))
+        }
+        _ => None,
+    };
+    let filter = (&config.tools.include, &config.tools.exclude);
+    tag((&config.name, &config.endpoint, &config.protocol, &config.roots, filter, surroundings))
 }
 
 /// `account` is what the user calls the server, and keeps its sign-in under: its name, or its URL.
@@ -74,6 +90,9 @@ pub(crate) fn server(
     if let Some(name) = protocol {
         let protocol = hermes_mcp_client::Protocol::named(name);
         server = server.with_protocol(protocol.ok_or_else(|| unsupported("protocol"))?);
+    }
+    if config.roots.is_empty() && setup.host_capability("roots").is_some() {
+        server = server.with_relayed("roots", serde_json::json!({"listChanged": true}));
     }
     let server = with_limits(config, with_timeouts(config, with_guards(config, server)));
     Ok(with_sampling(setup, &config.sampling, server)

@@ -2,12 +2,12 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hermes_config::Config;
 use hermes_mcp_client::Pool;
 use hermes_tool_registry::{Cancellation, ErrorKind, Event, ToolError, hashed_name};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::errors::disabled;
 use crate::options::Options;
@@ -22,6 +22,8 @@ pub(crate) struct Setup {
     pub(crate) pool: Arc<Pool>,
     /// The `serverInfo` of each gateway that offers this toolbox.
     pub(crate) gateways: Mutex<Vec<Value>>,
+    /// The capabilities of the hosts that it is served to.
+    pub(crate) hosts_offer: OnceLock<Map<String, Value>>,
     /// Set when the shutdown begins.
     pub(crate) closed: Cancellation,
 }
@@ -29,7 +31,14 @@ pub(crate) struct Setup {
 impl Setup {
     pub(crate) fn new(config: Arc<Config>, options: Options) -> Self {
         let pool = options.pool.clone().unwrap_or_default();
-        Self { config, options, pool, gateways: Mutex::default(), closed: Cancellation::new() }
+        Self {
+            config,
+            options,
+            pool,
+            gateways: Mutex::default(),
+            hosts_offer: OnceLock::new(),
+            closed: Cancellation::new(),
+        }
     }
 
     pub(crate) fn warn(&self, message: impl Into<String>) {
@@ -40,6 +49,11 @@ impl Setup {
 
     pub(crate) fn is_served(&self) -> bool {
         !lock(&self.gateways).is_empty()
+    }
+
+    /// What the hosts say of `capability`, if they have it.
+    pub(crate) fn host_capability(&self, capability: &str) -> Option<&Value> {
+        self.hosts_offer.get()?.get(capability).filter(|details| details.is_object())
     }
 
     /// This configuration's mark in [`SERVING`].

@@ -131,6 +131,19 @@ impl Toolbox {
         Ok(Listing { tools: self.registry().resolve(toolsets)?, failures })
     }
 
+    /// Like [`list`](Self::list), but a server whose catalogue is stored is not started, unless
+    /// `refresh` is set. Others are given 25 s, and then count among the failures.
+    pub async fn list_known(
+        &self,
+        toolsets: &[&str],
+        refresh: bool,
+        context: &CallContext,
+    ) -> Result<Listing, ToolError> {
+        self.registry().resolve(toolsets)?;
+        let failures = self.catalog().recall(toolsets, refresh, context).await;
+        Ok(Listing { tools: self.registry().resolve(toolsets)?, failures })
+    }
+
     /// The tool called `name`, after starting the server that it belongs to.
     pub async fn find(&self, name: &str, context: &CallContext) -> Result<Entry, ToolError> {
         self.catalog().find(None, name, context).await

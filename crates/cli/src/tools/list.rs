@@ -33,11 +33,22 @@ enum Format {
 
 impl Listing {
     pub(super) async fn list(&self, app: &App) -> Outcome {
-        self.print(app, &self.entries(app).await?)
+        let listing =
+            app.unless_cancelled(app.toolbox.list(&self.toolsets(), &app.context())).await??;
+        self.print(app, &self.entries(app, listing)?)
     }
 
-    pub(super) async fn search(&self, app: &App, query: &str, limit: usize) -> Outcome {
-        let entries = self.entries(app).await?;
+    pub(super) async fn search(
+        &self,
+        app: &App,
+        query: &str,
+        limit: usize,
+        refresh: bool,
+    ) -> Outcome {
+        let (toolsets, context) = (self.toolsets(), app.context());
+        let listing =
+            app.unless_cancelled(app.toolbox.list_known(&toolsets, refresh, &context)).await??;
+        let entries = self.entries(app, listing)?;
         let names: HashSet<_> = entries.iter().map(Entry::name).collect();
         let mut found = app.toolbox.registry().search(query);
         found.retain(|entry| names.contains(entry.name()));
@@ -48,9 +59,15 @@ impl Listing {
         self.print(app, &found)
     }
 
-    async fn entries(&self, app: &App) -> Result<Vec<Entry>, ToolError> {
-        let toolsets: Vec<_> = self.toolsets.iter().map(String::as_str).collect();
-        let listing = app.unless_cancelled(app.toolbox.list(&toolsets, &app.context())).await??;
+    fn toolsets(&self) -> Vec<&str> {
+        self.toolsets.iter().map(String::as_str).collect()
+    }
+
+    fn entries(
+        &self,
+        app: &App,
+        listing: hermes_toolbox::Listing,
+    ) -> Result<Vec<Entry>, ToolError> {
         let (entries, failures) = (listing.tools, listing.failures);
         if let (true, [first, ..]) = (self.strict, &failures[..]) {
             let causes: Vec<_> = failures.iter().map(ToString::to_string).collect();

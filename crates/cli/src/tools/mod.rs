@@ -27,6 +27,9 @@ pub(crate) enum Command {
         /// Show at most this many
         #[arg(long, value_name = "N", default_value_t = 10)]
         limit: usize,
+        /// Start every server to fetch its catalogue, whatever is stored
+        #[arg(long)]
+        refresh: bool,
         #[command(flatten)]
         listing: list::Listing,
     },
@@ -68,8 +71,8 @@ impl Command {
     pub(crate) async fn run(self, app: &Arc<App>) -> Outcome {
         match self {
             Self::List(listing) => listing.list(app).await,
-            Self::Search { words, limit, listing } => {
-                listing.search(app, &words.join(" "), limit).await
+            Self::Search { words, limit, refresh, listing } => {
+                listing.search(app, &words.join(" "), limit, refresh).await
             }
             Self::Show { name } => list::show(app, &name).await,
             Self::Call { name, arguments, options } => {

@@ -17,10 +17,12 @@ use super::Access;
 use super::connections::{Activity, Busy};
 use super::reply::{self, Refusal, Reply, text};
 use super::sessions::{Session, Sessions};
-use crate::Server;
 use crate::lanes::{Lane, Lanes, Permit};
-use crate::methods::{announce, outbox, response};
+use crate::line::outbox;
+use crate::methods::response;
 use crate::request::{self, Request};
+use crate::sync::lock;
+use crate::{JsonText, Server};
 
 const MAX_BODY: usize = 16 << 20;
 /// How many bodies above the small size may be on their way at once.
@@ -87,17 +89,18 @@ impl Endpoint {
     fn announcements(&self, session: Arc<Session>, activity: &Activity) -> Result<Reply, Refusal> {
         let permit = self.lanes.enter(Lane::Stream).ok_or_else(too_busy)?;
         let replaced = session.replace_stream();
-        let ((outbox, messages), changes) = (outbox(), self.server.changes());
+        let ((outbox, messages), changes) = (outbox(), self.server.announcements());
+        *lock(&session.caller.line.standing) = Some(outbox.downgrade());
         tokio::spawn(async move {
             tokio::select! {
                 biased;
                 () = replaced.cancelled() => {}
                 () = outbox.closed() => {}
                 () = session.ended.cancelled() => {}
-                never = announce(changes, &Value::Null, &outbox) => match never {},
+                never = changes.send(&Value::Null, &outbox) => match never {},
             }
         });
-        Ok(reply::events(messages, (permit, activity.busy()), self.tracer.clone()))
+        Ok(reply::events(None, messages, (permit, activity.busy()), self.tracer.clone()))
     }
 
     async fn post(
@@ -119,7 +122,13 @@ impl Endpoint {
                 let session = self.sessions.get(session_id)?;
                 if method == "notifications/cancelled" {
                     session.requests.cancel(&read::<Cancelled>(&params).request_id);
+                } else if method == "notifications/roots/list_changed" {
+                    self.server.tools.host.roots_changed();
                 }
+                return Ok(reply::empty(StatusCode::ACCEPTED));
+            }
+            Message::Response { id, outcome } if session_id.is_some() => {
+                self.sessions.get(session_id)?.caller.line.take_answer(&id, outcome);
                 return Ok(reply::empty(StatusCode::ACCEPTED));
             }
             _ => return Ok(reply::empty(StatusCode::ACCEPTED)),
@@ -196,31 +205,47 @@ impl Endpoint {
             request::Method::CallTool => takes_events && request.meta.progress_token.is_some(),
             _ => false,
         };
-        let ((outbox, messages), server) = (outbox(), self.server.clone());
+        let ((outbox, mut messages), server) = (outbox(), self.server.clone());
+        if !takes_events && !is_stream {
+            messages.close();
+        }
         // A task of its own, so that a lost connection does not cut a tool off in mid-step.
-        let answering = tokio::spawn(async move {
+        let mut answering = tokio::spawn(async move {
             let outcome = server.answer(request, &session.caller, &ticket, &outbox).await;
             drop((ticket, permit));
             (outcome, outbox)
         });
-        if is_stream {
-            tokio::spawn(async move {
-                if let Ok((outcome, outbox)) = answering.await {
-                    let _ = outbox.send(response(&id, outcome)).await;
-                }
-            });
-            return reply::events(messages, (guard, busy), self.tracer.clone());
-        }
-        let outcome = answering.await.map_or_else(
-            |_| Err(RpcError::new(RpcError::INTERNAL_ERROR, "the request crashed")),
-            |(outcome, _)| outcome,
-        );
+        // Any other response becomes a stream only if something must go before the result.
+        let first = tokio::select! {
+            biased;
+            () = std::future::ready(()), if is_stream => None,
+            Some(message) = messages.recv() => Some(message),
+            answered = &mut answering => {
+                let crashed = |_| Err(RpcError::new(RpcError::INTERNAL_ERROR, "the request crashed"));
+                let outcome = answered.map_or_else(crashed, |(outcome, _)| outcome);
+                return self.plain_reply(&id, outcome, is_modern);
+            }
+        };
+        tokio::spawn(async move {
+            if let Ok((outcome, outbox)) = answering.await {
+                let _ = outbox.send(response(&id, outcome)).await;
+            }
+        });
+        reply::events(first, messages, (guard, busy), self.tracer.clone())
+    }
+
+    fn plain_reply(
+        &self,
+        id: &Value,
+        outcome: Result<JsonText, RpcError>,
+        is_modern: bool,
+    ) -> Reply {
         let status = match outcome.as_ref().map_err(|error| error.code) {
             Err(RpcError::METHOD_NOT_FOUND) if is_modern => StatusCode::NOT_FOUND,
             Err(RpcError::MISSING_CAPABILITY) => StatusCode::BAD_REQUEST,
             _ => StatusCode::OK,
         };
-        reply::json(status, response(&id, outcome), &self.tracer)
+        reply::json(status, response(id, outcome), &self.tracer)
     }
 }
 

@@ -69,23 +69,25 @@ pub(super) fn json(status: StatusCode, message: Outgoing, tracer: &Tracer) -> Re
     reply
 }
 
-/// Streams `messages` until their senders are gone. `guard` is dropped with the stream.
+/// Streams `first`, and `messages` until their senders are gone. `guard` is dropped with the stream.
 pub(super) fn events(
+    first: Option<Outgoing>,
     messages: mpsc::Receiver<Outgoing>,
     guard: impl Send + 'static,
     tracer: Tracer,
 ) -> Reply {
     let frames = futures_util::stream::unfold(
-        (messages, guard, tracer, Duration::ZERO),
-        |(mut messages, guard, tracer, limit)| async move {
+        (first, messages, guard, tracer, Duration::ZERO),
+        |(first, mut messages, guard, tracer, limit)| async move {
+            let next = async { if first.is_some() { first } else { messages.recv().await } };
             // The first frame goes out at once, so that the client sees the stream open.
-            let bytes = match tokio::time::timeout(limit, messages.recv()).await {
+            let bytes = match tokio::time::timeout(limit, next).await {
                 Ok(message) => {
                     [&b"event: message\ndata: "[..], &traced(message?, &tracer), b"\n\n"].concat()
                 }
                 Err(_) => b":\n\n".to_vec(),
             };
-            Some((Ok(Frame::data(Bytes::from(bytes))), (messages, guard, tracer, KEEP_ALIVE)))
+            Some((Ok(Frame::data(Bytes::from(bytes))), (None, messages, guard, tracer, KEEP_ALIVE)))
         },
     );
     let mut reply = Response::new(StreamBody::new(frames).boxed_unsync());

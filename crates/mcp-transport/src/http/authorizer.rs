@@ -18,6 +18,11 @@ pub trait Authorizer: Send + Sync {
     /// Waits for work that must not be cut off by the program's end, such as storing a new token.
     async fn settle(&self) {}
 
+    /// Text that changes with each sign-in and sign-out, but not with a refreshed token. It holds no secret.
+    fn sign_in_mark(&self) -> Option<String> {
+        None
+    }
+
     /// The way out of a 401 that stands, such as the command that signs in.
     fn hint(&self) -> Option<String> {
         None

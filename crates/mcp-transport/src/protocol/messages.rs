@@ -67,6 +67,9 @@ pub struct InitializeResult {
     pub capabilities: Value,
     /// Its name and version.
     pub server_info: Value,
+    /// How to use it, for a model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<String>,
 }
 
 /// The result of `server/discover`.
@@ -78,6 +81,9 @@ pub struct DiscoverResult {
     pub supported_versions: Vec<String>,
     /// What it can do.
     pub capabilities: Value,
+    /// How to use it, for a model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instructions: Option<String>,
     /// Its name and version, where some servers put them.
     #[serde(skip_serializing)]
     pub server_info: Value,
@@ -161,6 +167,15 @@ pub struct Subscriptions {
     /// That the tools have changed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub tools_list_changed: bool,
+    /// That the prompts have changed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub prompts_list_changed: bool,
+    /// That the list of resources has changed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub resources_list_changed: bool,
+    /// That the resources with these URIs have changed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub resource_subscriptions: Vec<String>,
 }
 
 /// A modern result that asks for input before the request can go on.

@@ -274,7 +274,7 @@ impl Responder {
     }
 
     /// The connection that the request came on.
-    pub fn peer(&self) -> &Peer {
+    pub fn peer(&self) -> &Arc<Peer> {
         &self.peer
     }
 

@@ -22,6 +22,7 @@ const CERTIFICATE_PATHS: [&str; 5] = [
     "CURL_CA_BUNDLE",
 ];
 const NODE_PROGRAMS: [&str; 3] = ["npx", "npm", "node"];
+const SCRIPT_ENDINGS: [&str; 9] = ["py", "js", "mjs", "cjs", "ts", "jar", "rb", "php", "sh"];
 const FALLBACK_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
 /// A server's program, with its arguments and its whole environment. No shell is involved.
@@ -123,6 +124,19 @@ impl Command {
     /// The arguments.
     pub fn args(&self) -> &[String] {
         &self.args
+    }
+
+    /// The files that hold the server's code: the program, and the arguments that name a script. The
+    /// value of a flag is taken for data, unless it ends as a script does.
+    pub fn code_files(&self) -> Vec<PathBuf> {
+        let base = self.folder.as_deref().unwrap_or(Path::new("."));
+        let words = std::iter::once(&self.program).chain(&self.args).zip(&self.args);
+        let scripts = words.filter(|(before, word)| {
+            let ending = word.rsplit_once('.').map_or("", |(_, ending)| ending);
+            !before.starts_with('-') || SCRIPT_ENDINGS.contains(&ending)
+        });
+        let scripts = scripts.map(|(_, word)| base.join(word)).filter(|file| file.is_file());
+        self.locate().into_iter().chain(scripts).collect()
     }
 
     /// Starts the child in a process group of its own. Needs a tokio runtime.
