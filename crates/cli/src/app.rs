@@ -14,7 +14,7 @@ use hermes_config::{Config, Loader};
 use hermes_mcp_client::Pool;
 use hermes_os::stdio;
 use hermes_tool_registry::{CallContext, Cancellation, Entry, ErrorKind, ToolError};
-use hermes_toolbox::{Options, Redaction, Toolbox};
+use hermes_toolbox::{Options, Redaction, Roster, Toolbox};
 
 use crate::console::Console;
 use crate::flags::Flags;
@@ -38,6 +38,8 @@ pub(crate) struct Invocation {
     pub(crate) console: Arc<Console>,
     /// The caller's process, if that is not this one.
     pub(crate) remote_pid: Option<u32>,
+    /// The daemon's, if the command runs there.
+    pub(crate) roster: Option<Arc<Roster>>,
 }
 
 impl Invocation {
@@ -59,6 +61,7 @@ impl Invocation {
             folder,
             console,
             remote_pid: None,
+            roster: None,
         })
     }
 
@@ -93,6 +96,29 @@ impl App {
         cancellation: Cancellation,
     ) -> Result<Self, ToolError> {
         let config = invocation.loader(&flags).load().map_err(|error| config_error(&error))?;
+        Ok(Self::with_config(config, flags, invocation, pool, cancellation))
+    }
+
+    /// For closing browsers, which a broken configuration must not prevent. Run no tool with it.
+    pub(crate) fn for_cleanup(
+        flags: Flags,
+        invocation: Invocation,
+        pool: Arc<Pool>,
+        cancellation: Cancellation,
+    ) -> Result<Self, ToolError> {
+        let loader = invocation.loader(&flags);
+        let config = loader.clone().load().or_else(|_| loader.load_variables());
+        let config = config.map_err(|error| config_error(&error))?;
+        Ok(Self::with_config(config, flags, invocation, pool, cancellation))
+    }
+
+    fn with_config(
+        config: Config,
+        flags: Flags,
+        invocation: Invocation,
+        pool: Arc<Pool>,
+        cancellation: Cancellation,
+    ) -> Self {
         let config = Arc::new(config);
         invocation.console.set_redactor(config.redactor().clone());
         let mut options = toolbox_options(&flags, &invocation, &config);
@@ -100,7 +126,11 @@ impl App {
         options.cancellation = cancellation.clone();
         let toolbox = Toolbox::with_options(config.clone(), options);
         let Invocation { console, remote_pid, .. } = invocation;
-        Ok(Self { flags, config, toolbox, console, cancellation, remote_pid })
+        Self { flags, config, toolbox, console, cancellation, remote_pid }
+    }
+
+    pub(crate) fn is_in_daemon(&self) -> bool {
+        self.remote_pid.is_some()
     }
 
     /// The context of one call. `--timeout` runs from now.
@@ -163,6 +193,7 @@ fn toolbox_options(flags: &Flags, invocation: &Invocation, config: &Arc<Config>)
     let mut options = Options::default();
     let console = invocation.console.clone();
     options.listener = Some(Arc::new(move |event| console.post(event)));
+    options.roster.clone_from(&invocation.roster);
     options.logs = flags.verbose > 0;
     options.timeout = flags.timeout;
     if flags.redact {

@@ -13,7 +13,7 @@ use tokio::runtime::Handle;
 use crate::app::{App, Invocation};
 use crate::flags::Flags;
 use crate::output::{Exit, Outcome, report};
-use crate::{browser, completions, daemon, doctor, mcp, serve, tools, trace};
+use crate::{browser, completions, daemon, doctor, log, mcp, serve, tools, trace};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,6 +49,8 @@ pub(crate) enum Command {
     Mcp(mcp::Command),
     /// Offer the browser and all servers as one MCP server
     Serve(serve::Command),
+    /// Print the calls that `serve` has recorded
+    Log(log::Command),
     /// Keep servers warm between commands
     #[command(subcommand, after_help = "Example:\n  hermes-tools daemon start")]
     Daemon(daemon::Command),
@@ -81,8 +83,13 @@ impl CommandLine {
     /// Whether a running daemon should take this command.
     pub(crate) fn suits_daemon(&self) -> bool {
         !self.flags.no_daemon
-            && matches!(self.command, Command::Tools(_) | Command::Mcp(_))
+            && (self.needs_daemon() || matches!(self.command, Command::Tools(_) | Command::Mcp(_)))
             && !matches!(self.command, Command::Mcp(mcp::Command::Manage(_)))
+    }
+
+    /// Whether a daemon is to be started for it.
+    pub(crate) fn needs_daemon(&self) -> bool {
+        !self.flags.no_daemon && matches!(&self.command, Command::Serve(serve) if serve.shared)
     }
 
     async fn run(
@@ -97,9 +104,13 @@ impl CommandLine {
         let app = || load(flags.clone()).map(Arc::new);
         match command {
             Command::Tools(command) => command.run(&app()?).await,
+            Command::Browser(command) if command.is_cleanup() => {
+                command.run(&App::for_cleanup(flags, invocation, pool, cancellation)?.into()).await
+            }
             Command::Browser(command) => command.run(&app()?).await,
             Command::Mcp(command) => command.run(&app()?).await,
             Command::Serve(command) => command.run(&app()?).await,
+            Command::Log(command) => command.run(&flags, &invocation, &cancellation).await,
             Command::Daemon(command) => {
                 command.run(&flags, &invocation, &cancellation, run_for_caller).await
             }

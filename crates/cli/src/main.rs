@@ -11,6 +11,7 @@ mod daemon;
 mod doctor;
 mod flags;
 mod hints;
+mod log;
 mod manage;
 mod mcp;
 mod output;
@@ -51,6 +52,9 @@ fn main() -> ExitCode {
     let code = runtime.block_on(async {
         let (pool, cancellation) = (Arc::new(Pool::new()), cancel_on_signals());
         invocation.console.set_quiet(line.flags.quiet);
+        if line.needs_daemon() {
+            daemon::start_if_absent(&line.flags, &invocation).await;
+        }
         if line.suits_daemon()
             && let Some(code) = daemon::forward(&line.flags, &invocation, &cancellation).await
         {

@@ -3,7 +3,7 @@
 use std::net::TcpListener;
 use std::sync::Arc;
 
-use hermes_mcp_server::{Access, Secret};
+use hermes_mcp_server::{Access, Secret, Server};
 use hermes_tool_registry::{ErrorKind, ToolError};
 use hermes_toolbox::{Approver, GatewayOptions};
 
@@ -23,9 +23,15 @@ pub(crate) struct Command {
     /// Offer only this toolset
     #[arg(long = "toolset", value_name = "NAME", default_value = "all", hide_default_value = true)]
     toolsets: Vec<String>,
-    /// Offer just three tools, which search, describe and call the rest
+    /// Offer just four tools, which search, describe and call the rest
     #[arg(long)]
     lazy: bool,
+    /// Offer only tools that are marked read-only, and the browser's reading and navigation
+    #[arg(long)]
+    read_only: bool,
+    /// Use the daemon's servers, and start the daemon if need be
+    #[arg(long)]
+    pub(crate) shared: bool,
     /// Run the tools of untrusted servers too, for a host that asks the user itself
     #[arg(long)]
     approve: bool,
@@ -42,19 +48,14 @@ impl Command {
         let mut options = GatewayOptions::default();
         options.toolsets.clone_from(&self.toolsets);
         options.lazy = self.lazy;
+        options.read_only = self.read_only;
         options.approver = self.approve.then(Approver::always);
-        let gateway = app.toolbox.gateway(options)?;
+        let gateway = app.toolbox.gateway(options.clone())?;
         let http = self.http.as_deref().map(|address| self.listen(app, address)).transpose()?;
         let server = gateway.start();
-        match http {
-            Some((listener, access)) => server
-                .serve_http(listener, access, &app.cancellation)
-                .await
-                .map_err(cannot_listen)?,
-            // Never run in the daemon, so the process's own streams are the caller's.
-            None => {
-                server.serve_stdio(tokio::io::stdin(), tokio::io::stdout(), &app.cancellation).await
-            }
+        tokio::select! {
+            served = serve(&server, http, app) => served.map_err(cannot_listen)?,
+            never = app.toolbox.follow_edits(&server, &options) => match never {},
         }
         Ok(Exit::Success)
     }
@@ -90,6 +91,18 @@ impl Command {
         app.console.prompt(&format!("serving MCP at http://{bound}/mcp\n{new_token}"));
         Ok((listener, self.hosts.iter().fold(access, |access, name| access.with_host(name))))
     }
+}
+
+async fn serve(server: &Server, http: Option<(TcpListener, Access)>, app: &App) -> std::io::Result<()> {
+    let stop = &app.cancellation;
+    match http {
+        Some((listener, access)) => server.serve_http(listener, access, stop).await?,
+        None if app.is_in_daemon() => {
+            app.console.piped(stop, async |input, output| server.serve_stdio(input, output, stop).await).await;
+        }
+        None => server.serve_stdio(tokio::io::stdin(), tokio::io::stdout(), stop).await,
+    }
+    Ok(())
 }
 
 fn cannot_listen(error: std::io::Error) -> ToolError {

@@ -7,6 +7,7 @@ use crate::context::Context;
 use crate::import::{self, Import, Program};
 use crate::node::Node;
 use crate::toolsets::Toolsets;
+use crate::watch::Source;
 use crate::{Error, Redactor, Section, ServerEntry, home, server};
 
 /// A user's configuration, made by a [`Loader`](crate::Loader).
@@ -17,6 +18,7 @@ pub struct Config {
     servers: Vec<ServerEntry>,
     toolsets: Toolsets,
     warnings: Vec<String>,
+    pub(crate) source: Option<Source>,
 }
 
 impl Config {
@@ -33,7 +35,7 @@ impl Config {
         let mut servers = server::read_all(&section, &mut warnings);
         let toolsets = Toolsets::read(&section)?;
         toolsets.switch_off(&mut servers);
-        Ok(Self { root, context, servers, toolsets, warnings })
+        Ok(Self { root, context, servers, toolsets, warnings, source: None })
     }
 
     /// Adds what translating another program's file had to leave out.
@@ -107,6 +109,13 @@ impl Config {
     /// The browser's settings. This reads the blocklist's files.
     pub fn browser(&self) -> BrowserConfig {
         browser::read(&self.section("browser"), &self.section("security"))
+    }
+
+    /// Whether the record of calls is to have their arguments: `log.arguments`.
+    pub fn logs_arguments(&self) -> Result<bool, Error> {
+        let root = self.root().apart();
+        let flag = root.section("log").flag("arguments");
+        root.problems().into_iter().next().map_or(Ok(flag.unwrap_or(false)), Err)
     }
 
     /// The setting that switches off a toolset that is no server's, such as `browser`, if one does.

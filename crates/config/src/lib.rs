@@ -20,6 +20,7 @@ mod section;
 mod server;
 mod toolsets;
 mod vars;
+mod watch;
 mod yaml;
 
 pub use browser::{BrowserConfig, BrowserDriver, BrowserSecret, Dialogs};
@@ -36,3 +37,4 @@ pub use server::{
     Auth, ElicitationConfig, Endpoint, HttpTransport, Limits, OAuthConfig, Protocol, RemoteServer,
     SamplingConfig, ServerConfig, ServerEntry, SslVerify, StdioServer, ToolFilter,
 };
+pub use watch::Watch;

@@ -7,6 +7,7 @@ use crate::config::Config;
 use crate::context::Context;
 use crate::file::Text;
 use crate::vars::Vars;
+use crate::watch::Source;
 use crate::{Error, Redactor, dotenv, file, home, import, yaml};
 
 /// Says which configuration to read, and reads it.
@@ -78,19 +79,39 @@ impl Loader {
     /// [`ServerEntry::config`](crate::ServerEntry::config).
     pub fn load(self) -> Result<Config, Error> {
         let home = self.home()?;
+        self.load_in(home)
+    }
+
+    /// Reads only `.env`, as far as it can, for cleaning up while `config.yaml` is broken. The
+    /// result has none of the user's restrictions, so run no tool under it.
+    pub fn load_variables(mut self) -> Result<Config, Error> {
+        let (home, redactor, mut warnings) = (self.home()?, Redactor::new(), Vec::new());
+        for path in [home.join(".env"), self.managed().join(".env")] {
+            let text = read_or_warn(&path, &mut warnings).unwrap_or_default();
+            if let Err(error) = dotenv::apply(&text, &path, &mut self.env, &redactor, &mut warnings) {
+                warnings.push(error.to_string());
+            }
+        }
         let path = self.path_in(&home);
+        let root = yaml::parse("", &path)?;
+        Config::new(root, Context { home, path, vars: self.env, redactor }, warnings)
+    }
+
+    pub(crate) fn load_in(self, home: PathBuf) -> Result<Config, Error> {
+        let (path, managed) = (self.path_in(&home), self.managed());
+        let managed_path = managed.join("config.yaml");
+        let env_files = [home.join(".env"), managed.join(".env")];
+        let files = [&path, &managed_path].into_iter().chain(&env_files).cloned().collect();
+        let source = Source::new(&self, &home, files);
         let text = match file::read(&path)? {
             Some(text) => text,
             None if self.file.is_none() => Text::default(),
             None => return Err(file::missing(&path)),
         };
-        // An administrator's files win over the user's.
-        let managed = PathBuf::from(self.env.filled("HERMES_MANAGED_DIR").unwrap_or("/etc/hermes"));
         let (mut vars, mut warnings) = (self.env, Vec::new());
-        let managed_path = managed.join("config.yaml");
         let managed_text = read_or_warn(&managed_path, &mut warnings);
         let redactor = Redactor::new();
-        for path in [home.join(".env"), managed.join(".env")] {
+        for path in env_files {
             let text = read_or_warn(&path, &mut warnings).unwrap_or_default();
             dotenv::apply(&text, &path, &mut vars, &redactor, &mut warnings)?;
         }
@@ -109,7 +130,9 @@ impl Loader {
         if let Some(text) = managed_text {
             root.overlay(text.parse(&managed_path, |text| yaml::parse(text, &managed_path))?);
         }
-        Ok(Config::new(root, context, warnings)?.with_notes(left_out))
+        let mut config = Config::new(root, context, warnings)?.with_notes(left_out);
+        config.source = source;
+        Ok(config)
     }
 
     /// Takes `yaml` as the text of `config.yaml`, with no `.env`. Needs no home.
@@ -119,6 +142,11 @@ impl Loader {
         let root = yaml::parse(yaml, &path)?;
         let context = Context { home, path, vars: self.env, redactor: Redactor::new() };
         Config::new(root, context, Vec::new())
+    }
+
+    /// The folder of an administrator's files, which win over the user's.
+    fn managed(&self) -> PathBuf {
+        self.env.filled("HERMES_MANAGED_DIR").unwrap_or("/etc/hermes").into()
     }
 
     fn path_in(&self, home: &Path) -> PathBuf {

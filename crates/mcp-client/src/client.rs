@@ -266,6 +266,16 @@ impl Client {
         self.0.stop.closed().await;
     }
 
+    /// Ends the connection, and with it the calls in flight, and makes a new one. A child is thus
+    /// started anew.
+    pub async fn restart(&self, context: &CallContext) -> Result<ServerInfo, ToolError> {
+        use hermes_mcp_transport::{Error, ErrorKind::Lost};
+        if let Some(connection) = lock(&self.0.current).clone() {
+            connection.peer.mark_closed(Error::new(Lost, "it was restarted"));
+        }
+        self.connect(context).await
+    }
+
     pub(crate) fn shared(&self) -> &Arc<Shared> {
         &self.0.shared
     }

@@ -10,6 +10,7 @@ mod filter;
 mod input;
 mod protocol;
 mod server;
+mod sharing;
 mod status;
 mod sync;
 mod utility;

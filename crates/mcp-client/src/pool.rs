@@ -10,7 +10,8 @@ use crate::sync::lock;
 use crate::{Client, Server};
 
 /// One client for each distinct definition of a server. Two definitions are the same only if their
-/// name, command, environment, folder, URL, headers, settings and tags all are.
+/// name, command, environment, folder, URL, headers, settings and tags all are; see
+/// [`Server::difference`].
 #[derive(Debug, Default)]
 pub struct Pool {
     /// Each with the time when it was last in use.
@@ -26,12 +27,8 @@ impl Pool {
     /// The client for `server`, which is made if the pool has none.
     pub fn client(&self, server: Server) -> Client {
         let mut clients = lock(&self.clients);
-        let handlers = |server: &Server| (server.sampling.is_some(), server.authorizer.is_some());
-        let is_same = |other: &Server| {
-            other.settings == server.settings && handlers(other) == handlers(&server)
-        };
         if let Some((client, used)) =
-            clients.iter_mut().find(|(client, _)| is_same(client.server()))
+            clients.iter_mut().find(|(client, _)| server.is_same_as(client.server()))
         {
             *used = Instant::now();
             // The user may have new secrets since the client was made.
@@ -41,6 +38,20 @@ impl Pool {
         let client = Client::new(server);
         clients.push((client.clone(), Instant::now()));
         client
+    }
+
+    /// Whether the pool has a client for `server`.
+    pub fn holds(&self, server: &Server) -> bool {
+        lock(&self.clients).iter().any(|(client, _)| server.is_same_as(client.server()))
+    }
+
+    /// Takes the client for `server` out of the pool, and stops it for all who hold it once its
+    /// calls in flight have ended. Needs a tokio runtime.
+    pub fn retire(&self, server: &Server) {
+        let is_it = |(client, _): &mut (Client, Instant)| server.is_same_as(client.server());
+        for (client, _) in lock(&self.clients).extract_if(.., is_it) {
+            tokio::spawn(client.retire());
+        }
     }
 
     /// Every client, oldest first.

@@ -154,6 +154,7 @@ impl Toolset {
                 }
                 let spec =
                     self.spec(&name, &utility.description(&self.server), utility.parameters());
+                let spec = spec.with_metadata("annotations", serde_json::json!({"readOnlyHint": true}));
                 tools.push(Arc::new(UtilityTool {
                     spec,
                     utility,

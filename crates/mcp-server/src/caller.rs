@@ -1,5 +1,6 @@
 //! One client, as far as the protocol lets us tell them apart.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use hermes_mcp_transport::rpc::InFlight;
@@ -9,6 +10,8 @@ use crate::Server;
 pub(crate) struct Caller {
     session: String,
     has_called: AtomicBool,
+    /// What a legacy client called itself in the handshake.
+    pub(crate) name: OnceLock<String>,
 }
 
 impl Caller {
@@ -16,7 +19,7 @@ impl Caller {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let session =
             format!("serve-{}-{}", server.instance, COUNT.fetch_add(1, Ordering::Relaxed));
-        Self { session, has_called: AtomicBool::new(false) }
+        Self { session, has_called: AtomicBool::new(false), name: OnceLock::new() }
     }
 
     /// The session in which to call a tool.
@@ -31,7 +34,7 @@ impl Caller {
         // Each call is bounded by its tool's clean-up time.
         requests.emptied().await;
         if self.has_called.load(Ordering::Relaxed) {
-            server.tools.host.session_ended(&self.session).await;
+            server.current().tools.host.session_ended(&self.session).await;
         }
     }
 }

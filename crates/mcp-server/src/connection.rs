@@ -82,6 +82,7 @@ impl Handler for Connection {
                     responder.send(notice).await;
                 }
             };
+            let server = server.current();
             let outcome = tokio::select! {
                 biased;
                 outcome = server.answer(request, &caller, ticket, &outbox) => Some(outcome),

@@ -33,7 +33,7 @@ impl Server {
             }
             _ => return Lane::Own,
         };
-        let entry = name.and_then(|name| self.tools.registry.get(name).ok());
+        let entry = name.and_then(|name| self.current().tools.registry.get(name).ok());
         entry.map_or(Lane::UnknownTool, |entry| Lane::Toolset(entry.toolset().to_owned()))
     }
 }

@@ -1,8 +1,8 @@
-//! Three tools that stand in for any number, so that the list costs a model almost no context.
+//! A few tools that stand in for any number, so that the list costs a model almost no context.
 
 use std::collections::HashSet;
 
-use hermes_tool_registry::{Arguments, Dialect, Entry, ErrorKind, Schema, ToolOutput};
+use hermes_tool_registry::{Arguments, Entry, ErrorKind, Schema, ToolOutput};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
@@ -13,6 +13,7 @@ use crate::{CallContext, ToolError};
 pub(crate) const SEARCH: &str = "tool_search";
 const DESCRIBE: &str = "tool_describe";
 const CALL: &str = "tool_call";
+const CALL_READ_ONLY: &str = "tool_call_read_only";
 const DEFAULT_LIMIT: usize = 10;
 const SUMMARY_CHARS: usize = 200;
 
@@ -34,14 +35,19 @@ struct CallArguments {
     arguments: Option<Map<String, Value>>,
 }
 
-pub(crate) fn definitions() -> Vec<Value> {
+/// Whether `tool` passes a call on to another.
+pub(crate) fn is_call(tool: &str) -> bool {
+    [CALL, CALL_READ_ONLY].contains(&tool)
+}
+
+pub(crate) fn definitions(tools: &ServedTools) -> Vec<Value> {
     let name = json!({"type": "string", "description": "A name from tool_search"});
     let tool = |name: &str, description: &str, properties: Value, required: &str| {
         json!({
             "name": name,
             "description": description,
             "inputSchema": {"type": "object", "properties": properties, "required": [required]},
-            "annotations": {"readOnlyHint": name != CALL},
+            "annotations": {"readOnlyHint": name != CALL || tools.is_read_only},
         })
     };
     vec![
@@ -58,10 +64,16 @@ pub(crate) fn definitions() -> Vec<Value> {
             "name",
         ),
         tool(CALL, "Call a tool.", json!({"name": name, "arguments": {"type": "object"}}), "name"),
+        tool(
+            CALL_READ_ONLY,
+            "Call a tool that only reads, or that navigates the browser; any other is refused. Prefer this to tool_call.",
+            json!({"name": name, "arguments": {"type": "object"}}),
+            "name",
+        ),
     ]
 }
 
-/// Runs `tool`, or gives `None` if it is none of the three.
+/// Runs `tool`, or gives `None` if it is none of them.
 pub(crate) async fn call(
     tools: &ServedTools,
     tool: &str,
@@ -69,7 +81,7 @@ pub(crate) async fn call(
     context: &CallContext,
 ) -> Option<Result<ToolOutput, ToolError>> {
     let schema = Schema::new(
-        definitions().into_iter().find(|definition| definition["name"] == tool)?["inputSchema"]
+        definitions(tools).into_iter().find(|definition| definition["name"] == tool)?["inputSchema"]
             .take(),
     );
     let arguments = schema.coerce(arguments);
@@ -83,7 +95,7 @@ pub(crate) async fn call(
             DESCRIBE => {
                 let DescribeArguments { name } = parse(arguments)?;
                 let entry = tools.find(&name, context).await?;
-                Ok(ToolOutput::text(entry.definition(Dialect::Mcp).to_string()))
+                Ok(ToolOutput::text(tools.definition(&entry).to_string()))
             }
             _ => {
                 let count = arguments.len();
@@ -93,7 +105,11 @@ pub(crate) async fn call(
                     let message = "the tool's own parameters belong in 'arguments'";
                     return Err(ToolError::new(ErrorKind::Usage, message));
                 }
-                tools.call(&entry, arguments.unwrap_or_default(), context).await
+                let arguments = arguments.unwrap_or_default();
+                if tool == CALL_READ_ONLY {
+                    tools.reading.check(&entry, &arguments)?;
+                }
+                tools.call(&entry, arguments, context).await
             }
         }
     };

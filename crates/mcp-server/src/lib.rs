@@ -8,6 +8,9 @@ mod lanes;
 mod lazy;
 mod methods;
 mod random;
+mod read_only;
+mod record;
+mod replacement;
 mod request;
 mod served_tools;
 mod server;
@@ -19,4 +22,5 @@ pub use hermes_tool_registry::{
 };
 pub use host::Host;
 pub use http::Access;
+pub use record::{CallRecord, Recorder};
 pub use server::Server;

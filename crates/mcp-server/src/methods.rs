@@ -9,11 +9,13 @@ use hermes_mcp_transport::protocol::{
 };
 use hermes_mcp_transport::rpc::Ticket;
 use hermes_mcp_transport::{Outgoing, RpcError};
-use hermes_tool_registry::{Changes, Dialect, Entry, ErrorKind, JsonText, Progress, ToolOutput};
+use hermes_tool_registry::{Entry, ErrorKind, JsonText, Progress, ToolOutput};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use crate::caller::Caller;
+use crate::record::Recording;
+use crate::replacement::Changes;
 use crate::request::{Method, Request, ToolCall, invalid};
 use crate::{Cancellation, Server, ToolError, lazy};
 
@@ -37,6 +39,7 @@ impl Server {
         outbox: &Outbox,
     ) -> Result<JsonText, RpcError> {
         let (method, is_modern) = (request.method, request.is_modern);
+        let recording = self.begin_record(&request, caller);
         if is_modern {
             request.check_modern()?;
         }
@@ -61,7 +64,7 @@ impl Server {
             Method::ListTools => Value::from_iter([("tools", self.definitions(is_modern).await)]),
             Method::CallTool => {
                 let cancellation = Cancellation::new();
-                let mut call = std::pin::pin!(self.call(request, caller, &cancellation, outbox));
+                let mut call = std::pin::pin!(self.call(request, caller, &cancellation, outbox, recording));
                 // A call is told of its cancellation and not dropped, so that its tool can clean up.
                 let result = tokio::select! {
                     biased;
@@ -100,10 +103,10 @@ impl Server {
 
     async fn definitions(&self, is_modern: bool) -> Vec<Value> {
         if self.is_lazy {
-            return lazy::definitions();
+            return lazy::definitions(&self.tools);
         }
         let mut definitions: Vec<_> =
-            self.tools.list().await.iter().map(|entry| entry.definition(Dialect::Mcp)).collect();
+            self.tools.list().await.iter().map(|entry| self.tools.definition(entry)).collect();
         // A legacy client refuses the whole list over one output that is not an object.
         for definition in definitions
             .iter_mut()
@@ -120,6 +123,7 @@ impl Server {
         caller: &Caller,
         cancellation: &Cancellation,
         outbox: &Outbox,
+        mut recording: Recording,
     ) -> Result<JsonText, RpcError> {
         let ToolCall { name, arguments } = request.take_tool_call()?;
         let (token, outbox) = (request.meta.progress_token.clone(), outbox.clone());
@@ -142,16 +146,20 @@ impl Server {
                     self.tools.call(&entry, arguments, &context).await
                 }
                 Err(error) if error.kind() == ErrorKind::NotFound => {
+                    recording.set_outcome(Err(&error));
                     return Err(invalid(explain(&error)));
                 }
                 Err(error) => Err(error),
             }
         };
+        recording.set_outcome(outcome.as_ref());
         // A failure is a result, so that the model reads it and can do better.
         let failure = |error| json!({"content": [{"type": "text", "text": explain(&error)}], "isError": true});
         let mut output = outcome.unwrap_or_else(|error| ToolOutput::from_mcp(failure(error)));
         self.tools.host.after_call(&mut output);
-        Ok(output.into_mcp_text())
+        let result = output.into_mcp_text();
+        recording.set_size(result.as_str().len());
+        Ok(result)
     }
 
     async fn subscribe(&self, mut wanted: ListenParams, ticket: &Ticket, outbox: &Outbox) -> Value {
@@ -174,7 +182,7 @@ impl Server {
 
     /// The changes that clients should hear of.
     pub(crate) fn changes(&self) -> Option<Changes> {
-        (!self.is_lazy).then(|| self.tools.registry.changes())
+        (!self.is_lazy).then(|| Changes::of(self))
     }
 }
 

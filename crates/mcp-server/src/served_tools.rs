@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use hermes_tool_registry::{Arguments, Entry, ErrorKind, ToolOutput};
+use hermes_tool_registry::{Arguments, Dialect, Entry, ErrorKind, ToolOutput};
 
+use crate::read_only::Reading;
 use crate::{CallContext, Host, Registry, ToolError};
 
 #[derive(Clone)]
@@ -11,16 +12,23 @@ pub(crate) struct ServedTools {
     pub(crate) registry: Registry,
     pub(crate) toolsets: Vec<String>,
     pub(crate) host: Arc<dyn Host>,
+    pub(crate) is_read_only: bool,
+    pub(crate) reading: Reading,
+    /// Why no tool may be called now.
+    pub(crate) refusal: Option<ToolError>,
 }
 
 impl ServedTools {
     pub(crate) async fn list(&self) -> Vec<Entry> {
         self.host.before_list().await;
-        self.entries()
+        let mut entries = self.entries();
+        entries.retain(|entry| !self.is_read_only || self.reading.includes(entry));
+        entries
     }
 
     /// The tool called `name`, if it is served.
     pub(crate) async fn find(&self, name: &str, context: &CallContext) -> Result<Entry, ToolError> {
+        self.refusal.clone().map_or(Ok(()), Err)?;
         self.host.before_call(name, context).await?;
         let is_served = |entry: &Entry| {
             self.toolsets == ["all"]
@@ -38,7 +46,19 @@ impl ServedTools {
         arguments: Arguments,
         context: &CallContext,
     ) -> Result<ToolOutput, ToolError> {
+        if self.is_read_only {
+            self.reading.check(entry, &arguments)?;
+        }
         self.registry.call_checked(entry.name(), arguments, context).await
+    }
+
+    /// The MCP definition, with only the parameters that may be used.
+    pub(crate) fn definition(&self, entry: &Entry) -> serde_json::Value {
+        let mut definition = entry.definition(Dialect::Mcp);
+        if self.is_read_only {
+            self.reading.narrow(entry, &mut definition);
+        }
+        definition
     }
 
     /// A toolset that does not exist, or not yet, has no tools.

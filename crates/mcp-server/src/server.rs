@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 
 use crate::host::{Host, NoHost};
 use crate::random::random_hex;
+use crate::record::Recorder;
+use crate::replacement::Replacement;
 use crate::served_tools::ServedTools;
 
 /// A registry as an MCP server. Callers are [remote](crate::CallContext::is_remote), and their arguments
@@ -21,15 +23,19 @@ pub struct Server {
     pub(crate) redactor: Redactor,
     /// Tells this server from every other.
     pub(crate) instance: String,
+    pub(crate) recorder: Option<Arc<dyn Recorder>>,
+    pub(crate) replacement: Replacement,
 }
 
 impl Server {
     /// Serves every tool of `registry`, as it is at the time of each request.
     pub fn new(registry: Registry) -> Self {
-        let tools = ServedTools { registry, toolsets: vec!["all".into()], host: Arc::new(NoHost) };
+        let tools = ServedTools { registry, toolsets: vec!["all".into()], host: Arc::new(NoHost), is_read_only: false, reading: Default::default(), refusal: None };
         Self {
             tools,
             is_lazy: false,
+            recorder: None,
+            replacement: Replacement::default(),
             redactor: Redactor::new(),
             instance: random_hex::<4>().unwrap_or_else(|_| std::process::id().to_string()),
         }
@@ -42,7 +48,7 @@ impl Server {
         self
     }
 
-    /// Lists only `tool_search`, `tool_describe` and `tool_call`, through which the rest are reached.
+    /// Lists only `tool_search`, `tool_describe`, `tool_call` and `tool_call_read_only`, through which the rest are reached.
     #[must_use]
     pub fn with_lazy_list(mut self) -> Self {
         self.is_lazy = true;

@@ -3,6 +3,7 @@
 mod atomic;
 pub mod daemon;
 pub mod files;
+pub mod journal;
 mod lock;
 pub mod process;
 mod process_group;

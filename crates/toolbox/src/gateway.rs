@@ -20,15 +20,17 @@ const WAIT_FOR_SERVERS: Duration = Duration::from_secs(4);
 pub struct GatewayOptions {
     /// Other tools can be neither seen nor called, and their servers are not started.
     pub toolsets: Vec<String>,
-    /// Lists just three tools, which search, describe and call the rest.
+    /// Lists just four tools, which search, describe and call the rest.
     pub lazy: bool,
+    /// Offers and runs only tools that are marked read-only, and the browser's reading and navigation.
+    pub read_only: bool,
     /// Approves calls on untrusted servers, in place of the toolbox's own approver.
     pub approver: Option<hermes_mcp_client::Approver>,
 }
 
 impl Default for GatewayOptions {
     fn default() -> Self {
-        Self { toolsets: vec!["all".into()], lazy: false, approver: None }
+        Self { toolsets: vec!["all".into()], lazy: false, read_only: false, approver: None }
     }
 }
 
@@ -67,6 +69,7 @@ impl Gateway {
         if self.options.lazy {
             server = server.with_lazy_list();
         }
+        server = crate::policy::apply(server, self.toolbox.setup(), self.options.read_only);
         lock(&self.toolbox.setup().gateways).push(server.identity());
         self.start_servers();
         let list_deadline = Instant::now() + WAIT_FOR_SERVERS;

@@ -2,20 +2,26 @@
 
 mod blocking;
 mod browser;
+mod call_log;
 mod catalog;
 mod errors;
 mod gateway;
 mod models;
 mod options;
+mod policy;
+mod reload;
 mod remote;
+mod roster;
 mod sampling;
 mod servers;
 mod sessions;
 mod setup;
 mod sign_in;
+mod sync;
 mod toolbox;
 
 pub use blocking::BlockingToolbox;
+pub use call_log::{CallLog, LoggedCall};
 pub use errors::{config_error, sign_in_error};
 pub use gateway::{Gateway, GatewayOptions};
 pub use hermes_browser_cli_bridge::{Browser, Persist, hold_session};
@@ -27,5 +33,6 @@ pub use hermes_tool_registry::{
     Tool, ToolError, ToolOutput, ToolSpec, async_trait,
 };
 pub use options::{Listener, LoginHint, Options, Redaction};
+pub use roster::Roster;
 pub use sampling::SamplingCounters;
 pub use toolbox::{Listing, Toolbox};

@@ -8,6 +8,8 @@ use std::time::Duration;
 use hermes_mcp_client::{Approver, Elicitor, Pool};
 use hermes_tool_registry::{Cancellation, Event};
 
+use crate::roster::Roster;
+
 /// Hears warnings, notices and progress. It must not block.
 pub type Listener = Arc<dyn Fn(Event) + Send + Sync>;
 
@@ -49,6 +51,9 @@ pub struct Options {
     pub login_hint: Option<LoginHint>,
     /// Servers to share with other toolboxes. Whoever owns the pool shuts it down.
     pub pool: Option<Arc<Pool>>,
+    /// Goes with a shared pool whose servers are to [follow edits](Roster::follow_edits). The
+    /// listener then hears why a server needs a second copy.
+    pub roster: Option<Arc<Roster>>,
     /// A program and its first arguments, which calls [`hold_session`](crate::hold_session). Browser
     /// sessions then outlive this process and the toolbox's shutdown.
     pub session_holder: Option<(PathBuf, Vec<String>)>,

@@ -1,12 +1,14 @@
 //! From a server's settings to its client.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use hermes_config::{Endpoint, HttpTransport, Protocol, ServerConfig, ServerEntry, StdioServer};
+use hermes_config::{Config, Endpoint, HttpTransport, Protocol, ServerConfig, ServerEntry, StdioServer};
 use hermes_mcp_client::{Client, Command, Limits, Server, Wire};
 use hermes_tool_registry::{ErrorKind, ToolError};
 
 use crate::errors::disabled;
+use crate::options::Options;
 use crate::remote::remote;
 use crate::sampling::with_sampling;
 use crate::setup::{SERVING, Setup, check_open};
@@ -38,7 +40,18 @@ pub(crate) fn usable(entry: &ServerEntry) -> Result<&ServerConfig, ToolError> {
 pub(crate) fn keyed_client(setup: &Setup, config: &ServerConfig) -> Result<Client, ToolError> {
     let name = &config.name;
     let server = server(setup, name, config)?.with_config_key(format!("mcp_servers.{name}"));
-    Ok(setup.pool.client(server))
+    let client = setup.pool.client(server.clone());
+    if let Some(roster) = &setup.options.roster {
+        roster.second_copy(&client, &setup.pool).into_iter().for_each(|why| setup.warn(why));
+    }
+    setup.roster.add(&setup.config, server, definition);
+    Ok(client)
+}
+
+/// What the configuration alone makes of a server, in order to compare it across an edit.
+fn definition(config: &Arc<Config>, name: &str) -> Option<Server> {
+    let setup = Setup::new(config.clone(), Options::default());
+    server(&setup, name, enabled(config.server(name)?).ok()?).ok()
 }
 
 /// `account` is what the user calls the server, and keeps its sign-in under: its name, or its URL.
@@ -151,7 +164,7 @@ fn command(setup: &Setup, stdio: &StdioServer) -> Command {
     }
     if setup.is_served() {
         let marks = format!("{} {}", config.var(SERVING).unwrap_or_default(), setup.serving_mark());
-        command = command.with_env(SERVING, marks.trim()).with_watchdog_delay(Duration::ZERO);
+        command = command.with_incidental_env(SERVING, marks.trim()).with_watchdog_delay(Duration::ZERO);
     }
     command
 }

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use hermes_config::Config;
 use hermes_mcp_client::Pool;
@@ -11,6 +11,8 @@ use serde_json::Value;
 
 use crate::errors::disabled;
 use crate::options::Options;
+use crate::roster::Roster;
+pub(crate) use crate::sync::lock;
 
 /// A gateway's children get this variable, with a mark for each configuration that is being served
 /// above them. A gateway that finds its own mark there would recurse.
@@ -20,6 +22,7 @@ pub(crate) struct Setup {
     pub(crate) config: Arc<Config>,
     pub(crate) options: Options,
     pub(crate) pool: Arc<Pool>,
+    pub(crate) roster: Arc<Roster>,
     /// The `serverInfo` of each gateway that offers this toolbox.
     pub(crate) gateways: Mutex<Vec<Value>>,
     /// Set when the shutdown begins.
@@ -29,7 +32,8 @@ pub(crate) struct Setup {
 impl Setup {
     pub(crate) fn new(config: Arc<Config>, options: Options) -> Self {
         let pool = options.pool.clone().unwrap_or_default();
-        Self { config, options, pool, gateways: Mutex::default(), closed: Cancellation::new() }
+        let roster = options.roster.clone().unwrap_or_default();
+        Self { config, options, pool, roster, gateways: Mutex::default(), closed: Cancellation::new() }
     }
 
     pub(crate) fn warn(&self, message: impl Into<String>) {
@@ -72,8 +76,4 @@ pub(crate) fn check_open(closed: &Cancellation) -> Result<(), ToolError> {
 /// Tells the pool one handler's settings from another's. A hash, since all secrets print alike.
 pub(crate) fn tag(settings: impl Hash) -> String {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(settings).to_string()
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -30,8 +30,15 @@ pub(crate) struct Command {
 }
 
 impl Command {
+    /// Whether it only closes sessions, which works whatever the configuration says.
+    pub(crate) fn is_cleanup(&self) -> bool {
+        matches!(self.verb, Verb::Close { .. })
+    }
+
     pub(crate) async fn run(self, app: &Arc<App>) -> Outcome {
-        let (browser, session) = (app.toolbox.browser()?, app.session(self.session.as_deref()));
+        let browser =
+            if self.is_cleanup() { app.toolbox.browser_for_upkeep() } else { app.toolbox.browser()? };
+        let session = app.session(self.session.as_deref());
         let mut context = app.context().with_session(session);
         if self.persist {
             context = context.with_extension(Persist);

@@ -3,6 +3,7 @@
 mod bar;
 mod escape;
 mod input;
+mod pipe;
 mod stream;
 
 use std::collections::{BTreeMap, VecDeque};

@@ -8,6 +8,7 @@ mod identity;
 mod protocol;
 mod server;
 
+use std::ffi::OsString;
 use std::io;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -63,6 +64,12 @@ pub(crate) enum Command {
     /// Show the daemon's servers, with their state and counters
     #[command(after_help = "Example:\n  hermes-tools daemon status --json")]
     Status,
+    /// Start a server anew, to pick up its new code
+    #[command(after_help = "Example:\n  hermes-tools daemon restart files")]
+    Restart {
+        /// The server's name, as `daemon status` shows it
+        server: String,
+    },
     /// Stop the daemon and its servers
     #[command(after_help = "Example:\n  hermes-tools daemon stop")]
     Stop,
@@ -91,7 +98,8 @@ impl Command {
                 return serving.await.map(|()| Exit::Success).map_err(failure("run"));
             }
             Self::Start { .. } => {
-                let pid = start(&daemon, invocation).await.map_err(failure("start"))?;
+                let words: Vec<_> = invocation.words.iter().skip(1).filter(|word| *word != "--").cloned().collect();
+                let pid = start(&daemon, &words, invocation).await.map_err(failure("start"))?;
                 (true, Details::Started { pid }, format!("the daemon is running (pid {pid})"))
             }
             Self::Status => {
@@ -102,6 +110,15 @@ impl Command {
                     }
                     None => (false, Details::Absent { servers: [] }, NOT_RUNNING.into()),
                 }
+            }
+            Self::Restart { server } => {
+                let status = restart(&daemon, &server, invocation).await?;
+                let runs = |copy: &ServerStatus| copy.name == server && copy.state == "connected";
+                let text = match status.servers.iter().any(runs) {
+                    true => format!("restarted '{server}'"),
+                    false => format!("'{server}' is not running, and starts anew at its next call"),
+                };
+                (true, Details::Running(status), text)
             }
             Self::Stop => {
                 let was_running = stop(&daemon, invocation).await.map_err(failure("stop"))?;
@@ -116,6 +133,45 @@ impl Command {
         }
         Ok(Exit::Success)
     }
+}
+
+/// Starts a daemon for a command that needs one. One of another build is left alone, since it may
+/// be serving other hosts.
+pub(crate) async fn start_if_absent(flags: &Flags, invocation: &Invocation) {
+    // The command itself reports a home that cannot be found.
+    let Ok(daemon) = locate(flags, invocation) else { return };
+    let mut words = vec![OsString::from("daemon"), "start".into()];
+    words.extend(flags.profile.iter().map(|name| format!("--profile={name}").into()));
+    if matches!(greet(&daemon).await, Ok(None))
+        && let Err(error) = start(&daemon, &words, invocation).await
+    {
+        invocation.console.warn(&format!("running without the daemon: {}", failure("start")(error)));
+    }
+}
+
+/// Gives the daemon's status, once each copy of `server` that ran is up again.
+async fn restart(daemon: &Daemon, server: &str, invocation: &Invocation) -> Result<Status, ToolError> {
+    let refuse = |message| ToolError::new(ErrorKind::Connection, message);
+    if greet(daemon).await.map_err(failure("reach"))?.is_some_and(|it| it.build != build()) {
+        return Err(refuse("the daemon is another build of hermes-tools".into())
+            .with_hint("`hermes-tools daemon start` replaces it"));
+    }
+    let request = Request::Restart { server: server.into() };
+    let status = ask(daemon, &request, invocation).await.map_err(failure("reach"))?;
+    let status = status.ok_or_else(|| {
+        refuse(NOT_RUNNING.into()).with_hint("without it, each command starts its server anew")
+    })?;
+    let copies: Vec<_> = status.servers.iter().filter(|copy| copy.name == server).collect();
+    if copies.is_empty() {
+        return Err(ToolError::new(ErrorKind::NotFound, format!("the daemon has no server '{server}'"))
+            .with_hint("`hermes-tools daemon status` lists its servers")
+            .with_suggestion(server, status.servers.iter().map(|other| &*other.name)));
+    }
+    if let Some(down) = copies.iter().find(|copy| !["connected", "idle"].contains(&&*copy.state)) {
+        let cause = down.failure.error.as_deref().unwrap_or(&down.state);
+        return Err(refuse(format!("'{server}' has not come up again: {cause}")));
+    }
+    Ok(status)
 }
 
 fn failure(verb: &str) -> impl Fn(io::Error) -> ToolError {
@@ -160,7 +216,8 @@ async fn stop(daemon: &Daemon, invocation: &Invocation) -> io::Result<bool> {
 }
 
 /// Gives the daemon's process id. Of racing starts, the one whose child takes the lock wins.
-async fn start(daemon: &Daemon, invocation: &Invocation) -> io::Result<u32> {
+/// `words` are the arguments of a `daemon start`.
+async fn start(daemon: &Daemon, words: &[OsString], invocation: &Invocation) -> io::Result<u32> {
     daemon.prepare()?;
     let (begun, mut child) = (Instant::now(), None::<std::process::Child>);
     while begun.elapsed() < START_STOP_TIMEOUT {
@@ -178,7 +235,7 @@ async fn start(daemon: &Daemon, invocation: &Invocation) -> io::Result<u32> {
                 _ => {
                     let mut command = std::process::Command::new(std::env::current_exe()?);
                     command
-                        .args(invocation.words.iter().skip(1).filter(|word| *word != "--"))
+                        .args(words)
                         .arg("--foreground")
                         .env(server::DETACH, "1");
                     child = Some(

@@ -31,6 +31,8 @@ pub(super) enum Request {
     Run(Caller),
     /// Answered with [`Status`].
     Status,
+    /// Answered with [`Status`], once the server is up again or has failed.
+    Restart { server: String },
     /// Answered with [`Status`], before the daemon stops.
     Stop,
 }

@@ -4,10 +4,11 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hermes_mcp_client::{Client, Pool};
+use futures_util::future::join_all;
+use hermes_mcp_client::{Client, Pool, State};
 use hermes_os::daemon::{self, Daemon};
-use hermes_tool_registry::Cancellation;
-use hermes_toolbox::SamplingCounters;
+use hermes_tool_registry::{CallContext, Cancellation};
+use hermes_toolbox::{Roster, SamplingCounters};
 
 use super::identity::build;
 use super::protocol::{Caller, Finished, Greeting, Request, ServerStatus, Status, encode};
@@ -18,6 +19,8 @@ use crate::output::ErrorFields;
 
 /// Set by `daemon start` for its child, which then leaves the terminal's session.
 pub(super) const DETACH: &str = "HERMES_TOOLS_DETACH";
+/// Less than a command waits for the daemon's answer.
+const RESTART_TIME: Duration = Duration::from_secs(50);
 const CLEANUP_EVERY: Duration = Duration::from_secs(30);
 
 /// Parses and runs a command, blocking its thread, and gives the exit code.
@@ -26,6 +29,7 @@ pub(crate) type EntryPoint = fn(Invocation, Arc<Pool>, Cancellation) -> u8;
 struct Handler {
     entry_point: EntryPoint,
     pool: Arc<Pool>,
+    roster: Arc<Roster>,
     stop: Cancellation,
     started: Instant,
 }
@@ -45,10 +49,11 @@ pub(super) async fn run(
         invocation.console.warn("a daemon is running already");
         return Ok(());
     };
-    let pool = Arc::new(Pool::new());
+    let (pool, roster) = (Arc::new(Pool::new()), Arc::new(Roster::default()));
     let handler = Arc::new(Handler {
         entry_point,
         pool: pool.clone(),
+        roster: roster.clone(),
         stop: stop.clone(),
         started: Instant::now(),
     });
@@ -59,7 +64,7 @@ pub(super) async fn run(
         loop {
             tokio::time::sleep(CLEANUP_EVERY.min(idle)).await;
             pool.stop_idle(idle).await;
-            if let Ok(app) = App::new(flags.clone(), invocation.clone(), pool.clone(), stop.clone())
+            if let Ok(app) = App::for_cleanup(flags.clone(), invocation.clone(), pool.clone(), stop.clone())
             {
                 app.toolbox.browser_for_upkeep().release_idle().await;
             }
@@ -68,6 +73,7 @@ pub(super) async fn run(
     tokio::select! {
         () = serving => {}
         never = cleanup => never,
+        never = roster.follow_edits(&pool) => match never {},
     }
     pool.shutdown().await;
     Ok(())
@@ -81,6 +87,15 @@ impl Handler {
                 encode(&Finished { code: self.run_command(caller, request).await })
             }
             Ok(Request::Status) => encode(&self.status()),
+            Ok(Request::Restart { server }) => {
+                let mut copies = self.pool.clients();
+                // One that is not running starts with the new code anyway.
+                copies.retain(|copy| copy.name() == server && copy.status().state != State::Idle);
+                let context = CallContext::new().with_cancellation(self.stop.clone()).with_timeout(RESTART_TIME);
+                // The status has each failure.
+                join_all(copies.iter().map(|copy| copy.restart(&context))).await;
+                encode(&self.status())
+            }
             Ok(Request::Stop) => {
                 self.stop.cancel();
                 encode(&self.status())
@@ -97,6 +112,7 @@ impl Handler {
             other_env: caller.other_env,
             folder: caller.folder.into(),
             remote_pid: Some(caller.pid),
+            roster: Some(self.roster.clone()),
         };
         let (entry_point, pool, cancellation) =
             (self.entry_point, self.pool.clone(), Cancellation::new());

@@ -29,6 +29,13 @@ pub(crate) fn call(server: &mut Running, name: &str, arguments: Value) -> Value 
     ask(server, "tools/call", json!({"name": name, "arguments": arguments}))
 }
 
+/// The text of a call's result, or the message with which it was refused.
+pub(crate) fn said(server: &mut Running, name: &str, arguments: Value) -> String {
+    let reply = call(server, name, arguments);
+    let text = reply["result"]["content"][0]["text"].as_str();
+    text.or(reply["error"]["message"].as_str()).unwrap().to_owned()
+}
+
 pub(crate) fn names(server: &mut Running) -> Vec<String> {
     let list = ask(server, "tools/list", json!({}));
     list["result"]["tools"]
@@ -86,11 +93,11 @@ fn changes_and_cancellations_pass_through_and_a_stuck_server_holds_up_no_other()
 }
 
 #[test]
-fn lazy_offers_three_tools_that_reach_the_rest() {
+fn lazy_offers_four_tools_that_reach_the_rest() {
     let (home, upstream) = (home(), Fixture::modern());
     home.set_servers(json!({"s": upstream.entry()}));
     let mut server = serve(&home, &["--lazy", "--toolset", "s"]);
-    assert_eq!(names(&mut server), ["tool_search", "tool_describe", "tool_call"]);
+    assert_eq!(names(&mut server), ["tool_search", "tool_describe", "tool_call", "tool_call_read_only"]);
     let mut text = |name, arguments| {
         call(&mut server, name, arguments)["result"]["content"][0]["text"]
             .as_str()

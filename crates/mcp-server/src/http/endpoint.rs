@@ -169,7 +169,7 @@ impl Endpoint {
             return Err(mismatch(VERSION_HEADER));
         }
         request.check_modern()?;
-        let tool = request.tool_name().and_then(|name| self.server.tools.registry.get(name).ok());
+        let tool = request.tool_name().and_then(|name| self.server.current().tools.registry.get(name).ok());
         let mirrors = tool
             .and_then(|tool| MirroredHeaders::of_schema(tool.spec().parameters().as_json()).ok())
             .unwrap_or_default();
@@ -199,7 +199,7 @@ impl Endpoint {
         let ((outbox, messages), server) = (outbox(), self.server.clone());
         // A task of its own, so that a lost connection does not cut a tool off in mid-step.
         let answering = tokio::spawn(async move {
-            let outcome = server.answer(request, &session.caller, &ticket, &outbox).await;
+            let outcome = server.current().answer(request, &session.caller, &ticket, &outbox).await;
             drop((ticket, permit));
             (outcome, outbox)
         });

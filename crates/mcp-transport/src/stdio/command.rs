@@ -1,13 +1,15 @@
 //! What to start, where to find it, and what it may see.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use hermes_os::ProcessGroup;
+use hermes_os::files::is_executable;
 
 use super::child;
 use crate::{Connector, Error, ErrorKind, Inbox, Reason, Redactor, Transport};
@@ -33,6 +35,8 @@ pub struct Command {
     folder: Option<PathBuf>,
     node_folder: Option<PathBuf>,
     watchdog_delay: Duration,
+    /// The variables that only say where the caller happens to run.
+    incidental: BTreeSet<String>,
 }
 
 impl Command {
@@ -45,6 +49,7 @@ impl Command {
             folder: None,
             node_folder: None,
             watchdog_delay: Duration::ZERO,
+            incidental: BTreeSet::new(),
         }
     }
 
@@ -68,6 +73,10 @@ impl Command {
                 || CERTIFICATE_PATHS.contains(&name)
                 || name.starts_with("XDG_")
             {
+                let is_incidental = matches!(name, "PATH" | "TERM") || name.starts_with("XDG_SESSION_");
+                if is_incidental && !self.env.contains_key(name) {
+                    self.incidental.insert(name.to_owned());
+                }
                 self.env.entry(name.to_owned()).or_insert_with(|| value.as_ref().to_owned());
             }
         }
@@ -84,8 +93,18 @@ impl Command {
     /// Sets a variable for the child.
     #[must_use]
     pub fn with_env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.env.insert(name.into(), value.into());
+        let name = name.into();
+        self.incidental.remove(&name);
+        self.env.insert(name, value.into());
         self
+    }
+
+    /// Sets a variable that makes no [`difference`](Self::difference).
+    #[must_use]
+    pub fn with_incidental_env(self, name: &str, value: impl Into<String>) -> Self {
+        let mut command = self.with_env(name, value);
+        command.incidental.insert(name.into());
+        command
     }
 
     /// Sets the child's current folder, against which a relative program is found too.
@@ -173,6 +192,42 @@ impl Command {
             )),
             _ => unreachable(format!("cannot run '{}': {error}", executable.display())),
         })
+    }
+
+    /// What would make `other` another server, such as `folder`. An inherited PATH does so only if it
+    /// finds another program or interpreter, and an inherited TERM or XDG_SESSION_* never.
+    pub fn difference(&self, other: &Self) -> Option<String> {
+        let variable = self.env.keys().chain(other.env.keys()).find(|name| {
+            let counts = |it: &Self| it.env.contains_key(*name) && !it.incidental.contains(*name);
+            self.env.get(*name) != other.env.get(*name) && (counts(self) || counts(other))
+        });
+        let search = |it: &Self| (it.env.get("PATH").cloned(), it.node_folder.clone());
+        if (&self.program, &self.args) != (&other.program, &other.args) {
+            Some("command".into())
+        } else if self.folder != other.folder {
+            Some("folder".into())
+        } else if let Some(name) = variable {
+            Some(format!("variable {name}"))
+        } else {
+            let differs = search(self) != search(other) && self.programs() != other.programs();
+            differs.then(|| "program on PATH".into())
+        }
+    }
+
+    /// The program, and the interpreter that its `#!/usr/bin/env NAME` would find.
+    fn programs(&self) -> Option<(PathBuf, Option<PathBuf>)> {
+        let (program, mut start) = (self.locate().ok()?, [0; 256]);
+        let length = std::fs::File::open(&program).and_then(|mut it| it.read(&mut start));
+        let start = String::from_utf8_lossy(&start[..length.unwrap_or(0)]);
+        let line = start.lines().next().and_then(|line| line.strip_prefix("#!"));
+        let mut words = line.unwrap_or_default().split_whitespace();
+        let uses_env = words.next().is_some_and(|word| word.ends_with("/env"));
+        let name = words.find(|word| uses_env && !word.starts_with('-') && !word.contains('='));
+        let interpreter = name.and_then(|name| {
+            let folders = program.parent().map(Path::to_owned).into_iter().chain(self.path());
+            folders.map(|folder| folder.join(name)).find(|file| is_executable(file))
+        });
+        Some((program, interpreter))
     }
 
     fn path(&self) -> impl Iterator<Item = PathBuf> {
