@@ -12,6 +12,7 @@ mod input;
 mod protocol;
 mod relay;
 mod server;
+mod sharing;
 mod status;
 mod sync;
 mod utility;

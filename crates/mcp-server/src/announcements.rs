@@ -1,18 +1,18 @@
 //! Telling clients that a list or a resource has changed.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
 use hermes_mcp_transport::Outgoing;
 use hermes_mcp_transport::protocol::{ListenParams, Subscriptions};
 use hermes_mcp_transport::rpc::Ticket;
-use hermes_tool_registry::Changes;
 use serde_json::{Value, json};
-use tokio::sync::watch;
 
 use crate::line::{self, Outbox};
-use crate::{CallContext, Server};
+use crate::replacement::{Changes, Notices};
+use crate::{Requester, Server};
 
 /// Changes within this time are announced once.
 const SETTLE_TIME: Duration = Duration::from_millis(50);
@@ -23,34 +23,25 @@ pub(crate) const UPDATED: &str = "notifications/resources/updated";
 /// The lists that a client hears of, from the moment when this is made.
 pub(crate) struct Announcements {
     tools: Option<Changes>,
-    resources: Option<watch::Receiver<()>>,
-    prompts: Option<watch::Receiver<()>>,
+    resources: Option<Changes>,
+    prompts: Option<Changes>,
 }
 
 impl Announcements {
     /// Announces each burst of changes, for as long as it is polled.
     pub(crate) async fn send(self, params: &Value, outbox: &Outbox) -> Infallible {
-        let tell = |method| outbox.send(Outgoing::notification(method, params));
-        let tools = async {
-            let Some(mut changes) = self.tools else { return };
+        let announce = |changes: Option<Changes>, method| async move {
+            let Some(mut changes) = changes else { return };
             while changes.next().await {
                 tokio::time::sleep(SETTLE_TIME).await;
                 let _ = changes.next().now_or_never();
-                let _ = tell("notifications/tools/list_changed").await;
-            }
-        };
-        let other = |changes: Option<watch::Receiver<()>>, method| async move {
-            let Some(mut changes) = changes else { return };
-            while changes.changed().await.is_ok() {
-                tokio::time::sleep(SETTLE_TIME).await;
-                changes.mark_unchanged();
-                let _ = tell(method).await;
+                let _ = outbox.send(Outgoing::notification(method, params)).await;
             }
         };
         tokio::join!(
-            tools,
-            other(self.resources, "notifications/resources/list_changed"),
-            other(self.prompts, "notifications/prompts/list_changed"),
+            announce(self.tools, "notifications/tools/list_changed"),
+            announce(self.resources, "notifications/resources/list_changed"),
+            announce(self.prompts, "notifications/prompts/list_changed"),
         );
         std::future::pending().await
     }
@@ -58,11 +49,11 @@ impl Announcements {
 
 impl Server {
     pub(crate) fn announcements(&self) -> Announcements {
-        let announcer = self.provider.as_ref().map(|_| &self.announcer);
+        let has_provider = self.provider.is_some();
         Announcements {
-            tools: (!self.is_lazy).then(|| self.tools.registry.changes()),
-            resources: announcer.map(|it| it.resources.subscribe()),
-            prompts: announcer.map(|it| it.prompts.subscribe()),
+            tools: (!self.is_lazy).then(|| Changes::of(self, Notices::tools)),
+            resources: has_provider.then(|| Changes::of(self, Notices::resources)),
+            prompts: has_provider.then(|| Changes::of(self, Notices::prompts)),
         }
     }
 
@@ -70,7 +61,7 @@ impl Server {
     pub(crate) async fn listen(
         &self,
         ListenParams { notifications: wanted }: ListenParams,
-        context: &CallContext,
+        requester: &Requester,
         ticket: &Ticket,
         outbox: &Outbox,
     ) -> Value {
@@ -91,18 +82,17 @@ impl Server {
             // Updates wait here, since the acknowledgement must come first.
             let ((updates, mut updated), mut subscriptions) = (line::outbox(), Vec::new());
             for uri in wanted.resource_subscriptions.into_iter().take(MAX_SUBSCRIPTIONS) {
-                let Some(provider) = &self.provider else { break };
                 let (updates, tag) = (updates.clone(), tag.clone());
-                let listener = Box::new(move |uri: &str| {
+                let listener = Arc::new(move |uri: &str| {
                     let params = json!({"uri": uri, "_meta": tag["_meta"]});
                     let _ = updates.try_send(Outgoing::notification(UPDATED, &params));
                 });
-                match provider.subscribe(&uri, listener, context).await {
+                match self.watch(&uri, listener, requester).await {
                     Ok(subscription) => {
                         subscriptions.push(subscription);
                         granted.resource_subscriptions.push(uri);
                     }
-                    Err(error) => context.warn(error.to_string()),
+                    Err(error) => self.context(requester).warn(error.to_string()),
                 }
             }
             let params = json!({"notifications": granted, "_meta": tag["_meta"]});

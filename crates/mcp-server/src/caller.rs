@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use hermes_mcp_transport::rpc::InFlight;
 
@@ -17,6 +17,8 @@ static COUNT: AtomicU64 = AtomicU64::new(0);
 pub(crate) struct Caller {
     session: String,
     has_called: AtomicBool,
+    /// What a legacy client called itself in the handshake.
+    pub(crate) name: OnceLock<String>,
     pub(crate) line: Arc<Line>,
     pub(crate) rounds: Rounds,
     /// Those of a legacy client, by URI.
@@ -28,6 +30,7 @@ impl Caller {
         Self {
             session: format!("serve-{}-{}", server.instance, COUNT.fetch_add(1, Ordering::Relaxed)),
             has_called: AtomicBool::new(false),
+            name: OnceLock::new(),
             line: Arc::default(),
             rounds: Rounds::default(),
             subscriptions: Mutex::default(),
@@ -57,7 +60,7 @@ impl Caller {
         self.rounds.cancel_all();
         lock(&self.subscriptions).clear();
         if self.has_called.load(Ordering::Relaxed) {
-            server.tools.host.session_ended(&self.session).await;
+            server.current().tools.host.session_ended(&self.session).await;
         }
     }
 }

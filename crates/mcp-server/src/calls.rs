@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::caller::Caller;
 use crate::line::Outbox;
+use crate::record::Recording;
 use crate::request::{Method, Request, explain, invalid};
 use crate::rounds::{Outcome, Work};
 use crate::{CallContext, Cancellation, Requester, Server, lazy, long_results};
@@ -31,6 +32,7 @@ impl Server {
         caller: &Caller,
         ticket: &Ticket,
         outbox: &Outbox,
+        recording: Recording,
     ) -> Result<Outcome, RpcError> {
         let session = caller.session();
         if request.is_modern {
@@ -42,14 +44,15 @@ impl Server {
             if let Some(questions) = requester.questions() {
                 let (server, session) = (self.clone(), session.to_owned());
                 let perform = |request, requester, cancellation| async move {
-                    server.perform(request, &requester, &session, &cancellation).await
+                    server.perform(request, &requester, &session, &cancellation, recording).await
                 };
                 let work = Work::start(request, requester, questions, perform);
                 return caller.rounds.run(work, answers, ticket).await;
             }
         }
         let cancellation = Cancellation::new();
-        let mut work = std::pin::pin!(self.perform(request, &requester, session, &cancellation));
+        let mut work =
+            std::pin::pin!(self.perform(request, &requester, session, &cancellation, recording));
         // A call is told of its cancellation and not dropped, so that its tool can clean up.
         let result = tokio::select! {
             biased;
@@ -68,11 +71,12 @@ impl Server {
         requester: &Requester,
         session: &str,
         cancellation: &Cancellation,
+        recording: Recording,
     ) -> Result<JsonText, RpcError> {
         let context = self.context(requester).with_session(session);
         let context = context.with_cancellation(cancellation.clone());
         match request.method {
-            Method::CallTool => self.call(request, &context).await,
+            Method::CallTool => self.call(request, &context, recording).await,
             _ => Box::pin(self.provide(request, &context)).await,
         }
     }
@@ -81,6 +85,7 @@ impl Server {
         &self,
         mut request: Request,
         context: &CallContext,
+        mut recording: Recording,
     ) -> Result<JsonText, RpcError> {
         let target = self.target_of(&request).map(str::to_owned);
         let (name, arguments) = request.take_name_and_arguments("tool")?;
@@ -95,11 +100,13 @@ impl Server {
                     self.tools.call(&entry, arguments, context).await
                 }
                 Err(error) if error.kind() == ErrorKind::NotFound => {
+                    recording.set_outcome(Err(&error));
                     return Err(invalid(explain(&error)));
                 }
                 Err(error) => Err(error),
             }
         };
+        recording.set_outcome(outcome.as_ref());
         // A failure is a result, so that the model reads it and can do better.
         let failure = |error| json!({"content": [{"type": "text", "text": explain(&error)}], "isError": true});
         let mut output = outcome.unwrap_or_else(|error| ToolOutput::from_mcp(failure(error)));
@@ -115,6 +122,7 @@ impl Server {
         {
             result = long.cut(result);
         }
+        recording.set_size(result.as_str().len());
         Ok(if request.is_modern { result } else { in_legacy_form(result) })
     }
 }

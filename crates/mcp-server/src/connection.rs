@@ -85,6 +85,7 @@ impl Handler for Connection {
                     responder.send(notice).await;
                 }
             };
+            let server = server.current();
             let outcome = tokio::select! {
                 biased;
                 outcome = server.answer(request, &caller, ticket, &outbox) => Some(outcome),
@@ -104,7 +105,7 @@ impl Handler for Connection {
 
     fn notification(&self, peer: &Arc<Peer>, method: &str, _: &Value) {
         if method == "notifications/roots/list_changed" {
-            self.server.tools.host.roots_changed();
+            self.server.current().tools.host.roots_changed();
         } else if method == "notifications/initialized" {
             self.announcing.call_once(|| {
                 let (peer, changes) = (peer.clone(), self.server.announcements());

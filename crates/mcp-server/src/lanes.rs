@@ -44,7 +44,8 @@ impl Server {
             Method::CallTool if !self.is_lazy || request.tool_name() != Some(lazy::SEARCH) => {}
             _ => return Lane::Own,
         }
-        let entry = self.target_of(request).and_then(|name| self.tools.registry.get(name).ok());
+        let entry =
+            self.target_of(request).and_then(|name| self.current().tools.registry.get(name).ok());
         entry.map_or(Lane::UnknownTool, |entry| Lane::Toolset(entry.toolset().to_owned()))
     }
 }

@@ -14,6 +14,9 @@ mod methods;
 mod provided;
 mod provider;
 mod random;
+mod read_only;
+mod record;
+mod replacement;
 mod request;
 mod requester;
 mod rounds;
@@ -28,5 +31,6 @@ pub use hermes_tool_registry::{
 pub use host::Host;
 pub use http::Access;
 pub use provider::{Announcer, List, Provider, Subscription, UpdateListener};
+pub use record::{CallRecord, Recorder};
 pub use requester::Requester;
 pub use server::Server;

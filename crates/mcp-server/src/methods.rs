@@ -7,11 +7,12 @@ use hermes_mcp_transport::protocol::{
 };
 use hermes_mcp_transport::rpc::Ticket;
 use hermes_mcp_transport::{Outgoing, RpcError};
-use hermes_tool_registry::{Dialect, JsonText};
+use hermes_tool_registry::JsonText;
 use serde_json::{Value, json};
 
 use crate::caller::Caller;
 use crate::line::{Outbox, severity};
+use crate::record::Recording;
 use crate::request::{Method, Request, invalid};
 use crate::rounds::Outcome;
 use crate::sync::lock;
@@ -29,6 +30,11 @@ impl Server {
         outbox: &Outbox,
     ) -> Result<JsonText, RpcError> {
         let (method, is_modern) = (request.method, request.is_modern);
+        // A request that brings answers is a part of the call that is being recorded.
+        let recording = match is_modern && !request.params["requestState"].is_null() {
+            true => Recording::default(),
+            false => self.begin_record(&request, caller),
+        };
         if is_modern {
             request.check_modern()?;
         }
@@ -42,7 +48,7 @@ impl Server {
         }
         let result = match method {
             Method::CallTool | Method::ReadResource | Method::GetPrompt | Method::Complete => {
-                match self.work_on(request, requester, caller, ticket, outbox).await? {
+                match self.work_on(request, requester, caller, ticket, outbox, recording).await? {
                     Outcome::Complete(result) => result,
                     Outcome::InputRequired(asked) => {
                         return Ok(self.stamped(&asked.into(), "input_required"));
@@ -51,8 +57,9 @@ impl Server {
             }
             // Boxed, or every call would copy the state of the rarer requests.
             Method::Listen => {
-                let context = self.context(&requester);
-                Box::pin(self.listen(read(&request.params), &context, ticket, outbox)).await.into()
+                Box::pin(self.listen(read(&request.params), &requester, ticket, outbox))
+                    .await
+                    .into()
             }
             _ => tokio::select! {
                 biased;
@@ -118,7 +125,7 @@ impl Server {
                 };
                 return Ok(page(member, items, missing, requester));
             }
-            Method::Subscribe => self.subscribe(request, caller, &self.context(requester)).await?,
+            Method::Subscribe => self.subscribe(request, caller, requester).await?,
             Method::Unsubscribe if self.provider.is_some() => {
                 lock(&caller.subscriptions).remove(request.uri()?);
             }
@@ -161,10 +168,10 @@ impl Server {
 
     async fn definitions(&self, is_modern: bool) -> Vec<Value> {
         if self.is_lazy {
-            return lazy::definitions();
+            return lazy::definitions(&self.tools);
         }
         let mut definitions: Vec<_> =
-            self.tools.list().await.iter().map(|entry| entry.definition(Dialect::Mcp)).collect();
+            self.tools.list().await.iter().map(|entry| self.tools.definition(entry)).collect();
         // A legacy client refuses the whole list over one output that is not an object, and any
         // client a result that was cut, since that has lost its structured content.
         let is_unfit = |definition: &&mut Value| {

@@ -1,14 +1,19 @@
 //! Answering requests for resources and prompts.
 
+use std::sync::Arc;
+
 use hermes_mcp_transport::{Outgoing, RpcError};
 use hermes_tool_registry::ErrorKind;
 use serde_json::{Value, json};
+use tokio::task::JoinSet;
 
 use crate::announcements::{MAX_SUBSCRIPTIONS, UPDATED};
 use crate::caller::Caller;
 use crate::request::{Method, Request, explain, invalid};
 use crate::sync::lock;
-use crate::{CallContext, JsonText, Provider, Server, ToolError};
+use crate::{CallContext, JsonText, Provider, Requester, Server, Subscription, ToolError};
+
+type Listener = Arc<dyn Fn(&str) + Send + Sync>;
 
 impl Server {
     pub(crate) fn provider(&self) -> Result<&dyn Provider, RpcError> {
@@ -22,6 +27,9 @@ impl Server {
         context: &CallContext,
     ) -> Result<JsonText, RpcError> {
         let provider = self.provider()?;
+        if let Some(error) = &self.tools.refusal {
+            return Err(refusal(error, &request));
+        }
         let outcome = match request.method {
             Method::ReadResource => provider.read(request.uri()?, context).await,
             Method::GetPrompt => {
@@ -51,21 +59,54 @@ impl Server {
         &self,
         request: &Request,
         caller: &Caller,
-        context: &CallContext,
+        requester: &Requester,
     ) -> Result<(), RpcError> {
-        let (provider, uri, line) = (self.provider()?, request.uri()?, caller.line.clone());
+        self.provider()?;
+        let (uri, line) = (request.uri()?, caller.line.clone());
         if lock(&caller.subscriptions).len() >= MAX_SUBSCRIPTIONS {
             return Err(invalid(format!("a client may have {MAX_SUBSCRIPTIONS} subscriptions")));
         }
-        let listener = Box::new(move |uri: &str| {
+        let listener = Arc::new(move |uri: &str| {
             if let Some(outbox) = line.standing() {
                 let _ = outbox.try_send(Outgoing::notification(UPDATED, &json!({"uri": uri})));
             }
         });
-        let subscription = provider.subscribe(uri, listener, context).await;
+        let subscription = self.watch(uri, listener, requester).await;
         let subscription = subscription.map_err(|error| refusal(&error, request))?;
         lock(&caller.subscriptions).insert(uri.to_owned(), subscription);
         Ok(())
+    }
+
+    /// A subscription that is made anew with each server that replaces this one.
+    pub(crate) async fn watch(
+        &self,
+        uri: &str,
+        listener: Listener,
+        requester: &Requester,
+    ) -> Result<Subscription, ToolError> {
+        let mut replacements = self.replacement.subscribe();
+        let mut held = Some(self.subscription(uri, listener.clone(), requester).await?);
+        let (server, uri, requester) = (self.clone(), uri.to_owned(), requester.clone());
+        let mut task = JoinSet::new();
+        task.spawn(async move {
+            while replacements.changed().await.is_ok() {
+                let next = server.current().subscription(&uri, listener.clone(), &requester).await;
+                drop(std::mem::replace(&mut held, next.ok()));
+            }
+        });
+        Ok(Box::new(task))
+    }
+
+    async fn subscription(
+        &self,
+        uri: &str,
+        listener: Listener,
+        requester: &Requester,
+    ) -> Result<Subscription, ToolError> {
+        self.tools.refusal.clone().map_or(Ok(()), Err)?;
+        let none = || ToolError::new(ErrorKind::NotFound, "no resources are served");
+        let provider = self.provider.as_ref().ok_or_else(none)?;
+        provider.subscribe(uri, Box::new(move |uri| listener(uri)), &self.context(requester)).await
     }
 }
 

@@ -5,12 +5,11 @@ use std::sync::{Arc, Once};
 use hermes_mcp_client::{Approver, Relay};
 use hermes_mcp_server::{Announcer, Host, Requester, Server};
 use hermes_tool_registry::{CallContext, ErrorKind, ToolError, ToolOutput, async_trait};
-use serde_json::{Map, json};
 
 use crate::passing::Passing;
 use crate::relay::{HostLink, Screen};
 use crate::served::Served;
-use crate::setup::{SERVING, lock};
+use crate::setup::{SERVING, any_hosts_offer, lock};
 use crate::toolbox::Toolbox;
 
 /// What a [`Gateway`] offers. Start from the default and change fields.
@@ -19,7 +18,7 @@ use crate::toolbox::Toolbox;
 pub struct GatewayOptions {
     /// Other tools can be neither seen nor called, and their servers are not started.
     pub toolsets: Vec<String>,
-    /// Lists just three tools, which search, describe and call the rest.
+    /// Lists just four tools, which search, describe and call the rest.
     pub lazy: bool,
     /// Approves calls on untrusted servers, in place of the toolbox's own approver. Without either,
     /// the host is asked.
@@ -31,6 +30,8 @@ pub struct GatewayOptions {
     /// Only one host will connect, as on stdio. Servers are then offered roots and the host's model
     /// only if that host has them.
     pub has_one_host: bool,
+    /// Offers and runs only tools that are marked read-only, and the browser's reading and navigation.
+    pub read_only: bool,
 }
 
 impl Default for GatewayOptions {
@@ -42,6 +43,7 @@ impl Default for GatewayOptions {
             refresh: false,
             max_result_chars: None,
             has_one_host: false,
+            read_only: false,
         }
     }
 }
@@ -84,6 +86,7 @@ impl Gateway {
         if let Some(max_chars) = self.options.max_result_chars {
             server = server.with_max_result_chars(max_chars);
         }
+        server = crate::policy::apply(server, self.toolbox.setup(), self.options.read_only);
         lock(&self.toolbox.setup().gateways).push(server.identity());
         let served = Arc::new(Served::new(&self.toolbox, &self.toolsets()));
         let (screen, announcer) = (Screen::of(self.toolbox.setup()), Announcer::default());
@@ -91,7 +94,8 @@ impl Gateway {
         server = server.with_provider(passing.clone(), announcer.clone());
         let host =
             GatewayHost { gateway: self, served, passing, screen, announcer, opened: Once::new() };
-        if !host.gateway.options.has_one_host {
+        let is_host_known = host.gateway.toolbox.setup().hosts_offer.get().is_some();
+        if is_host_known || !host.gateway.options.has_one_host {
             host.opened.call_once(|| host.open(None));
         }
         server.with_host(Arc::new(host))
@@ -115,8 +119,7 @@ impl GatewayHost {
     /// What a server lists depends on what it is offered, so with one host this waits for its first request.
     fn open(&self, only_host: Option<&Requester>) {
         let (toolbox, mut context) = (&self.gateway.toolbox, self.context());
-        let any_host = [("roots".into(), json!({})), ("sampling".into(), json!({"tools": {}}))];
-        let offer = only_host.map_or(Map::from_iter(any_host), |host| host.capabilities().clone());
+        let offer = only_host.map_or_else(any_hosts_offer, |host| host.capabilities().clone());
         let _ = toolbox.setup().hosts_offer.set(offer);
         if let Some(host) = only_host {
             context = self.with_requester(context, host);

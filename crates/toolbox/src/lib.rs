@@ -2,6 +2,7 @@
 
 mod blocking;
 mod browser;
+mod call_log;
 mod catalog;
 mod errors;
 mod gateway;
@@ -9,8 +10,11 @@ mod lazy_server;
 mod models;
 mod options;
 mod passing;
+mod policy;
 mod relay;
+mod reload;
 mod remote;
+mod roster;
 mod routes;
 mod sampling;
 mod served;
@@ -18,9 +22,11 @@ mod servers;
 mod sessions;
 mod setup;
 mod sign_in;
+mod sync;
 mod toolbox;
 
 pub use blocking::BlockingToolbox;
+pub use call_log::{CallLog, LoggedCall};
 pub use errors::{config_error, sign_in_error};
 pub use gateway::{Gateway, GatewayOptions};
 pub use hermes_browser_cli_bridge::{Browser, Persist, hold_session};
@@ -32,5 +38,6 @@ pub use hermes_tool_registry::{
     Tool, ToolError, ToolOutput, ToolSpec, async_trait,
 };
 pub use options::{Listener, LoginHint, Options, Redaction};
+pub use roster::Roster;
 pub use sampling::SamplingCounters;
 pub use toolbox::{Listing, Toolbox};

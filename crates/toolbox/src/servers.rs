@@ -1,15 +1,19 @@
 //! From a server's settings to its client.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use hermes_config::{Endpoint, HttpTransport, Protocol, ServerConfig, ServerEntry, StdioServer};
+use hermes_config::{
+    Config, Endpoint, HttpTransport, Protocol, ServerConfig, ServerEntry, StdioServer,
+};
 use hermes_mcp_client::{Client, Command, Limits, Server, Wire};
 use hermes_tool_registry::{ErrorKind, ToolError};
 
 use crate::errors::disabled;
+use crate::options::Options;
 use crate::remote::remote;
 use crate::sampling::with_sampling;
-use crate::setup::{SERVING, Setup, check_open, tag};
+use crate::setup::{SERVING, Setup, any_hosts_offer, check_open, tag};
 use crate::sign_in::with_sign_in;
 
 /// The client for a configured server, which has not connected yet.
@@ -39,13 +43,25 @@ pub(crate) fn keyed_client(setup: &Setup, config: &ServerConfig) -> Result<Clien
     let name = &config.name;
     let server = server(setup, name, config)?
         .with_config_key(format!("mcp_servers.{name}"))
-        .with_store(setup.config.state_dir().join("catalogues"), definition(setup, config));
-    Ok(setup.pool.client(server))
+        .with_store(setup.config.state_dir().join("catalogues"), catalogue_key(setup, config));
+    let client = setup.pool.client(server.clone());
+    if let Some(roster) = &setup.options.roster {
+        roster.second_copy(&client, &setup.pool).into_iter().for_each(|why| setup.warn(why));
+    }
+    setup.roster.add(&setup.config, server, definition);
+    Ok(client)
+}
+
+/// What the configuration alone makes of a server, in order to compare it across an edit.
+fn definition(config: &Arc<Config>, name: &str) -> Option<Server> {
+    let setup = Setup::new(config.clone(), Options::default());
+    let _ = setup.hosts_offer.set(any_hosts_offer());
+    server(&setup, name, enabled(config.server(name)?).ok()?).ok()
 }
 
 /// Stands for all that may decide what a server lists. Inherited variables are left out, since each
 /// host and terminal has others.
-fn definition(setup: &Setup, config: &ServerConfig) -> String {
+fn catalogue_key(setup: &Setup, config: &ServerConfig) -> String {
     let surroundings = match &config.endpoint {
         Endpoint::Stdio(stdio) => {
             let passed: Vec<_> = stdio.pass_env.iter().map(|name| setup.config.var(name)).collect();
@@ -170,7 +186,8 @@ fn command(setup: &Setup, stdio: &StdioServer) -> Command {
     }
     if setup.is_served() {
         let marks = format!("{} {}", config.var(SERVING).unwrap_or_default(), setup.serving_mark());
-        command = command.with_env(SERVING, marks.trim()).with_watchdog_delay(Duration::ZERO);
+        command =
+            command.with_incidental_env(SERVING, marks.trim()).with_watchdog_delay(Duration::ZERO);
     }
     command
 }

@@ -2,15 +2,17 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use hermes_config::Config;
 use hermes_mcp_client::Pool;
 use hermes_tool_registry::{Cancellation, ErrorKind, Event, ToolError, hashed_name};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::errors::disabled;
 use crate::options::Options;
+use crate::roster::Roster;
+pub(crate) use crate::sync::lock;
 
 /// A gateway's children get this variable, with a mark for each configuration that is being served
 /// above them. A gateway that finds its own mark there would recurse.
@@ -20,6 +22,7 @@ pub(crate) struct Setup {
     pub(crate) config: Arc<Config>,
     pub(crate) options: Options,
     pub(crate) pool: Arc<Pool>,
+    pub(crate) roster: Arc<Roster>,
     /// The `serverInfo` of each gateway that offers this toolbox.
     pub(crate) gateways: Mutex<Vec<Value>>,
     /// The capabilities of the hosts that it is served to.
@@ -31,7 +34,9 @@ pub(crate) struct Setup {
 impl Setup {
     pub(crate) fn new(config: Arc<Config>, options: Options) -> Self {
         let pool = options.pool.clone().unwrap_or_default();
+        let roster = options.roster.clone().unwrap_or_default();
         Self {
+            roster,
             config,
             options,
             pool,
@@ -75,6 +80,11 @@ impl Setup {
     }
 }
 
+/// What servers are offered on behalf of hosts that are not known yet.
+pub(crate) fn any_hosts_offer() -> Map<String, Value> {
+    Map::from_iter([("roots".into(), json!({})), ("sampling".into(), json!({"tools": {}}))])
+}
+
 /// Refuses to start anything once `closed` is set, since nobody would stop it.
 pub(crate) fn check_open(closed: &Cancellation) -> Result<(), ToolError> {
     if closed.is_cancelled() {
@@ -86,8 +96,4 @@ pub(crate) fn check_open(closed: &Cancellation) -> Result<(), ToolError> {
 /// Tells the pool one handler's settings from another's. A hash, since all secrets print alike.
 pub(crate) fn tag(settings: impl Hash) -> String {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(settings).to_string()
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

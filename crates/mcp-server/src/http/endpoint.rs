@@ -123,7 +123,7 @@ impl Endpoint {
                 if method == "notifications/cancelled" {
                     session.requests.cancel(&read::<Cancelled>(&params).request_id);
                 } else if method == "notifications/roots/list_changed" {
-                    self.server.tools.host.roots_changed();
+                    self.server.current().tools.host.roots_changed();
                 }
                 return Ok(reply::empty(StatusCode::ACCEPTED));
             }
@@ -178,7 +178,9 @@ impl Endpoint {
             return Err(mismatch(VERSION_HEADER));
         }
         request.check_modern()?;
-        let tool = request.tool_name().and_then(|name| self.server.tools.registry.get(name).ok());
+        let tool = request
+            .tool_name()
+            .and_then(|name| self.server.current().tools.registry.get(name).ok());
         let mirrors = tool
             .and_then(|tool| MirroredHeaders::of_schema(tool.spec().parameters().as_json()).ok())
             .unwrap_or_default();
@@ -211,7 +213,7 @@ impl Endpoint {
         }
         // A task of its own, so that a lost connection does not cut a tool off in mid-step.
         let mut answering = tokio::spawn(async move {
-            let outcome = server.answer(request, &session.caller, &ticket, &outbox).await;
+            let outcome = server.current().answer(request, &session.caller, &ticket, &outbox).await;
             drop((ticket, permit));
             (outcome, outbox)
         });
