@@ -1,6 +1,7 @@
 //! `hermes-tools serve`
 
 use std::net::TcpListener;
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use hermes_mcp_server::{Access, Secret, Server};
@@ -32,9 +33,15 @@ pub(crate) struct Command {
     /// Use the daemon's servers, and start the daemon if need be
     #[arg(long)]
     pub(crate) shared: bool,
-    /// Run the tools of untrusted servers too, for a host that asks the user itself
+    /// Run the tools of untrusted servers without asking, for a host that asks the user itself
     #[arg(long)]
     approve: bool,
+    /// Start every server to fetch its catalogue, whatever is stored
+    #[arg(long)]
+    refresh: bool,
+    /// Cut a longer result, and offer a tool that reads the rest
+    #[arg(long, value_name = "N")]
+    max_result_chars: Option<NonZeroUsize>,
     /// The bearer token for HTTP [default: $HERMES_TOOLS_TOKEN, or a new one]
     #[arg(long, requires = "http")]
     token: Option<String>,
@@ -50,6 +57,9 @@ impl Command {
         options.lazy = self.lazy;
         options.read_only = self.read_only;
         options.approver = self.approve.then(Approver::always);
+        options.refresh = self.refresh;
+        options.max_result_chars = self.max_result_chars.map(NonZeroUsize::get);
+        options.has_one_host = self.http.is_none();
         let gateway = app.toolbox.gateway(options.clone())?;
         let http = self.http.as_deref().map(|address| self.listen(app, address)).transpose()?;
         let server = gateway.start();

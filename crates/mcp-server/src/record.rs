@@ -40,6 +40,7 @@ pub struct CallRecord {
 }
 
 /// A call that is recorded when this is dropped, however it ends.
+#[derive(Default)]
 pub(crate) struct Recording(Option<(Arc<dyn Recorder>, CallRecord, Instant)>);
 
 impl Server {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use tokio::sync::watch;
 
-use crate::{Server, ToolError};
+use crate::{Announcer, Server, ToolError, long_results};
 
 /// The server that answers in place of the first, once there is one. All clones share it.
 pub(crate) type Replacement = watch::Sender<Option<Box<Server>>>;
@@ -15,6 +15,11 @@ impl Server {
     pub fn replace_with(&self, mut next: Server) {
         next.replacement = Replacement::default();
         next.instance.clone_from(&self.instance);
+        // The results that were cut can still be read.
+        if let Some((new, old)) = next.long_results.as_mut().zip(self.long_results.as_ref()) {
+            new.clone_from(old);
+            next.tools.registry.register(long_results::TOOLSET, old.clone());
+        }
         self.replacement.send_replace(Some(Box::new(next)));
     }
 
@@ -36,16 +41,46 @@ impl Server {
     }
 }
 
-/// Notice of changes to the tools, of whichever server answers.
+/// Where a server's notices about one list come from.
+pub(crate) enum Notices {
+    Tools(hermes_tool_registry::Changes),
+    Provided(watch::Receiver<()>),
+}
+
+impl Notices {
+    pub(crate) fn tools(server: &Server) -> Self {
+        Self::Tools(server.tools.registry.changes())
+    }
+
+    pub(crate) fn resources(
+        Server { announcer: Announcer { resources, .. }, .. }: &Server,
+    ) -> Self {
+        Self::Provided(resources.subscribe())
+    }
+
+    pub(crate) fn prompts(Server { announcer: Announcer { prompts, .. }, .. }: &Server) -> Self {
+        Self::Provided(prompts.subscribe())
+    }
+
+    async fn next(&mut self) -> bool {
+        match self {
+            Self::Tools(changes) => changes.next().await,
+            Self::Provided(changes) => changes.changed().await.is_ok(),
+        }
+    }
+}
+
+/// Notice of changes to one list, of whichever server answers.
 pub(crate) struct Changes {
     replacements: watch::Receiver<Option<Box<Server>>>,
-    tools: hermes_tool_registry::Changes,
+    notices: Notices,
+    source: fn(&Server) -> Notices,
 }
 
 impl Changes {
-    pub(crate) fn of(server: &Server) -> Self {
+    pub(crate) fn of(server: &Server, source: fn(&Server) -> Notices) -> Self {
         let replacements = server.replacement.subscribe();
-        Self { replacements, tools: server.current().tools.registry.changes() }
+        Self { replacements, notices: source(&server.current()), source }
     }
 
     /// Waits for a change that has not been seen. Gives `false` once none can come.
@@ -53,11 +88,11 @@ impl Changes {
         tokio::select! {
             biased;
             Ok(()) = self.replacements.changed() => {}
-            true = self.tools.next() => return true,
+            true = self.notices.next() => return true,
             else => return false,
         }
         if let Some(next) = &*self.replacements.borrow_and_update() {
-            self.tools = next.tools.registry.changes();
+            self.notices = (self.source)(next);
         }
         true
     }

@@ -49,6 +49,10 @@ impl Toolbox {
         (options.pool, options.roster) = (Some(setup.pool.clone()), Some(setup.roster.clone()));
         let next = Self::with_options(config, options);
         lock(&next.setup().gateways).clone_from(&lock(&setup.gateways));
+        if let Some(offer) = setup.hosts_offer.get() {
+            let _ = next.setup().hosts_offer.set(offer.clone());
+        }
+        offered.refresh = false;
         // The edit may have removed a server that was asked for by name.
         offered.toolsets.retain(|name| next.registry().resolve(&[name]).is_ok());
         Ok(next.gateway(offered)?.start())

@@ -2,12 +2,12 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use hermes_config::Config;
 use hermes_mcp_client::Pool;
 use hermes_tool_registry::{Cancellation, ErrorKind, Event, ToolError, hashed_name};
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use crate::errors::disabled;
 use crate::options::Options;
@@ -25,6 +25,8 @@ pub(crate) struct Setup {
     pub(crate) roster: Arc<Roster>,
     /// The `serverInfo` of each gateway that offers this toolbox.
     pub(crate) gateways: Mutex<Vec<Value>>,
+    /// The capabilities of the hosts that it is served to.
+    pub(crate) hosts_offer: OnceLock<Map<String, Value>>,
     /// Set when the shutdown begins.
     pub(crate) closed: Cancellation,
 }
@@ -34,11 +36,12 @@ impl Setup {
         let pool = options.pool.clone().unwrap_or_default();
         let roster = options.roster.clone().unwrap_or_default();
         Self {
+            roster,
             config,
             options,
             pool,
-            roster,
             gateways: Mutex::default(),
+            hosts_offer: OnceLock::new(),
             closed: Cancellation::new(),
         }
     }
@@ -51,6 +54,11 @@ impl Setup {
 
     pub(crate) fn is_served(&self) -> bool {
         !lock(&self.gateways).is_empty()
+    }
+
+    /// What the hosts say of `capability`, if they have it.
+    pub(crate) fn host_capability(&self, capability: &str) -> Option<&Value> {
+        self.hosts_offer.get()?.get(capability).filter(|details| details.is_object())
     }
 
     /// This configuration's mark in [`SERVING`].
@@ -70,6 +78,11 @@ impl Setup {
             None => Ok(()),
         }
     }
+}
+
+/// What servers are offered on behalf of hosts that are not known yet.
+pub(crate) fn any_hosts_offer() -> Map<String, Value> {
+    Map::from_iter([("roots".into(), json!({})), ("sampling".into(), json!({"tools": {}}))])
 }
 
 /// Refuses to start anything once `closed` is set, since nobody would stop it.
