@@ -211,7 +211,7 @@ impl Connection {
 
     /// Has a legacy server ask for the roots again.
     pub(crate) async fn announce_roots(&self) {
-        if self.info.era == Era::Legacy && self.server().settings.relayed.contains_key("roots") {
+        if self.info.era == Era::Legacy && self.server().settings.relays_roots() {
             let notice = Outgoing::notification("notifications/roots/list_changed", &Value::Null);
             let _ = tokio::time::timeout(Duration::from_secs(2), self.peer.send(notice)).await;
         }

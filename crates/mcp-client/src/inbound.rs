@@ -202,7 +202,7 @@ async fn answer_for(
         };
     }
     let needs_host = (method == ELICIT && server.settings.elicitation.is_some())
-        || (method == ROOTS && server.settings.relayed.contains_key("roots"));
+        || (method == ROOTS && server.settings.relays_roots());
     let context = match (&callers.hosts()[..], callers.last_host()) {
         ([(_, context)], _) => context.clone(),
         (_, None) if method == ELICIT => callers.all(),

@@ -48,7 +48,16 @@ impl Pool {
     /// Takes the client for `server` out of the pool, and stops it for all who hold it once its
     /// calls in flight have ended. Needs a tokio runtime.
     pub fn retire(&self, server: &Server) {
-        let is_it = |(client, _): &mut (Client, Instant)| server.is_same_as(client.server());
+        self.retire_if(|other| server.is_same_as(other));
+    }
+
+    /// Like [`retire`](Self::retire), for each server that has this [tag](Server::with_tag).
+    pub fn retire_tagged(&self, tag: &str) {
+        self.retire_if(|server| server.settings.tags.iter().any(|own| own == tag));
+    }
+
+    fn retire_if(&self, which: impl Fn(&Server) -> bool) {
+        let is_it = |(client, _): &mut (Client, Instant)| which(client.server());
         for (client, _) in lock(&self.clients).extract_if(.., is_it) {
             tokio::spawn(client.retire());
         }

@@ -69,7 +69,14 @@ pub(crate) struct Settings {
     /// The capabilities that hosts provide in our place.
     pub(crate) relayed: Map<String, Value>,
     pub(crate) config_key: Option<String>,
-    tags: Vec<String>,
+    pub(crate) tags: Vec<String>,
+}
+
+impl Settings {
+    /// Roots that are given are never asked of a host, even if they are declared as its own.
+    pub(crate) fn relays_roots(&self) -> bool {
+        self.roots.is_empty() && self.relayed.contains_key("roots")
+    }
 }
 
 /// Keeps `Instant + timeout` from overflowing.

@@ -41,9 +41,7 @@ pub(crate) async fn answer(
     let (name, settings) = (server.name(), &server.settings);
     let outcome = match (method, &server.sampling, settings.elicitation) {
         ("ping", ..) => Ok(json!({})),
-        (ROOTS, ..) if settings.relayed.contains_key("roots") => {
-            Ok(roots_of(host, key, shared).await)
-        }
+        (ROOTS, ..) if settings.relays_roots() => Ok(roots_of(host, key, shared).await),
         (ROOTS, ..) => Ok(
             json!({"roots": settings.roots.iter().map(|uri| json!({"uri": uri})).collect::<Vec<_>>()}),
         ),

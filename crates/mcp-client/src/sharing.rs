@@ -21,11 +21,19 @@ impl Server {
             (own, others) => (own != others).then(|| "address or headers".into()),
         };
         let handlers = |server: &Self| (server.sampling.is_some(), server.authorizer.is_some());
-        address.or_else(|| (own.roots != others.roots).then(|| "roots".into())).or_else(|| {
-            let mut moved: Settings = own.clone();
-            moved.address = others.address.clone();
-            (moved != *others || handlers(self) != handlers(other)).then(|| "settings".into())
-        })
+        address
+            .or_else(|| {
+                let are_relayed = own.relays_roots() && others.relays_roots();
+                let differ =
+                    own.roots != others.roots || own.relays_roots() != others.relays_roots();
+                (differ || (are_relayed && own.tags != others.tags)).then(|| "roots".into())
+            })
+            .or_else(|| (own.relayed != others.relayed).then(|| "capabilities of the host".into()))
+            .or_else(|| {
+                let mut moved: Settings = own.clone();
+                moved.address = others.address.clone();
+                (moved != *others || handlers(self) != handlers(other)).then(|| "settings".into())
+            })
     }
 }
 

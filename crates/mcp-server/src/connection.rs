@@ -14,6 +14,7 @@ use crate::lanes::Lanes;
 use crate::line::outbox;
 use crate::methods::response;
 use crate::request::{Method, Request};
+use crate::roots::Roots;
 use crate::sync::lock;
 use crate::{Cancellation, Server};
 
@@ -40,6 +41,7 @@ impl Server {
             caller: Arc::new(Caller::new(self)),
             lanes: Lanes::default(),
             announcing: Once::new(),
+            roots: Arc::default(),
         });
         let limits = Limits::default().without_repairs();
         let options = Options { name: "client", limits, redactor: self.redactor.clone() };
@@ -65,6 +67,7 @@ struct Connection {
     caller: Arc<Caller>,
     lanes: Lanes,
     announcing: Once,
+    roots: Arc<Roots>,
 }
 
 impl Handler for Connection {
@@ -75,7 +78,8 @@ impl Handler for Connection {
             let message = "too many requests are in flight; this one did not run";
             return responder.refuse(RpcError::new(RpcError::INTERNAL_ERROR, message));
         };
-        let (server, caller) = (self.server.clone(), self.caller.clone());
+        let (server, caller, roots) =
+            (self.server.clone(), self.caller.clone(), self.roots.clone());
         tokio::spawn(async move {
             let (_permit, ticket) = (permit, responder.ticket());
             let is_endless = request.method == Method::Listen && request.check_modern().is_ok();
@@ -85,6 +89,7 @@ impl Handler for Connection {
                     responder.send(notice).await;
                 }
             };
+            roots.learn(&server, &request, &caller, &outbox).await;
             let server = server.current();
             let outcome = tokio::select! {
                 biased;
@@ -105,6 +110,7 @@ impl Handler for Connection {
 
     fn notification(&self, peer: &Arc<Peer>, method: &str, _: &Value) {
         if method == "notifications/roots/list_changed" {
+            self.roots.forget();
             self.server.current().tools.host.roots_changed();
         } else if method == "notifications/initialized" {
             self.announcing.call_once(|| {

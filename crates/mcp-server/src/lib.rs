@@ -19,6 +19,7 @@ mod record;
 mod replacement;
 mod request;
 mod requester;
+mod roots;
 mod rounds;
 mod served_tools;
 mod server;

@@ -1,7 +1,7 @@
 //! What is served, and how.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hermes_mcp_transport::Redactor;
 use hermes_tool_registry::Registry;
@@ -13,6 +13,7 @@ use crate::provider::{Announcer, Provider};
 use crate::random::random_hex;
 use crate::record::Recorder;
 use crate::replacement::Replacement;
+use crate::roots::RootsListener;
 use crate::served_tools::ServedTools;
 
 /// A registry as an MCP server. Callers are [remote](crate::CallContext::is_remote), and their arguments
@@ -30,6 +31,7 @@ pub struct Server {
     pub(crate) instance: String,
     pub(crate) recorder: Option<Arc<dyn Recorder>>,
     pub(crate) replacement: Replacement,
+    pub(crate) roots_listener: Arc<OnceLock<RootsListener>>,
 }
 
 impl Server {
@@ -51,6 +53,7 @@ impl Server {
             long_results: None,
             recorder: None,
             replacement: Replacement::default(),
+            roots_listener: Arc::default(),
             redactor: Redactor::new(),
             instance: random_hex::<4>().unwrap_or_else(|_| std::process::id().to_string()),
         }

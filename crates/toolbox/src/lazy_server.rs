@@ -151,6 +151,10 @@ impl LazyServer {
 
     async fn fetch(&self, need: Need, context: &CallContext) -> Result<(), ToolError> {
         let client = self.client()?;
+        // A copy that a gateway starts for its catalogue alone does not stay.
+        if need == Need::Call || !self.setup.is_served() {
+            self.setup.warn_of_second_copy(client);
+        }
         let info = client.connect(context).await?;
         if lock(&self.setup.gateways).contains(&info.implementation) {
             let message =

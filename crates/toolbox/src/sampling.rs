@@ -32,7 +32,9 @@ pub(crate) fn with_sampling(setup: &Setup, settings: &SamplingConfig, server: Se
     let tag = tag((&policy, choice.as_ref().map_err(ToString::to_string)));
     let sampler =
         Sampler::new(connect(config, choice), policy).with_redactor(config.redactor().clone());
-    let listener = setup.options.listener.clone().filter(|_| setup.is_served());
+    // On a shared pool the server outlives this listener's program, and has other callers.
+    let is_ours = setup.is_served() && setup.options.roster.is_none();
+    let listener = setup.options.listener.clone().filter(|_| is_ours);
     server.with_sampling(Arc::new(Handler { sampler, listener })).with_tag(tag)
 }
 

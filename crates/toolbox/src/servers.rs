@@ -45,9 +45,6 @@ pub(crate) fn keyed_client(setup: &Setup, config: &ServerConfig) -> Result<Clien
         .with_config_key(format!("mcp_servers.{name}"))
         .with_store(setup.config.state_dir().join("catalogues"), catalogue_key(setup, config));
     let client = setup.pool.client(server.clone());
-    if let Some(roster) = &setup.options.roster {
-        roster.second_copy(&client, &setup.pool).into_iter().for_each(|why| setup.warn(why));
-    }
     setup.roster.add(&setup.config, server, definition);
     Ok(client)
 }
@@ -107,14 +104,27 @@ pub(crate) fn server(
         let protocol = hermes_mcp_client::Protocol::named(name);
         server = server.with_protocol(protocol.ok_or_else(|| unsupported("protocol"))?);
     }
-    if config.roots.is_empty() && setup.host_capability("roots").is_some() {
-        server = server.with_relayed("roots", serde_json::json!({"listChanged": true}));
-    }
+    let server = with_roots(setup, config, server);
     let server = with_limits(config, with_timeouts(config, with_guards(config, server)));
     Ok(with_sampling(setup, &config.sampling, server)
-        .with_roots(config.roots.clone())
         .with_memory(setup.config.state_dir().join("eras"))
         .with_redactor(setup.config.redactor().clone()))
+}
+
+/// The entry's own roots, or else the host's. A server keeps the roots that it was told, so one on
+/// a shared pool serves only hosts that are known to have the same.
+fn with_roots(setup: &Setup, config: &ServerConfig, server: Server) -> Server {
+    let is_none = setup.hosts_roots.as_ref().is_some_and(Vec::is_empty);
+    if !config.roots.is_empty() || setup.host_capability("roots").is_none() || is_none {
+        return server.with_roots(config.roots.clone());
+    }
+    // Declared alike either way, so that one stored catalogue serves both.
+    let server = server.with_relayed("roots", serde_json::json!({"listChanged": true}));
+    match (&setup.hosts_roots, setup.own_tag()) {
+        (Some(roots), _) => server.with_roots(roots.clone()),
+        (None, Some(tag)) => server.with_tag(tag),
+        (None, None) => server,
+    }
 }
 
 fn with_guards(config: &ServerConfig, mut server: Server) -> Server {

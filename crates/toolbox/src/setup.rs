@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use hermes_config::Config;
-use hermes_mcp_client::Pool;
+use hermes_mcp_client::{Client, Pool};
 use hermes_tool_registry::{Cancellation, ErrorKind, Event, ToolError, hashed_name};
 use serde_json::{Map, Value, json};
 
@@ -27,6 +27,8 @@ pub(crate) struct Setup {
     pub(crate) gateways: Mutex<Vec<Value>>,
     /// The capabilities of the hosts that it is served to.
     pub(crate) hosts_offer: OnceLock<Map<String, Value>>,
+    /// The roots of its one host, once they are known on a shared pool.
+    pub(crate) hosts_roots: Option<Vec<String>>,
     /// Set when the shutdown begins.
     pub(crate) closed: Cancellation,
 }
@@ -42,7 +44,36 @@ impl Setup {
             pool,
             gateways: Mutex::default(),
             hosts_offer: OnceLock::new(),
+            hosts_roots: None,
             closed: Cancellation::new(),
+        }
+    }
+
+    /// The setup that takes this one's place in a gateway, on the same servers.
+    pub(crate) fn successor(&self, config: Arc<Config>, hosts_roots: Option<Vec<String>>) -> Self {
+        Self {
+            config,
+            options: self.options.clone(),
+            pool: self.pool.clone(),
+            roster: self.roster.clone(),
+            gateways: Mutex::new(lock(&self.gateways).clone()),
+            hosts_offer: self.hosts_offer.clone(),
+            hosts_roots,
+            closed: self.closed.clone(),
+        }
+    }
+
+    /// On a shared pool, what keeps a server for this gateway and its successors alone.
+    pub(crate) fn own_tag(&self) -> Option<String> {
+        self.options.roster.as_ref()?;
+        lock(&self.gateways).first().map(Value::to_string)
+    }
+
+    /// To be called before `client` is used: says why, if that starts a second copy of its server.
+    pub(crate) fn warn_of_second_copy(&self, client: &Client) {
+        let roster = self.options.roster.as_ref();
+        if let Some(why) = roster.and_then(|roster| roster.second_copy(client, &self.pool)) {
+            self.warn(why);
         }
     }
 

@@ -55,7 +55,11 @@ impl Toolbox {
 
     /// Like [`new`](Self::new), with the program's own choices.
     pub fn with_options(config: impl Into<Arc<Config>>, options: Options) -> Self {
-        let setup = Arc::new(Setup::new(config.into(), options));
+        Self::of(Setup::new(config.into(), options))
+    }
+
+    pub(crate) fn of(setup: Setup) -> Self {
+        let setup = Arc::new(setup);
         setup.config.warnings().iter().for_each(|warning| setup.warn(warning));
         let attachments = Attachments::new(setup.config.state_dir().join("files"));
         Self(Arc::new(Parts {
@@ -194,7 +198,9 @@ impl Toolbox {
     /// The client for an entry of [`Config::servers`], which has not connected yet. Its results
     /// are the server's own, with no secret hidden.
     pub fn client(&self, entry: &ServerEntry) -> Result<Client, ToolError> {
-        servers::configured_client(&self.0.setup, entry)
+        let client = servers::configured_client(&self.0.setup, entry)?;
+        self.0.setup.warn_of_second_copy(&client);
+        Ok(client)
     }
 
     /// Like [`client`](Self::client), but the server cannot use the user's model.

@@ -2,10 +2,10 @@
 
 use std::os::unix::fs::symlink;
 
-use hermes_testkit::{Fixture, is_alive, send_signal, wait_until};
-use serde_json::json;
+use hermes_testkit::{Fixture, Home, Running, is_alive, send_signal, wait_until};
+use serde_json::{Value, json};
 
-use crate::serve::{said, serve};
+use crate::serve::{ask, said, serve};
 use crate::transcripts::home;
 
 const PID: [&str; 4] = ["mcp", "call", "s", "pid"];
@@ -78,4 +78,78 @@ fn a_restart_replaces_one_server_under_its_hosts() {
     let failed = home.run(&["daemon", "restart", "s"]);
     assert!(failed.code == 4 && failed.stderr.contains("missing executable"), "{failed}");
     host.finish().ok();
+}
+
+/// A shared host with roots, which it gives when it is asked.
+struct Editor {
+    serve: Running,
+    roots: Value,
+}
+
+impl Editor {
+    fn open(home: &Home, roots: Value) -> Self {
+        let mut serve = home.start(&["serve", "--shared"]);
+        let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {"roots": {"listChanged": true}}});
+        ask(&mut serve, "initialize", hello);
+        serve.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        Self { serve, roots }
+    }
+
+    fn pid(&mut self) -> u32 {
+        self.serve.send(&json!({"jsonrpc": "2.0", "id": "pid", "method": "tools/call", "params": {"name": "mcp_s_pid"}}));
+        loop {
+            let message = self.serve.receive();
+            if message["method"] == "roots/list" {
+                let result = json!({"roots": self.roots});
+                self.serve.send(&json!({"jsonrpc": "2.0", "id": message["id"], "result": result}));
+            } else if message["id"] == "pid" {
+                return message["result"]["content"][0]["text"].as_str().unwrap().parse().unwrap();
+            }
+        }
+    }
+}
+
+#[test]
+fn hosts_share_a_server_only_while_their_roots_are_the_same() {
+    let question = json!({"jsonrpc": "2.0", "id": "roots", "method": "roots/list"});
+    let fixture = Fixture::legacy().on("tools/call", json!([{"send": question}, "await", "usual"]));
+    let home = home();
+    home.set_servers(json!({"s": fixture.entry()}));
+    let told = || {
+        let mut answers = fixture.ledger().into_iter().rev().map(|line| line.to_string());
+        answers.find(|line| line.contains("file:///")).unwrap()
+    };
+    let (tea, cake) = (json!([{"uri": "file:///tea"}]), json!([{"uri": "file:///cake"}]));
+    let [mut first, mut twin, mut other, mut silent] =
+        [tea.clone(), tea, cake.clone(), json!("none")].map(|roots| Editor::open(&home, roots));
+    let shared = first.pid();
+    assert_eq!(twin.pid(), shared);
+    let apart = other.pid();
+    assert!(apart != shared && told().contains("cake"));
+    let own = silent.pid();
+    assert!(own != shared && own != apart);
+    silent.serve.finish().ok();
+    wait_until("its own copy has stopped", || !is_alive(own));
+
+    twin.roots = cake;
+    twin.serve.send(&json!({"jsonrpc": "2.0", "method": "notifications/roots/list_changed"}));
+    assert_eq!(twin.pid(), apart);
+    assert!(first.pid() == shared && told().contains("tea"));
+    let said = [first, twin, other].map(|editor| editor.serve.finish().stderr);
+    assert!(said[2].contains("not with the same roots"), "{said:?}");
+}
+
+#[test]
+fn a_server_that_may_sample_does_not_keep_its_first_hosts_streams() {
+    let (home, fixture) = (home(), Fixture::legacy());
+    let model = json!({"provider": "custom", "default": "m", "base_url": "http://127.0.0.1:9/v1"});
+    home.write(
+        "config.yaml",
+        json!({"model": model, "mcp_servers": {"s": fixture.entry()}}).to_string(),
+    );
+    let mut host = serve(&home, &["--shared"]);
+    let pid = said(&mut host, "mcp_s_pid", json!({}));
+    // This reads both streams to their end.
+    host.finish().ok();
+    assert_eq!(home.run(&PID).ok().trim(), pid);
 }
