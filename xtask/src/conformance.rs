@@ -1,5 +1,7 @@
 //! The official conformance suite, against our client and our server.
 
+mod gateway;
+
 use std::path::Path;
 use std::process::Command;
 
@@ -7,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use hermes_testkit::{Background, reserve_port};
 use serde_json::Value;
 
+use self::gateway::Gateway;
 use crate::setup;
 use crate::shell::{command, heading, test_build};
 
@@ -76,7 +79,7 @@ const CLIENT: &[Scenario] = &[
     (EXTENSION, "auth/client-credentials-basic", 9),
 ];
 
-/// The handshake, tools and HTTP safety. docs/mcp.md lists what is out of scope.
+/// The handshake, tools and HTTP safety, against the library. docs/mcp.md lists what is out of scope.
 const SERVER: &[Scenario] = &[
     (LEGACY, "server-initialize", 3),
     (LEGACY, "server-session-lifecycle", 3),
@@ -108,6 +111,58 @@ const SERVER: &[Scenario] = &[
     (MODERN, "http-custom-header-server-validation", 10),
 ];
 
+/// What passes through `serve`, from a server of either era.
+const GATEWAY: &[Scenario] = &[
+    (LEGACY, "completion-complete", 1),
+    (LEGACY, "resources-list", 1),
+    (LEGACY, "resources-read-text", 1),
+    (LEGACY, "resources-read-binary", 1),
+    (LEGACY, "resources-templates-read", 1),
+    (LEGACY, "prompts-list", 1),
+    (LEGACY, "prompts-get-simple", 1),
+    (LEGACY, "prompts-get-with-args", 1),
+    (LEGACY, "prompts-get-embedded-resource", 1),
+    (LEGACY, "prompts-get-with-image", 1),
+    (LEGACY, "resources-subscribe", 1),
+    (LEGACY, "resources-unsubscribe", 1),
+    (LEGACY, "logging-set-level", 1),
+    (LEGACY, "tools-call-with-logging", 1),
+    (LEGACY, "tools-call-sampling", 1),
+    (LEGACY, "tools-call-elicitation", 1),
+    (LEGACY, "elicitation-sep1034-defaults", 1),
+    (LEGACY, "elicitation-sep1330-enums", 1),
+    (MODERN, "completion-complete", 1),
+    (MODERN, "resources-list", 1),
+    (MODERN, "resources-read-text", 1),
+    (MODERN, "resources-read-binary", 1),
+    (MODERN, "resources-templates-read", 1),
+    (MODERN, "prompts-list", 1),
+    (MODERN, "prompts-get-simple", 1),
+    (MODERN, "prompts-get-with-args", 1),
+    (MODERN, "prompts-get-embedded-resource", 1),
+    (MODERN, "prompts-get-with-image", 1),
+    (MODERN, "sep-2164-resource-not-found", 1),
+    (MODERN, "caching", 1),
+    (MODERN, "input-required-result-basic-sampling", 1),
+    (MODERN, "input-required-result-basic-list-roots", 1),
+    (MODERN, "input-required-result-request-state", 1),
+    (MODERN, "input-required-result-multi-round", 1),
+    (MODERN, "input-required-result-missing-input-response", 1),
+    (MODERN, "input-required-result-non-tool-request", 1),
+    (MODERN, "input-required-result-result-type", 1),
+    (MODERN, "input-required-result-unsupported-methods", 1),
+    (MODERN, "input-required-result-tampered-state", 1),
+    (MODERN, "input-required-result-capability-check", 1),
+    (MODERN, "input-required-result-validate-input", 1),
+];
+
+/// These need questions that have names or come together, as only a modern server's do.
+const MODERN_GATEWAY: &[Scenario] = &[
+    (MODERN, "input-required-result-basic-elicitation", 1),
+    (MODERN, "input-required-result-multiple-input-requests", 1),
+    (MODERN, "input-required-result-ignore-extra-params", 1),
+];
+
 pub(crate) fn run(filter: &str) -> Result<()> {
     setup::for_tests()?;
     let node = setup::recent_node()?;
@@ -119,14 +174,20 @@ pub(crate) fn run(filter: &str) -> Result<()> {
         port,
     );
     let url = format!("http://127.0.0.1:{port}/mcp");
+    let gateways = [Gateway::start("legacy")?, Gateway::start("modern")?];
+    let [to_legacy, to_modern] = gateways.each_ref().map(|gateway| gateway.proxy.url("/mcp"));
 
     heading("conformance");
     let (mut passed, mut failed) = (0, 0);
-    for (role, scenarios) in
-        [(["client", "--command", &client], CLIENT), (["server", "--url", &url], SERVER)]
-    {
+    for (subject, role, scenarios) in [
+        ("client", ["client", "--command", &client], CLIENT),
+        ("server", ["server", "--url", &url], SERVER),
+        ("gateway to a legacy server", ["server", "--url", &to_legacy], GATEWAY),
+        ("gateway to a modern server", ["server", "--url", &to_modern], GATEWAY),
+        ("gateway to a modern server", ["server", "--url", &to_modern], MODERN_GATEWAY),
+    ] {
         for scenario @ (revision, name, _) in scenarios {
-            let title = format!("{} {revision} {name}", role[0]);
+            let title = format!("{subject} {revision} {name}");
             match title.contains(filter).then(|| play(&node, &role, scenario)) {
                 None => {}
                 Some(Ok(checks)) => {

@@ -116,7 +116,10 @@ async fn serve(
                 .piped(stop, async |input, output| server.serve_stdio(input, output, stop).await)
                 .await;
         }
-        None => server.serve_stdio(tokio::io::stdin(), tokio::io::stdout(), stop).await,
+        None => match hermes_os::polled::own() {
+            Ok((input, output)) => server.serve_stdio(input, output, stop).await,
+            Err(_) => server.serve_stdio(tokio::io::stdin(), tokio::io::stdout(), stop).await,
+        },
     }
     Ok(())
 }

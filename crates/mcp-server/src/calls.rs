@@ -34,7 +34,8 @@ impl Server {
         outbox: &Outbox,
         recording: Recording,
     ) -> Result<Outcome, RpcError> {
-        let session = caller.session();
+        // Only tools have sessions, and the host need not clean up after a client that called none.
+        let session = if request.is_tool_call() { caller.session() } else { "" };
         if request.is_modern {
             let answers = request.take_answers()?;
             if let Some(work) = caller.rounds.resume(&request)? {

@@ -83,6 +83,12 @@ impl Request {
         self.params["name"].as_str()
     }
 
+    /// Whether this is a well-formed `tools/call`.
+    pub(crate) fn is_tool_call(&self) -> bool {
+        let has_arguments = matches!(self.params["arguments"], Value::Object(_) | Value::Null);
+        self.method == Method::CallTool && self.tool_name().is_some() && has_arguments
+    }
+
     pub(crate) fn uri(&self) -> Result<&str, RpcError> {
         self.params["uri"].as_str().ok_or_else(|| invalid("the resource's URI is missing"))
     }

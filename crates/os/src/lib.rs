@@ -5,6 +5,7 @@ pub mod daemon;
 pub mod files;
 pub mod journal;
 mod lock;
+pub mod polled;
 pub mod process;
 mod process_group;
 pub mod session;

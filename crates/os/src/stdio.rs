@@ -9,7 +9,7 @@ use rustix::fs::{FileType, fstat};
 use rustix::io::Errno;
 
 /// A pipe that has room takes this much without blocking.
-const PIPE_BUF: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
+pub(crate) const PIPE_BUF: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
 
 /// stdin, stdout or stderr, without a buffer.
 #[derive(Debug)]

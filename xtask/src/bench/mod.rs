@@ -2,6 +2,7 @@
 
 mod browser;
 mod calls;
+mod gateway;
 mod growth;
 mod measure;
 
@@ -21,6 +22,7 @@ const PEERS: [&str; 2] = ["mcporter@0.12.3", "@playwright/cli@0.1.22"];
 pub(crate) enum Part {
     Commands,
     Library,
+    Gateway,
     Browser,
     Redaction,
     Growth,
@@ -58,6 +60,7 @@ pub(crate) fn run(parts: &[Part], builds: bool) -> Result<()> {
         match part {
             Part::Commands => calls::commands(&bench)?,
             Part::Library => calls::library(&bench)?,
+            Part::Gateway => gateway::run(&bench.home(), &bench.echo)?,
             Part::Browser => browser::run(&bench)?,
             Part::Redaction => cargo(&[
                 "bench",

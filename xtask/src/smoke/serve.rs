@@ -1,13 +1,19 @@
-//! `serve`, used by clients that are not ours: the official Inspector, and rmcp.
+//! `serve`, used by clients that are not ours: the official Inspector, the Python SDK, and rmcp.
 
-use hermes_testkit::{Background, Home, HttpServer, Reply, npm_program, reserve_port};
+use hermes_testkit::{
+    Background, Home, HttpServer, Reply, modern_server, npm_program, reserve_port, workspace,
+};
 use serde_json::{Value, json};
 
 use super::{Options, Test};
 use crate::setup;
 use crate::shell::{Checked, test_build};
 
-pub(super) const TESTS: &[Test] = &[("serve to the Inspector", inspector), ("serve to rmcp", rmcp)];
+pub(super) const TESTS: &[Test] = &[
+    ("serve to the Inspector", inspector),
+    ("serve to the Python client", python),
+    ("serve to rmcp", rmcp),
+];
 
 /// Configures server-everything, and serves a page.
 fn prepare(home: &Home) -> HttpServer {
@@ -41,6 +47,13 @@ fn inspector(home: Home, _: &Options) {
         ])
         .contains("is 42")
     );
+    assert!(inspect(&["--method", "resources/list"]).contains("demo://resource/static"));
+    let read = inspect(&["--method", "resources/read", "--uri", "demo://resource/dynamic/text/7"]);
+    assert!(read.contains("Resource 7"), "{read}");
+    assert!(inspect(&["--method", "prompts/list"]).contains("\"args-prompt\""));
+    let get =
+        ["--method", "prompts/get", "--prompt-name", "args-prompt", "--prompt-args", "city=Oslo"];
+    assert!(inspect(&get).contains("Oslo"));
     let url = format!("url={}", page.url("/"));
     assert!(
         inspect(&["--method", "tools/call", "--tool-name", "browser_navigate", "--tool-arg", &url])
@@ -51,6 +64,39 @@ fn inspector(home: Home, _: &Options) {
         json!([]),
         "a client's browser must end with it"
     );
+}
+
+fn python(home: Home, _: &Options) {
+    let [python, modern] = modern_server();
+    home.set_servers(json!({
+        "every": {"command": npm_program("mcp-server-everything")},
+        "modern": {"command": python, "args": [modern]},
+    }));
+    // The first run finds no catalogues, and the others start each server with a request.
+    for (run, mode) in ["legacy", "auto", "legacy"].into_iter().enumerate() {
+        let mut host = home.other_command(&python);
+        host.arg(workspace().join("crates/testkit/servers/host.py")).arg(mode);
+        let said = host.arg(home.command(&[]).get_program()).arg("serve").read();
+        let said: Value = serde_json::from_str(&said.expect("the client succeeds")).expect("JSON");
+        let expected = [
+            ("tools", "mcp_modern_unlock"),
+            ("resource", "demo://resource/static"),
+            ("link", "demo://resource/dynamic"),
+            ("templates", "{resourceId}"),
+            ("prompt", "Oslo"),
+            ("completion", "Engineering"),
+            ("legacy question", "Ada"),
+            ("modern question", "Hello, Ada"),
+            ("sampling", "Sampled by the host"),
+        ];
+        // This server asks for roots once, when it likes, and a modern host answers only in a call.
+        let roots = (mode == "legacy").then_some(("roots", "file:///project"));
+        let instructions = (run > 0).then_some(("instructions", "MCP server 'every'"));
+        for (what, part) in expected.into_iter().chain(roots).chain(instructions) {
+            let got = said[what].as_str().unwrap_or_default();
+            assert!(got.contains(part), "run {run}, {what}: {got}");
+        }
+    }
 }
 
 fn rmcp(home: Home, _: &Options) {

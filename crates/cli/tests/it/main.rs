@@ -2,15 +2,18 @@
 
 mod bounds;
 mod browser;
+mod catalogues;
 mod completions;
 mod daemon;
 mod guards;
 mod identity_providers;
 mod log;
 mod manage;
+mod passing;
 mod policy;
 mod process;
 mod redaction;
+mod relaying;
 mod reload;
 mod results;
 mod sampling;

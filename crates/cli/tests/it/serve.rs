@@ -9,14 +9,24 @@ use serde_json::{Value, json};
 use crate::transcripts::home;
 
 pub(crate) fn serve(home: &Home, args: &[&str]) -> Running {
+    serve_to(home, args, json!({}))
+}
+
+/// `params` as those of a modern request, from a host with these `capabilities`.
+pub(crate) fn modern(mut params: Value, capabilities: Value) -> Value {
+    params["_meta"] = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": capabilities});
+    params
+}
+
+pub(crate) fn serve_to(home: &Home, args: &[&str], capabilities: Value) -> Running {
     let mut server = home.start(&[&["serve"], args].concat());
-    let params = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+    let params = json!({"protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": {"name": "test", "version": "1"}});
     assert_eq!(ask(&mut server, "initialize", params)["result"]["protocolVersion"], "2025-06-18");
     server.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
     server
 }
 
-fn next(server: &mut Running, wanted: impl Fn(&Value) -> bool) -> Value {
+pub(crate) fn next(server: &mut Running, wanted: impl Fn(&Value) -> bool) -> Value {
     std::iter::repeat_with(|| server.receive()).find(wanted).unwrap()
 }
 
@@ -79,12 +89,14 @@ fn changes_and_cancellations_pass_through_and_a_stuck_server_holds_up_no_other()
     );
     let mut server = serve(&home, &[]);
     server.send(&json!({"jsonrpc": "2.0", "id": "slow", "method": "tools/call", "params": {"name": "mcp_s_wait", "arguments": {"ms": 100_000}}}));
-    wait_until("the tools are listed", || names(&mut server).contains(&"mcp_s_grow".into()));
     assert_eq!(call(&mut server, "mcp_dead_x", json!({}))["result"]["isError"], true);
 
     call(&mut server, "mcp_s_grow", json!({}));
     next(&mut server, |message| message["method"] == "notifications/tools/list_changed");
-    wait_until("the new tool is listed", || names(&mut server).contains(&"mcp_s_extra_0".into()));
+    assert_eq!(
+        call(&mut server, "mcp_s_extra_0", json!({}))["result"]["content"][0]["text"],
+        "extra_0"
+    );
     server.send(&json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "slow"}}));
     wait_until("the call is cancelled upstream", || {
         upstream.received("notifications/cancelled").len() == 1
