@@ -5,6 +5,8 @@ use std::time::Duration;
 use crate::server::{Address, Settings};
 use crate::{Client, Server};
 
+/// Time for those who hold a retired client to move on, so that no call of theirs meets it closed.
+const GRACE: Duration = Duration::from_millis(500);
 const RECHECK_TIME: Duration = Duration::from_millis(50);
 
 impl Server {
@@ -45,6 +47,7 @@ impl Client {
 
     /// Like [`shutdown`](Self::shutdown), once the calls in flight have ended.
     pub(crate) async fn retire(self) {
+        tokio::time::sleep(GRACE).await;
         while !self.shared().callers.if_none(|| {}) {
             tokio::time::sleep(RECHECK_TIME).await;
         }

@@ -84,11 +84,21 @@ impl Roster {
         }
     }
 
-    /// If `client` has not started while a namesake runs, says why it cannot use that one.
-    pub(crate) fn second_copy(&self, client: &Client, pool: &Pool) -> Option<String> {
+    /// If `client` has not started while a namesake runs, says why it cannot use that one. For a
+    /// gateway, a namesake that has only given its catalogue does not count: it is about to stop.
+    pub(crate) fn second_copy(
+        &self,
+        client: &Client,
+        pool: &Pool,
+        is_served: bool,
+    ) -> Option<String> {
         let name = client.name();
-        let runs =
-            |other: &Client| other.name() == name && other.status().state == State::Connected;
+        let runs = |other: &Client| {
+            let status = other.status();
+            other.name() == name
+                && status.state == State::Connected
+                && (status.calls > 0 || !is_served)
+        };
         // After an edit, the copy that runs is on its way out.
         let is_edited = |group: &Group| {
             group.servers.iter().any(|server| server.name() == name) && group.watch.is_behind()

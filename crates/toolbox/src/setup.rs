@@ -72,7 +72,9 @@ impl Setup {
     /// To be called before `client` is used: says why, if that starts a second copy of its server.
     pub(crate) fn warn_of_second_copy(&self, client: &Client) {
         let roster = self.options.roster.as_ref();
-        if let Some(why) = roster.and_then(|roster| roster.second_copy(client, &self.pool)) {
+        if let Some(why) =
+            roster.and_then(|roster| roster.second_copy(client, &self.pool, self.is_served()))
+        {
             self.warn(why);
         }
     }

@@ -81,6 +81,21 @@ fn a_new_variable_reaches_its_server_after_the_call_in_flight() {
 }
 
 #[test]
+fn no_call_of_a_shared_host_is_lost_to_an_edit() {
+    let (home, fixture) = (home(), Fixture::legacy());
+    let mut entry = fixture.entry();
+    home.set_servers(json!({"s": entry}));
+    let mut server = serve(&home, &["--shared"]);
+    for seconds in [7, 88, 999] {
+        let before = pid(&mut server, "s").unwrap();
+        entry["timeout"] = seconds.into();
+        home.set_servers(json!({"s": entry}));
+        wait_until("a new server answers", || pid(&mut server, "s").unwrap() != before);
+    }
+    server.finish().ok();
+}
+
+#[test]
 fn the_daemon_stops_an_edited_server_without_being_called() {
     let (home, fixture) = (home(), Fixture::legacy());
     home.set_servers(json!({"a": fixture.entry(), "b": fixture.entry()}));

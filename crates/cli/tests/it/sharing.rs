@@ -136,7 +136,7 @@ fn hosts_share_a_server_only_while_their_roots_are_the_same() {
     assert_eq!(twin.pid(), apart);
     assert!(first.pid() == shared && told().contains("tea"));
     let said = [first, twin, other].map(|editor| editor.serve.finish().stderr);
-    assert!(said[2].contains("not with the same roots"), "{said:?}");
+    assert!(said[0].is_empty() && said[2].contains("not with the same roots"), "{said:?}");
 }
 
 #[test]
