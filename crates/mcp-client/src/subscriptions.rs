@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde_json::json;
@@ -35,6 +36,7 @@ impl Client {
             let message = format!("MCP server '{}' takes no subscriptions", self.name());
             return Err(self.server().error(ErrorKind::Usage, &message));
         }
+        self.shared().is_used.store(true, Ordering::Relaxed);
         let mut number = 0;
         self.shared().watchers.send_modify(|all| number = all.add(uri, Arc::new(listener)));
         let subscription = Subscription { client: self.clone(), uri: uri.to_owned(), number };

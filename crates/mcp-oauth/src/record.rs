@@ -15,7 +15,7 @@ pub(crate) struct Record {
     /// Whether it has refused a token for lack of those.
     pub(crate) needs_more: bool,
     pub(crate) session: Option<Session>,
-    /// When that began, which tells one sign-in from the next.
+    /// When that began, in milliseconds since 1970, which tells one sign-in from the next.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) began: Option<u64>,
 }
@@ -31,7 +31,7 @@ impl Record {
 
     pub(crate) fn begin(&mut self, session: Session) {
         (self.session, self.wanted, self.needs_more) = (Some(session), Vec::new(), false);
-        self.began = Some(now());
+        self.began = std::time::UNIX_EPOCH.elapsed().ok().map(|time| time.as_millis() as u64);
     }
 }
 

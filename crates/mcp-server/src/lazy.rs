@@ -94,7 +94,7 @@ pub(crate) async fn call(
             }
             DESCRIBE => {
                 let DescribeArguments { name } = parse(arguments)?;
-                let entry = tools.find(&name, context).await?;
+                let entry = tools.find_listed(&name, context).await?;
                 Ok(ToolOutput::text(tools.definition(&entry).to_string()))
             }
             _ => {

@@ -30,6 +30,22 @@ impl ServedTools {
     pub(crate) async fn find(&self, name: &str, context: &CallContext) -> Result<Entry, ToolError> {
         self.refusal.clone().map_or(Ok(()), Err)?;
         self.host.before_call(name, context).await?;
+        self.get(name)
+    }
+
+    /// Like `find`, but a tool that is listed needs nothing started.
+    pub(crate) async fn find_listed(
+        &self,
+        name: &str,
+        context: &CallContext,
+    ) -> Result<Entry, ToolError> {
+        match self.get(name) {
+            Ok(entry) if self.refusal.is_none() => Ok(entry),
+            _ => self.find(name, context).await,
+        }
+    }
+
+    fn get(&self, name: &str) -> Result<Entry, ToolError> {
         let is_served = |entry: &Entry| {
             self.toolsets == ["all"]
                 || self.entries().iter().any(|served| served.name() == entry.name())

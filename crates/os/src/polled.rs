@@ -4,35 +4,37 @@
 //! `poll` has said that it will not block.
 
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::AsFd;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use tokio::io::unix::AsyncFd;
-use tokio::io::{AsyncRead, AsyncWrite, Interest, ReadBuf};
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::unix::pipe::{Receiver, Sender};
 
 use crate::stdio::PIPE_BUF;
 
 /// The space to read into is cleared first, so more would cost each small message time.
 const READ_BYTES: usize = 8 << 10;
 
-/// This process's stdin, to be read, or its stdout, to be written.
+/// This process's stdin.
 #[derive(Debug)]
-pub struct Stream(AsyncFd<OwnedFd>);
+pub struct Input(Receiver);
 
-/// stdin and stdout. Fails if either cannot be waited for, as a regular file cannot. Needs a tokio runtime.
-pub fn own() -> io::Result<(Stream, Stream)> {
-    let input =
-        AsyncFd::with_interest(io::stdin().as_fd().try_clone_to_owned()?, Interest::READABLE)?;
-    let output =
-        AsyncFd::with_interest(io::stdout().as_fd().try_clone_to_owned()?, Interest::WRITABLE)?;
-    Ok((Stream(input), Stream(output)))
+/// This process's stdout.
+#[derive(Debug)]
+pub struct Output(Sender);
+
+/// Fails if either stream cannot be waited for, as a regular file cannot. Needs a tokio runtime.
+pub fn own() -> io::Result<(Input, Output)> {
+    let input = Receiver::from_owned_fd_unchecked(io::stdin().as_fd().try_clone_to_owned()?)?;
+    let output = Sender::from_owned_fd_unchecked(io::stdout().as_fd().try_clone_to_owned()?)?;
+    Ok((Input(input), Output(output)))
 }
 
 /// Runs `action` if `stream` is ready for it at this moment.
 fn when_ready(
-    stream: &OwnedFd,
+    stream: &impl AsFd,
     readiness: PollFlags,
     action: impl FnOnce() -> rustix::io::Result<usize>,
 ) -> io::Result<usize> {
@@ -43,40 +45,40 @@ fn when_ready(
     }
 }
 
-impl AsyncRead for Stream {
+impl AsyncRead for Input {
     fn poll_read(
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        let stream = self.0.get_ref();
+        let stream = &self.0;
         loop {
-            let mut guard = ready!(self.0.poll_read_ready(context))?;
-            let read = || {
-                rustix::io::read(
-                    stream,
-                    buffer.initialize_unfilled_to(buffer.remaining().min(READ_BYTES)),
-                )
-            };
-            if let Ok(length) = guard.try_io(|_| when_ready(stream, PollFlags::IN, read)) {
-                return Poll::Ready(length.map(|length| buffer.advance(length)));
+            ready!(stream.poll_read_ready(context))?;
+            let space = buffer.initialize_unfilled_to(buffer.remaining().min(READ_BYTES));
+            match stream
+                .try_io(|| when_ready(stream, PollFlags::IN, || rustix::io::read(stream, space)))
+            {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                outcome => return Poll::Ready(outcome.map(|length| buffer.advance(length))),
             }
         }
     }
 }
 
-impl AsyncWrite for Stream {
+impl AsyncWrite for Output {
     fn poll_write(
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
         bytes: &[u8],
     ) -> Poll<io::Result<usize>> {
-        let stream = self.0.get_ref();
+        let (stream, bytes) = (&self.0, &bytes[..bytes.len().min(PIPE_BUF)]);
         loop {
-            let mut guard = ready!(self.0.poll_write_ready(context))?;
-            let write = || rustix::io::write(stream, &bytes[..bytes.len().min(PIPE_BUF)]);
-            if let Ok(length) = guard.try_io(|_| when_ready(stream, PollFlags::OUT, write)) {
-                return Poll::Ready(length);
+            ready!(stream.poll_write_ready(context))?;
+            match stream
+                .try_io(|| when_ready(stream, PollFlags::OUT, || rustix::io::write(stream, bytes)))
+            {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                outcome => return Poll::Ready(outcome),
             }
         }
     }

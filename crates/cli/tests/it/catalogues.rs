@@ -49,6 +49,9 @@ fn lists_and_searches_start_nothing_and_a_call_starts_only_its_server() {
         "old_greet"
     );
     assert!(home.run(&["tools", "search", "sum"]).ok().contains("mcp_new_add"));
+    let described =
+        call(&mut serve(&home, &["--lazy"]), "tool_describe", json!({"name": "mcp_old_add"}));
+    assert!(described.to_string().contains("Sum two numbers"));
     assert_eq!(starts(), [1, 1]);
     assert_eq!(
         call(&mut server, "mcp_new_add", json!({"a": 1, "b": 2}))["result"]["content"][0]["text"],

@@ -319,3 +319,23 @@ fn adding_a_protected_server_names_the_login_and_removing_it_forgets_the_token()
     home.run(&["mcp", "remove", "s"]).ok();
     assert!(!file.exists());
 }
+
+#[test]
+fn a_catalogue_belongs_to_one_sign_in_and_outlives_a_refreshed_token() {
+    let (provider, home) = Provider::start();
+    let search = || {
+        let before = provider.http.received("tools/list").len();
+        let is_found = home.run(&["tools", "search", "sum"]).ok().contains("mcp_s_add");
+        (is_found, provider.http.received("tools/list").len() - before)
+    };
+    assert_eq!(search(), (false, 0));
+    for _ in 0..2 {
+        provider.login(&home);
+        assert_eq!([search(), search()], [(true, 1), (true, 0)]);
+    }
+    provider.state().is_revoked = true;
+    home.run(&CALL).ok();
+    assert_eq!(search(), (true, 0));
+    home.run(&["mcp", "logout", "s"]).ok();
+    assert_eq!(search(), (false, 0));
+}
