@@ -11,8 +11,11 @@ use tokio::time::timeout;
 
 use crate::caller::Caller;
 use crate::lanes::Lanes;
-use crate::methods::{announce, outbox, response};
+use crate::line::outbox;
+use crate::methods::response;
 use crate::request::{Method, Request};
+use crate::roots::Roots;
+use crate::sync::lock;
 use crate::{Cancellation, Server};
 
 /// A script may close our input and then wait for its answers.
@@ -38,6 +41,7 @@ impl Server {
             caller: Arc::new(Caller::new(self)),
             lanes: Lanes::default(),
             announcing: Once::new(),
+            roots: Arc::default(),
         });
         let limits = Limits::default().without_repairs();
         let options = Options { name: "client", limits, redactor: self.redactor.clone() };
@@ -63,16 +67,19 @@ struct Connection {
     caller: Arc<Caller>,
     lanes: Lanes,
     announcing: Once,
+    roots: Arc<Roots>,
 }
 
 impl Handler for Connection {
     fn request(&self, method: String, params: Value, responder: Responder) {
+        self.caller.line.peer.get_or_init(|| Arc::downgrade(responder.peer()));
         let request = Request::new(&method, params);
         let Some(permit) = self.lanes.enter(self.server.lane_of(&request)) else {
             let message = "too many requests are in flight; this one did not run";
             return responder.refuse(RpcError::new(RpcError::INTERNAL_ERROR, message));
         };
-        let (server, caller) = (self.server.clone(), self.caller.clone());
+        let (server, caller, roots) =
+            (self.server.clone(), self.caller.clone(), self.roots.clone());
         tokio::spawn(async move {
             let (_permit, ticket) = (permit, responder.ticket());
             let is_endless = request.method == Method::Listen && request.check_modern().is_ok();
@@ -82,6 +89,8 @@ impl Handler for Connection {
                     responder.send(notice).await;
                 }
             };
+            roots.learn(&server, &request, &caller, &outbox).await;
+            let server = server.current();
             let outcome = tokio::select! {
                 biased;
                 outcome = server.answer(request, &caller, ticket, &outbox) => Some(outcome),
@@ -89,6 +98,7 @@ impl Handler for Connection {
                 // Nobody waits for a subscription to finish.
                 _ = responder.peer().closed(), if is_endless => None,
             };
+            notices.close();
             while let Ok(notice) = notices.try_recv() {
                 responder.send(notice).await;
             }
@@ -99,10 +109,14 @@ impl Handler for Connection {
     }
 
     fn notification(&self, peer: &Arc<Peer>, method: &str, _: &Value) {
-        if method == "notifications/initialized" {
+        if method == "notifications/roots/list_changed" {
+            self.roots.forget();
+            self.server.current().tools.host.roots_changed();
+        } else if method == "notifications/initialized" {
             self.announcing.call_once(|| {
-                let (peer, changes) = (peer.clone(), self.server.changes());
+                let (peer, changes) = (peer.clone(), self.server.announcements());
                 let (outbox, mut notices) = outbox();
+                *lock(&self.caller.line.standing) = Some(outbox.downgrade());
                 tokio::spawn(async move {
                     let forwarding = async {
                         while let Some(notice) = notices.recv().await {
@@ -110,7 +124,7 @@ impl Handler for Connection {
                         }
                     };
                     tokio::select! {
-                        never = announce(changes, &Value::Null, &outbox) => match never {},
+                        never = changes.send(&Value::Null, &outbox) => match never {},
                         () = forwarding => {}
                         _ = peer.closed() => {}
                     }

@@ -3,7 +3,9 @@
 mod atomic;
 pub mod daemon;
 pub mod files;
+pub mod journal;
 mod lock;
+pub mod polled;
 pub mod process;
 mod process_group;
 pub mod session;

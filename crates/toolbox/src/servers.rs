@@ -1,15 +1,19 @@
 //! From a server's settings to its client.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use hermes_config::{Endpoint, HttpTransport, Protocol, ServerConfig, ServerEntry, StdioServer};
+use hermes_config::{
+    Config, Endpoint, HttpTransport, Protocol, ServerConfig, ServerEntry, StdioServer,
+};
 use hermes_mcp_client::{Client, Command, Limits, Server, Wire};
 use hermes_tool_registry::{ErrorKind, ToolError};
 
 use crate::errors::disabled;
+use crate::options::Options;
 use crate::remote::remote;
 use crate::sampling::with_sampling;
-use crate::setup::{SERVING, Setup, check_open};
+use crate::setup::{SERVING, Setup, any_hosts_offer, check_open, tag};
 use crate::sign_in::with_sign_in;
 
 /// The client for a configured server, which has not connected yet.
@@ -37,8 +41,33 @@ pub(crate) fn usable(entry: &ServerEntry) -> Result<&ServerConfig, ToolError> {
 /// A client whose hints name its entry in `mcp_servers`.
 pub(crate) fn keyed_client(setup: &Setup, config: &ServerConfig) -> Result<Client, ToolError> {
     let name = &config.name;
-    let server = server(setup, name, config)?.with_config_key(format!("mcp_servers.{name}"));
-    Ok(setup.pool.client(server))
+    let server = server(setup, name, config)?
+        .with_config_key(format!("mcp_servers.{name}"))
+        .with_store(setup.config.state_dir().join("catalogues"), catalogue_key(setup, config));
+    let client = setup.pool.client(server.clone());
+    setup.roster.add(&setup.config, server, definition);
+    Ok(client)
+}
+
+/// What the configuration alone makes of a server, in order to compare it across an edit.
+fn definition(config: &Arc<Config>, name: &str) -> Option<Server> {
+    let setup = Setup::new(config.clone(), Options::default());
+    let _ = setup.hosts_offer.set(any_hosts_offer());
+    server(&setup, name, enabled(config.server(name)?).ok()?).ok()
+}
+
+/// Stands for all that may decide what a server lists. Inherited variables are left out, since each
+/// host and terminal has others.
+fn catalogue_key(setup: &Setup, config: &ServerConfig) -> String {
+    let surroundings = match &config.endpoint {
+        Endpoint::Stdio(stdio) => {
+            let passed: Vec<_> = stdio.pass_env.iter().map(|name| setup.config.var(name)).collect();
+            Some((passed, setup.config.current_dir().join(stdio.cwd.clone().unwrap_or_default())))
+        }
+        _ => None,
+    };
+    let filter = (&config.tools.include, &config.tools.exclude);
+    tag((&config.name, &config.endpoint, &config.protocol, &config.roots, filter, surroundings))
 }
 
 /// `account` is what the user calls the server, and keeps its sign-in under: its name, or its URL.
@@ -75,11 +104,27 @@ pub(crate) fn server(
         let protocol = hermes_mcp_client::Protocol::named(name);
         server = server.with_protocol(protocol.ok_or_else(|| unsupported("protocol"))?);
     }
+    let server = with_roots(setup, config, server);
     let server = with_limits(config, with_timeouts(config, with_guards(config, server)));
     Ok(with_sampling(setup, &config.sampling, server)
-        .with_roots(config.roots.clone())
         .with_memory(setup.config.state_dir().join("eras"))
         .with_redactor(setup.config.redactor().clone()))
+}
+
+/// The entry's own roots, or else the host's. A server keeps the roots that it was told, so one on
+/// a shared pool serves only hosts that are known to have the same.
+fn with_roots(setup: &Setup, config: &ServerConfig, server: Server) -> Server {
+    let is_none = setup.hosts_roots.as_ref().is_some_and(Vec::is_empty);
+    if !config.roots.is_empty() || setup.host_capability("roots").is_none() || is_none {
+        return server.with_roots(config.roots.clone());
+    }
+    // Declared alike either way, so that one stored catalogue serves both.
+    let server = server.with_relayed("roots", serde_json::json!({"listChanged": true}));
+    match (&setup.hosts_roots, setup.own_tag()) {
+        (Some(roots), _) => server.with_roots(roots.clone()),
+        (None, Some(tag)) => server.with_tag(tag),
+        (None, None) => server,
+    }
 }
 
 fn with_guards(config: &ServerConfig, mut server: Server) -> Server {
@@ -151,7 +196,8 @@ fn command(setup: &Setup, stdio: &StdioServer) -> Command {
     }
     if setup.is_served() {
         let marks = format!("{} {}", config.var(SERVING).unwrap_or_default(), setup.serving_mark());
-        command = command.with_env(SERVING, marks.trim()).with_watchdog_delay(Duration::ZERO);
+        command =
+            command.with_incidental_env(SERVING, marks.trim()).with_watchdog_delay(Duration::ZERO);
     }
     command
 }

@@ -2,15 +2,17 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use hermes_config::Config;
-use hermes_mcp_client::Pool;
+use hermes_mcp_client::{Client, Pool};
 use hermes_tool_registry::{Cancellation, ErrorKind, Event, ToolError, hashed_name};
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use crate::errors::disabled;
 use crate::options::Options;
+use crate::roster::Roster;
+pub(crate) use crate::sync::lock;
 
 /// A gateway's children get this variable, with a mark for each configuration that is being served
 /// above them. A gateway that finds its own mark there would recurse.
@@ -20,8 +22,13 @@ pub(crate) struct Setup {
     pub(crate) config: Arc<Config>,
     pub(crate) options: Options,
     pub(crate) pool: Arc<Pool>,
+    pub(crate) roster: Arc<Roster>,
     /// The `serverInfo` of each gateway that offers this toolbox.
     pub(crate) gateways: Mutex<Vec<Value>>,
+    /// The capabilities of the hosts that it is served to.
+    pub(crate) hosts_offer: OnceLock<Map<String, Value>>,
+    /// The roots of its one host, once they are known on a shared pool.
+    pub(crate) hosts_roots: Option<Vec<String>>,
     /// Set when the shutdown begins.
     pub(crate) closed: Cancellation,
 }
@@ -29,7 +36,47 @@ pub(crate) struct Setup {
 impl Setup {
     pub(crate) fn new(config: Arc<Config>, options: Options) -> Self {
         let pool = options.pool.clone().unwrap_or_default();
-        Self { config, options, pool, gateways: Mutex::default(), closed: Cancellation::new() }
+        let roster = options.roster.clone().unwrap_or_default();
+        Self {
+            roster,
+            config,
+            options,
+            pool,
+            gateways: Mutex::default(),
+            hosts_offer: OnceLock::new(),
+            hosts_roots: None,
+            closed: Cancellation::new(),
+        }
+    }
+
+    /// The setup that takes this one's place in a gateway, on the same servers.
+    pub(crate) fn successor(&self, config: Arc<Config>, hosts_roots: Option<Vec<String>>) -> Self {
+        Self {
+            config,
+            options: self.options.clone(),
+            pool: self.pool.clone(),
+            roster: self.roster.clone(),
+            gateways: Mutex::new(lock(&self.gateways).clone()),
+            hosts_offer: self.hosts_offer.clone(),
+            hosts_roots,
+            closed: self.closed.clone(),
+        }
+    }
+
+    /// On a shared pool, what keeps a server for this gateway and its successors alone.
+    pub(crate) fn own_tag(&self) -> Option<String> {
+        self.options.roster.as_ref()?;
+        lock(&self.gateways).first().map(Value::to_string)
+    }
+
+    /// To be called before `client` is used: says why, if that starts a second copy of its server.
+    pub(crate) fn warn_of_second_copy(&self, client: &Client) {
+        let roster = self.options.roster.as_ref();
+        if let Some(why) =
+            roster.and_then(|roster| roster.second_copy(client, &self.pool, self.is_served()))
+        {
+            self.warn(why);
+        }
     }
 
     pub(crate) fn warn(&self, message: impl Into<String>) {
@@ -40,6 +87,11 @@ impl Setup {
 
     pub(crate) fn is_served(&self) -> bool {
         !lock(&self.gateways).is_empty()
+    }
+
+    /// What the hosts say of `capability`, if they have it.
+    pub(crate) fn host_capability(&self, capability: &str) -> Option<&Value> {
+        self.hosts_offer.get()?.get(capability).filter(|details| details.is_object())
     }
 
     /// This configuration's mark in [`SERVING`].
@@ -61,6 +113,11 @@ impl Setup {
     }
 }
 
+/// What servers are offered on behalf of hosts that are not known yet.
+pub(crate) fn any_hosts_offer() -> Map<String, Value> {
+    Map::from_iter([("roots".into(), json!({})), ("sampling".into(), json!({"tools": {}}))])
+}
+
 /// Refuses to start anything once `closed` is set, since nobody would stop it.
 pub(crate) fn check_open(closed: &Cancellation) -> Result<(), ToolError> {
     if closed.is_cancelled() {
@@ -72,8 +129,4 @@ pub(crate) fn check_open(closed: &Cancellation) -> Result<(), ToolError> {
 /// Tells the pool one handler's settings from another's. A hash, since all secrets print alike.
 pub(crate) fn tag(settings: impl Hash) -> String {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(settings).to_string()
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -55,7 +55,11 @@ impl Toolbox {
 
     /// Like [`new`](Self::new), with the program's own choices.
     pub fn with_options(config: impl Into<Arc<Config>>, options: Options) -> Self {
-        let setup = Arc::new(Setup::new(config.into(), options));
+        Self::of(Setup::new(config.into(), options))
+    }
+
+    pub(crate) fn of(setup: Setup) -> Self {
+        let setup = Arc::new(setup);
         setup.config.warnings().iter().for_each(|warning| setup.warn(warning));
         let attachments = Attachments::new(setup.config.state_dir().join("files"));
         Self(Arc::new(Parts {
@@ -131,6 +135,19 @@ impl Toolbox {
         Ok(Listing { tools: self.registry().resolve(toolsets)?, failures })
     }
 
+    /// Like [`list`](Self::list), but a server whose catalogue is stored is not started, unless
+    /// `refresh` is set. Others are given 25 s, and then count among the failures.
+    pub async fn list_known(
+        &self,
+        toolsets: &[&str],
+        refresh: bool,
+        context: &CallContext,
+    ) -> Result<Listing, ToolError> {
+        self.registry().resolve(toolsets)?;
+        let failures = self.catalog().recall(toolsets, refresh, context).await;
+        Ok(Listing { tools: self.registry().resolve(toolsets)?, failures })
+    }
+
     /// The tool called `name`, after starting the server that it belongs to.
     pub async fn find(&self, name: &str, context: &CallContext) -> Result<Entry, ToolError> {
         self.catalog().find(None, name, context).await
@@ -181,7 +198,9 @@ impl Toolbox {
     /// The client for an entry of [`Config::servers`], which has not connected yet. Its results
     /// are the server's own, with no secret hidden.
     pub fn client(&self, entry: &ServerEntry) -> Result<Client, ToolError> {
-        servers::configured_client(&self.0.setup, entry)
+        let client = servers::configured_client(&self.0.setup, entry)?;
+        self.0.setup.warn_of_second_copy(&client);
+        Ok(client)
     }
 
     /// Like [`client`](Self::client), but the server cannot use the user's model.
