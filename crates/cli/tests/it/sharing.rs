@@ -153,3 +153,37 @@ fn a_server_that_may_sample_does_not_keep_its_first_hosts_streams() {
     host.finish().ok();
     assert_eq!(home.run(&PID).ok().trim(), pid);
 }
+
+#[test]
+fn a_path_counts_if_it_finds_another_interpreter_or_is_asked_for() {
+    let (home, fixture) = (home(), Fixture::legacy());
+    let at = |name: &str| home.path().join(name).display().to_string();
+    for folder in ["one", "two"] {
+        std::fs::create_dir(at(folder)).unwrap();
+        symlink("/bin/sh", at(&format!("{folder}/language"))).unwrap();
+    }
+    // By `sh`: a file that we had open for writing could be inherited by another test's child.
+    let write = r#"printf '#!/usr/bin/env language\nexec "$@"\n' > "$0"; chmod +x "$0""#;
+    assert!(
+        std::process::Command::new("sh")
+            .args(["-c", write, &at("script")])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let entry = json!({"command": at("script"), "args": [Fixture::program(), fixture.args()[0]]});
+    let mut passing = entry.clone();
+    passing["pass_env"] = json!(["PATH"]);
+    home.set_servers(json!({"s": entry, "passing": passing}));
+    home.run(&["daemon", "start"]).ok();
+    let pids = |name| {
+        [("one", "/bin"), ("one", "/bin:/nowhere"), ("two", "/bin")].map(|(first, rest)| {
+            let mut command = home.command(&["mcp", "call", name, "pid"]);
+            let run = command.env("PATH", format!("{}:{rest}", at(first))).output().unwrap();
+            assert!(run.status.success(), "{run:?}");
+            run.stdout
+        })
+    };
+    let ([first, same, other], [passed, longer, _]) = (pids("s"), pids("passing"));
+    assert!(first == same && first != other && passed != longer);
+}
