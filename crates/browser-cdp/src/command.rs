@@ -64,6 +64,8 @@ pub enum Command {
     Extract(Option<Target>, Extraction),
     /// Gives [`Data::Found`], without waiting.
     Has(Target),
+    /// The same, passing over what is disabled.
+    HasEnabled(Target),
     /// Only says where the page is.
     Status,
     /// Waits until no request has been under way for half a second.
@@ -127,9 +129,13 @@ pub enum Command {
 impl Command {
     /// Whether it may change the page, so that it must not be sent twice.
     pub fn is_action(&self) -> bool {
-        let gives_data =
-            matches!(self, Self::Read(_) | Self::Extract(..) | Self::Has(_) | Self::Images)
-                || matches!(self, Self::Screenshot { .. } | Self::Pdf | Self::SaveStorage);
+        let gives_data = matches!(
+            self,
+            Self::Read(_) | Self::Extract(..) | Self::Has(_) | Self::HasEnabled(_) | Self::Images
+        ) || matches!(
+            self,
+            Self::Screenshot { .. } | Self::Pdf | Self::SaveStorage
+        );
         let asks_browser = matches!(self, Self::Status | Self::Idle | Self::Tabs(None))
             || matches!(self, Self::Console { .. } | Self::Requests(_));
         !gives_data && !asks_browser

@@ -23,6 +23,8 @@ pub enum Condition {
     Url(String),
     /// Something visible matches this target.
     Element(Target),
+    /// The same, and it is not disabled.
+    Enabled(Target),
     /// No request has been under way for half a second.
     Idle,
 }
@@ -35,6 +37,7 @@ impl fmt::Display for Condition {
             Self::Gone(text) => write!(f, "The page does not show {}", quote(text)),
             Self::Url(pattern) => write!(f, "The address matches {pattern}"),
             Self::Element(target) => write!(f, "The page shows {target}"),
+            Self::Enabled(target) => write!(f, "The page shows {target}, enabled"),
             Self::Idle => f.write_str("The page is idle"),
         }
     }
@@ -47,6 +50,7 @@ impl Condition {
             Self::Gone(text) => format!("the page still shows {}", quote(text)),
             Self::Url(pattern) => format!("the address did not come to match {pattern} in time"),
             Self::Element(target) => format!("the page did not show {target} in time"),
+            Self::Enabled(target) => format!("the page did not show {target} enabled in time"),
             Self::Idle => "the page did not become idle in time".into(),
         }
     }
@@ -75,6 +79,7 @@ impl Call<'_> {
                 return Ok((is_match, outcome));
             }
             Condition::Element(target) => Command::Has(target.clone()),
+            Condition::Enabled(target) => Command::HasEnabled(target.clone()),
             Condition::Idle => Command::Idle,
         };
         let reply = self.run(command).await?;

@@ -24,6 +24,9 @@ use crate::text::{MAX_INPUT, into_text};
 /// The hidden first argument with which this program holds a browser session.
 pub(crate) const HOLDER: &str = "__browser-session";
 
+/// The one with which it runs a script for another process.
+pub(crate) const SCRIPT_ENGINE: &str = "__script-engine";
+
 /// Most commands have ended by then, and so never start a server's watchdog.
 const WATCHDOG_DELAY: Duration = Duration::from_millis(50);
 
@@ -40,6 +43,8 @@ pub(crate) struct Invocation {
     pub(crate) remote_pid: Option<u32>,
     /// The daemon's, if the command runs there.
     pub(crate) roster: Option<Arc<Roster>>,
+    /// This process exits when its one script has ended, so that needs no process of its own.
+    pub(crate) ends_with_script: bool,
 }
 
 impl Invocation {
@@ -62,6 +67,7 @@ impl Invocation {
             console,
             remote_pid: None,
             roster: None,
+            ends_with_script: false,
         })
     }
 
@@ -201,7 +207,11 @@ fn toolbox_options(flags: &Flags, invocation: &Invocation, config: &Arc<Config>)
     } else if flags.no_redact {
         options.redaction = Redaction::Off;
     }
-    options.session_holder = std::env::current_exe().ok().map(|own| (own, vec![HOLDER.into()]));
+    let own_program = std::env::current_exe().ok();
+    options.session_holder = own_program.clone().map(|own| (own, vec![HOLDER.into()]));
+    options.script_engine = own_program
+        .filter(|_| !invocation.ends_with_script)
+        .map(|own| (own, vec![SCRIPT_ENGINE.into()]));
     // In the daemon, servers outlive the command.
     if invocation.remote_pid.is_none() {
         options.watchdog_delay = WATCHDOG_DELAY;

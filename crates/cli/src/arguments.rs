@@ -73,6 +73,11 @@ impl ArgumentWords {
     }
 }
 
+/// Reads arguments that are given only as words.
+pub(crate) async fn read_words(app: &App, words: &[String]) -> Result<Untyped, ToolError> {
+    ArgumentWords { words: words.to_vec(), args: None, no_check: false }.read(app).await
+}
+
 impl Untyped {
     pub(crate) fn typed_by(self, schema: &Schema) -> Arguments {
         self.convert(|key, text| schema.parse_argument(key, &text))

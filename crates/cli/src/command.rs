@@ -13,7 +13,7 @@ use tokio::runtime::Handle;
 use crate::app::{App, Invocation};
 use crate::flags::Flags;
 use crate::output::{Exit, Outcome, report};
-use crate::{browser, completions, daemon, doctor, log, mcp, serve, tools, trace};
+use crate::{browser, completions, daemon, doctor, log, mcp, run, serve, tools, trace};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -47,6 +47,8 @@ pub(crate) enum Command {
         after_help = "Example:\n  hermes-tools mcp call files list_directory path=/tmp"
     )]
     Mcp(mcp::Command),
+    /// Run one sandboxed script over the browser and all tools
+    Run(run::Command),
     /// Offer the browser and all servers as one MCP server
     Serve(serve::Command),
     /// Print the calls that `serve` has recorded
@@ -83,7 +85,8 @@ impl CommandLine {
     /// Whether a running daemon should take this command.
     pub(crate) fn suits_daemon(&self) -> bool {
         !self.flags.no_daemon
-            && (self.needs_daemon() || matches!(self.command, Command::Tools(_) | Command::Mcp(_)))
+            && (self.needs_daemon()
+                || matches!(self.command, Command::Tools(_) | Command::Mcp(_) | Command::Run(_)))
             && !matches!(self.command, Command::Mcp(mcp::Command::Manage(_)))
     }
 
@@ -94,11 +97,13 @@ impl CommandLine {
 
     async fn run(
         self,
-        invocation: Invocation,
+        mut invocation: Invocation,
         pool: Arc<Pool>,
         cancellation: Cancellation,
     ) -> Outcome {
         let Self { command, flags } = self;
+        invocation.ends_with_script =
+            matches!(command, Command::Run(_)) && invocation.remote_pid.is_none();
         // Loaded only where it is needed, so that a broken configuration stops no other command.
         let load = |flags| App::new(flags, invocation.clone(), pool.clone(), cancellation.clone());
         let app = || load(flags.clone()).map(Arc::new);
@@ -109,6 +114,7 @@ impl CommandLine {
             }
             Command::Browser(command) => command.run(&app()?).await,
             Command::Mcp(command) => command.run(&app()?).await,
+            Command::Run(command) => command.run(&*app()?).await,
             Command::Serve(command) => command.run(&app()?).await,
             Command::Log(command) => command.run(&flags, &invocation, &cancellation).await,
             Command::Daemon(command) => {

@@ -17,6 +17,7 @@ mod mcp;
 mod output;
 mod questions;
 mod redact;
+mod run;
 mod serve;
 mod server_words;
 mod sync;
@@ -33,8 +34,11 @@ use hermes_tool_registry::Cancellation;
 use crate::app::Invocation;
 
 fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|word| word == app::HOLDER) {
-        return hermes_toolbox::hold_session().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    let exit = |has_ended_well| if has_ended_well { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    match std::env::args_os().nth(1).unwrap_or_default().to_str() {
+        Some(app::HOLDER) => return exit(hermes_toolbox::hold_session().is_ok()),
+        Some(app::SCRIPT_ENGINE) => return exit(hermes_toolbox::run_script_engine().is_ok()),
+        _ => {}
     }
     let Ok(invocation) = Invocation::from_env() else { return ExitCode::FAILURE };
     let line = match command::parse(&invocation) {

@@ -24,7 +24,7 @@ pub(crate) struct Command {
     /// Offer only this toolset
     #[arg(long = "toolset", value_name = "NAME", default_value = "all", hide_default_value = true)]
     toolsets: Vec<String>,
-    /// Offer just four tools, which search, describe and call the rest
+    /// Offer just five tools, which search, describe and call the rest, and run a script on them
     #[arg(long)]
     lazy: bool,
     /// Offer only tools that are marked read-only, and the browser's reading and navigation

@@ -111,6 +111,11 @@ impl Config {
         browser::read(&self.section("browser"), &self.section("security"))
     }
 
+    /// The limits of a script.
+    pub fn script(&self) -> Result<crate::ScriptConfig, Error> {
+        crate::script::read(&self.root())
+    }
+
     /// Whether the record of calls is to have their arguments: `log.arguments`.
     pub fn logs_arguments(&self) -> Result<bool, Error> {
         let root = self.root().apart();

@@ -16,6 +16,7 @@ mod import;
 mod loader;
 mod model;
 mod node;
+mod script;
 mod section;
 mod server;
 mod toolsets;
@@ -32,6 +33,7 @@ pub use hermes_redact::{Redactor, Secret};
 pub use import::{Import, Program};
 pub use loader::Loader;
 pub use model::{ModelConfig, ModelTask};
+pub use script::ScriptConfig;
 pub use section::Section;
 pub use server::{
     Auth, ElicitationConfig, Endpoint, HttpTransport, Limits, OAuthConfig, Protocol, RemoteServer,

@@ -30,7 +30,9 @@ impl Toolsets {
         if self.disabled.iter().any(names) {
             return Some(DISABLED);
         }
-        self.enabled.as_ref().filter(|list| !list.iter().any(includes)).map(|_| ENABLED)
+        // Hermes Agent writes that list, and does not know `script`, which only uses what is on it.
+        let enabled = self.enabled.as_ref().filter(|_| toolset != "script");
+        enabled.filter(|list| !list.iter().any(includes)).map(|_| ENABLED)
     }
 
     /// `all` are the names of every server in the file.

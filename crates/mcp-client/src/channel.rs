@@ -6,6 +6,7 @@ use hermes_mcp_transport::rpc::{Options, Peer};
 use hermes_mcp_transport::{Authorizer, Connector, Error, Inbox, Remote, Transport, async_trait};
 
 use crate::Wire;
+use crate::check::Audited;
 use crate::inbound::Inbound;
 use crate::server::Address;
 use crate::shared::Shared;
@@ -33,7 +34,8 @@ impl Channel {
             redactor: server.redactor.clone(),
         };
         let inbound = Arc::new(Inbound::new(shared.clone()));
-        let peer = Peer::open(connector, options, inbound.clone()).await?;
+        let peer = Peer::open(&Audited(connector, server.audit.as_ref()), options, inbound.clone())
+            .await?;
         Ok(Self { shared: shared.clone(), peer, inbound, wire })
     }
 }

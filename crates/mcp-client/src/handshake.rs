@@ -70,6 +70,11 @@ pub(crate) async fn connect(
                         if settings.protocol.is_none() && recalled != Some((info.era, info.wire)) {
                             let _ = era_cache::remember(settings, info.era, info.wire);
                         }
+                        if let Some(audit) = server.audit.as_ref().filter(|_| attempt.plain) {
+                            audit.report(format!(
+                                "it took only a plainer handshake, after: {failure}"
+                            ));
+                        }
                         return Ok(Connection::new(channel, info, attempt.plain));
                     }
                 }

@@ -39,6 +39,7 @@ mod tasks;
 
 // A server over its whole life.
 mod approval;
+mod check;
 mod client;
 mod lazy_start;
 mod pool;

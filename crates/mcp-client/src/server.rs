@@ -18,6 +18,7 @@ pub struct Server {
     pub(crate) redactor: Redactor,
     pub(crate) sampling: Option<Arc<dyn InputHandler>>,
     pub(crate) authorizer: Option<Arc<dyn Authorizer>>,
+    pub(crate) audit: Option<hermes_mcp_transport::Audit>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -123,7 +124,7 @@ impl Server {
             config_key: None,
             tags: Vec::new(),
         };
-        Self { settings, redactor: Redactor::new(), sampling: None, authorizer: None }
+        Self { settings, redactor: Redactor::new(), sampling: None, authorizer: None, audit: None }
     }
 
     fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {

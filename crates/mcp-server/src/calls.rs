@@ -90,15 +90,15 @@ impl Server {
     ) -> Result<JsonText, RpcError> {
         let target = self.target_of(&request).map(str::to_owned);
         let (name, arguments) = request.take_name_and_arguments("tool")?;
-        let outcome = if self.is_lazy {
-            lazy::call(&self.tools, &name, arguments, context)
+        let outcome = if self.is_lazy && !self.tools.is_script(&name) {
+            lazy::call(self, &name, arguments, context, &recording)
                 .await
                 .ok_or_else(|| invalid(format!("unknown tool '{name}'; use tool_call")))?
         } else {
             match self.tools.find(&name, context).await {
                 Ok(entry) => {
                     check_capabilities(&entry, &request.meta)?;
-                    self.tools.call(&entry, arguments, context).await
+                    self.call_entry(&entry, arguments, context, &recording).await
                 }
                 Err(error) if error.kind() == ErrorKind::NotFound => {
                     recording.set_outcome(Err(&error));

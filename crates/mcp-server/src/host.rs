@@ -28,6 +28,11 @@ pub trait Host: Send + Sync {
         Vec::new()
     }
 
+    /// Where the tools come from, such as the names of servers. A lazy list tells a model.
+    fn sources(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Called when a legacy client says that its roots have changed. It must not block.
     fn roots_changed(&self) {}
 

@@ -1,20 +1,20 @@
 //! A few tools that stand in for any number, so that the list costs a model almost no context.
 
-use std::collections::HashSet;
-
 use hermes_tool_registry::{Arguments, Entry, ErrorKind, Schema, ToolOutput};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
+use crate::record::Recording;
 use crate::served_tools::ServedTools;
-use crate::{CallContext, ToolError};
+use crate::{CallContext, Server, ToolError};
 
 pub(crate) const SEARCH: &str = "tool_search";
 const DESCRIBE: &str = "tool_describe";
 const CALL: &str = "tool_call";
 const CALL_READ_ONLY: &str = "tool_call_read_only";
 const DEFAULT_LIMIT: usize = 10;
+const MAX_SOURCES: usize = 60;
 const SUMMARY_CHARS: usize = 200;
 
 #[derive(Deserialize)]
@@ -50,10 +50,21 @@ pub(crate) fn definitions(tools: &ServedTools) -> Vec<Value> {
             "annotations": {"readOnlyHint": name != CALL || tools.is_read_only},
         })
     };
+    let mut sources = tools.host.sources();
+    if sources.len() > MAX_SOURCES {
+        let more = format!("{} more", sources.len() - MAX_SOURCES);
+        sources.splice(MAX_SOURCES.., [more]);
+    }
+    let among = if sources.is_empty() {
+        String::new()
+    } else {
+        format!(", among those of: {}", sources.join(", "))
+    };
+    let search = format!("Find tools for a task{among}. Gives their signatures.");
     vec![
         tool(
             SEARCH,
-            "Find tools for a task, among a web browser's and many others. Gives their signatures.",
+            &search,
             json!({"query": {"type": "string", "description": "A few keywords; empty lists the first tools"}, "limit": {"type": "integer", "minimum": 1}}),
             "query",
         ),
@@ -75,11 +86,13 @@ pub(crate) fn definitions(tools: &ServedTools) -> Vec<Value> {
 
 /// Runs `tool`, or gives `None` if it is none of them.
 pub(crate) async fn call(
-    tools: &ServedTools,
+    server: &Server,
     tool: &str,
     arguments: Arguments,
     context: &CallContext,
+    recording: &Recording,
 ) -> Option<Result<ToolOutput, ToolError>> {
+    let tools = &server.tools;
     let schema = Schema::new(
         definitions(tools).into_iter().find(|definition| definition["name"] == tool)?["inputSchema"]
             .take(),
@@ -109,7 +122,7 @@ pub(crate) async fn call(
                 if tool == CALL_READ_ONLY {
                     tools.reading.check(&entry, &arguments)?;
                 }
-                tools.call(&entry, arguments, context).await
+                server.call_entry(&entry, arguments, context, recording).await
             }
         }
     };
@@ -121,9 +134,7 @@ fn parse<T: DeserializeOwned>(arguments: Arguments) -> Result<T, ToolError> {
 }
 
 async fn search(tools: &ServedTools, query: &str, limit: usize) -> ToolOutput {
-    let served = tools.list().await;
-    let names: HashSet<_> = served.iter().map(Entry::name).collect();
-    let found = if query.trim().is_empty() { served.clone() } else { tools.registry.search(query) };
+    let found = tools.search(query).await;
     let line = |entry: &Entry| {
         let summary: String = entry
             .spec()
@@ -137,10 +148,9 @@ async fn search(tools: &ServedTools, query: &str, limit: usize) -> ToolOutput {
             .collect();
         format!("{}\n  {summary}", entry.spec().parameters().signature(entry.name()))
     };
-    let lines: Vec<_> =
-        found.iter().filter(|entry| names.contains(entry.name())).take(limit).map(line).collect();
+    let lines: Vec<_> = found.iter().take(limit).map(line).collect();
     let text = if lines.is_empty() {
-        format!("None of the {} tools matches. Try other words.", served.len())
+        format!("None of the {} tools matches. Try other words.", tools.list().await.len())
     } else {
         lines.join("\n")
     };

@@ -11,6 +11,7 @@ mod lazy;
 mod line;
 mod long_results;
 mod methods;
+mod nested_calls;
 mod provided;
 mod provider;
 mod random;

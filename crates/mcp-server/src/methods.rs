@@ -168,7 +168,8 @@ impl Server {
 
     async fn definitions(&self, is_modern: bool) -> Vec<Value> {
         if self.is_lazy {
-            return lazy::definitions(&self.tools);
+            let script = self.tools.script().map(|entry| self.tools.definition(&entry));
+            return lazy::definitions(&self.tools).into_iter().chain(script).collect();
         }
         let mut definitions: Vec<_> =
             self.tools.list().await.iter().map(|entry| self.tools.definition(entry)).collect();

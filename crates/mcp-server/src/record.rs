@@ -81,9 +81,35 @@ impl Server {
         };
         Recording(Some((recorder.clone(), record, Instant::now())))
     }
+
+    /// Begins the record of a call that a tool makes for `host`.
+    pub(crate) fn begin_nested_record(
+        &self,
+        host: &str,
+        tool: &str,
+        arguments: &Arguments,
+    ) -> Recording {
+        Recording(self.recorder.clone().map(|recorder| {
+            let record = CallRecord {
+                time: SystemTime::now(),
+                host: host.into(),
+                tool: tool.into(),
+                arguments: recorder.wants_arguments().then(|| arguments.clone().into()),
+                // What ends without an outcome was dropped while it ran.
+                failure: Some(ErrorKind::OutcomeUnknown),
+                duration: Duration::ZERO,
+                result_bytes: 0,
+            };
+            (recorder, record, Instant::now())
+        }))
+    }
 }
 
 impl Recording {
+    pub(crate) fn host(&self) -> &str {
+        self.0.as_ref().map_or("", |(_, record, _)| &record.host)
+    }
+
     pub(crate) fn set_outcome(&mut self, outcome: Result<&ToolOutput, &ToolError>) {
         if let Some((_, record, _)) = &mut self.0 {
             record.failure = match outcome {

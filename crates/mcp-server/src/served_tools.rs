@@ -1,5 +1,6 @@
 //! The part of a registry that is served.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use hermes_tool_registry::{Arguments, Dialect, Entry, ErrorKind, ToolOutput};
@@ -14,6 +15,8 @@ pub(crate) struct ServedTools {
     pub(crate) host: Arc<dyn Host>,
     pub(crate) is_read_only: bool,
     pub(crate) reading: Reading,
+    /// The tool that only calls others.
+    pub(crate) script_tool: Option<String>,
     /// Why no tool may be called now.
     pub(crate) refusal: Option<ToolError>,
 }
@@ -22,8 +25,31 @@ impl ServedTools {
     pub(crate) async fn list(&self) -> Vec<Entry> {
         self.host.before_list().await;
         let mut entries = self.entries();
-        entries.retain(|entry| !self.is_read_only || self.reading.includes(entry));
+        entries.retain(|entry| {
+            !self.is_read_only || self.is_script(entry.name()) || self.reading.includes(entry)
+        });
         entries
+    }
+
+    /// The served tools that match `query`, best first; all of them if it is blank.
+    pub(crate) async fn search(&self, query: &str) -> Vec<Entry> {
+        let served = self.list().await;
+        if query.trim().is_empty() {
+            return served;
+        }
+        let names: HashSet<_> = served.iter().map(Entry::name).collect();
+        let mut found = self.registry.search(query);
+        found.retain(|entry| names.contains(entry.name()));
+        found
+    }
+
+    pub(crate) fn is_script(&self, name: &str) -> bool {
+        self.script_tool.as_deref() == Some(name)
+    }
+
+    /// The script tool, if it is served.
+    pub(crate) fn script(&self) -> Option<Entry> {
+        self.get(self.script_tool.as_ref()?).ok()
     }
 
     /// The tool called `name`, if it is served.
@@ -47,7 +73,8 @@ impl ServedTools {
 
     fn get(&self, name: &str) -> Result<Entry, ToolError> {
         let is_served = |entry: &Entry| {
-            self.toolsets == ["all"]
+            (self.toolsets.iter().any(|name| name == "all")
+                && !self.registry.is_opt_in(entry.toolset()))
                 || self.entries().iter().any(|served| served.name() == entry.name())
         };
         self.registry.get(name).ok().filter(is_served).ok_or_else(|| {
@@ -62,7 +89,7 @@ impl ServedTools {
         arguments: Arguments,
         context: &CallContext,
     ) -> Result<ToolOutput, ToolError> {
-        if self.is_read_only {
+        if self.is_read_only && !self.is_script(entry.name()) {
             self.reading.check(entry, &arguments)?;
         }
         self.registry.call_checked(entry.name(), arguments, context).await
@@ -73,6 +100,9 @@ impl ServedTools {
         let mut definition = entry.definition(Dialect::Mcp);
         if self.is_read_only {
             self.reading.narrow(entry, &mut definition);
+            if self.is_script(entry.name()) {
+                definition["annotations"]["readOnlyHint"] = true.into();
+            }
         }
         definition
     }

@@ -43,6 +43,7 @@ impl Server {
             host: Arc::new(NoHost),
             is_read_only: false,
             reading: Default::default(),
+            script_tool: None,
             refusal: None,
         };
         Self {

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod audit;
 mod decode;
 mod error;
 mod headers;
@@ -17,6 +18,7 @@ mod transport;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use async_trait::async_trait;
+pub use audit::Audit;
 pub use decode::{Decoder, EventDecoder, Limits, StreamEvent};
 pub use error::{Error, ErrorKind, Reason};
 pub use headers::MirroredHeaders;

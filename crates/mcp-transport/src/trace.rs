@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use hermes_redact::Redactor;
 
+use crate::Audit;
+
 /// Reports messages as `tracing` events of level TRACE with the target `hermes_wire`. Their fields
 /// are `peer`, `direction` (`sent` or `received`) and `message`. All is redacted, and nothing is
 /// computed unless a subscriber wants the event.
@@ -12,16 +14,18 @@ use hermes_redact::Redactor;
 pub struct Tracer {
     peer: Arc<str>,
     redactor: Redactor,
+    pub(crate) audit: Option<Audit>,
 }
 
 impl Tracer {
     /// `peer` names the other side.
     pub fn new(peer: &str, redactor: Redactor) -> Self {
-        Self { peer: peer.into(), redactor }
+        Self { peer: peer.into(), redactor, audit: None }
     }
 
     /// Reports what goes out.
     pub fn sent(&self, message: &[u8]) {
+        self.audit.iter().for_each(|audit| audit.sent(message));
         self.report("sent", message);
     }
 

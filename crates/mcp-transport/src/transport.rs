@@ -6,7 +6,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use hermes_redact::Redactor;
 
-use crate::{Decoder, Error, Incoming, Limits, Outgoing, Tracer};
+use crate::{Audit, Decoder, Error, Incoming, Limits, Outgoing, Tracer};
 
 /// One connection. What the other side says goes to the [`Inbox`] that it was opened with.
 #[async_trait]
@@ -58,6 +58,24 @@ impl Inbox {
     pub fn with_peer_name(mut self, name: &str) -> Self {
         self.tracer = Tracer::new(name, self.redactor.clone());
         self
+    }
+
+    /// Tells `audit` what had to be repaired. Call this after naming the other side.
+    #[must_use]
+    pub fn with_audit(mut self, audit: Audit) -> Self {
+        self.tracer.audit = Some(audit);
+        self
+    }
+
+    pub(crate) fn audit(&self) -> Option<&Audit> {
+        self.tracer.audit.as_ref()
+    }
+
+    /// A decoder for one body or event, in which a message may span lines.
+    pub(crate) fn document_decoder(&self) -> Decoder {
+        let mut tracer = self.tracer.clone();
+        tracer.audit = None;
+        Decoder::new(self.limits).with_tracer(tracer)
     }
 
     /// A decoder that keeps to the limits, and traces what it is given.

@@ -56,8 +56,8 @@ function createPage(call) {
     },
     async waitFor(condition, options) {
       if (typeof condition === 'string') return browser('wait', { for: target(condition) }, only(options));
-      const { timeout, ...rest } = only(condition, 'text', 'gone', 'url', 'for', 'idle');
-      return browser('wait', { ...rest, for: optionalTarget(rest.for) }, { timeout, ...only(options) });
+      const { timeout, ...rest } = only(condition, 'text', 'gone', 'url', 'for', 'enabled', 'idle');
+      return browser('wait', { ...rest, for: optionalTarget(rest.for), enabled: optionalTarget(rest.enabled) }, { timeout, ...only(options) });
     },
     async evaluate(code, argument) {
       const isFunction = typeof code === 'function';
@@ -81,7 +81,7 @@ function createPage(call) {
       return found.matches ? found.snapshot : '';
     },
     read: async (selector, format, options) => (await browser('read', { ref: optionalTarget(selector), format }, only(options))).content,
-    has: async selector => (await browser('wait', { for: target(selector), check: true }, {})).holds,
+    has: async selector => (await browser('wait', { enabled: target(selector), check: true }, {})).holds,
   };
   return new Proxy(methods, {
     get(_, name) {

@@ -22,7 +22,7 @@ Run JavaScript that uses the browser and the other tools, to do many steps in on
 You see only what it returns and logs with console.log. It has no files, network or modules. Await every call.
 tools.NAME({...}) gives a tool's structured content, else its text. A failure throws, with .code and .hint. Promise.all runs calls at once. \
 tools.search('words') and tools.describe(NAME) find tools.
-page: goto(url), click(t), fill(t, value), press(key), selectOption(t, label), waitFor(t or {text, gone, url, idle}), has(t), \
+page: goto(url), click(t), fill(t, value), press(key), selectOption(t, label), waitFor(t or {text, gone, url, idle}), has(t) (visible and enabled now), \
 read(t?, 'text'|'json'|'csv'|'html'), snapshot(), find(text), evaluate(fn, arg), screenshot(). \
 A target t is a ref such as @e4 from a snapshot, text=Whole Text, label=Email, role=button:Save or css=SELECTOR, and must match one element. \
 Actions wait for the page. read(t, 'json') gives a table as objects keyed by its headers.

@@ -8,7 +8,8 @@ use futures_util::future::join_all;
 use hermes_browser_cli_bridge::Browser;
 use hermes_config::ServerEntry;
 use hermes_mcp_client::Recalled;
-use hermes_tool_registry::{CallContext, Entry, Registry, ToolError};
+use hermes_script::{RUN_SCRIPT, TOOLSET as SCRIPT};
+use hermes_tool_registry::{CallContext, Entry, Registry, Tool, ToolError};
 use tokio::sync::watch;
 use tokio::time::timeout;
 
@@ -37,12 +38,15 @@ pub(crate) struct Catalog {
 
 impl Catalog {
     /// Starts nothing.
-    pub(crate) fn new(setup: &Arc<Setup>, browser: &Browser) -> Self {
+    pub(crate) fn new(
+        setup: &Arc<Setup>,
+        browser: &Browser,
+        script: Result<Arc<dyn Tool>, ToolError>,
+    ) -> Self {
         let registry = Registry::new();
         browser.register(&registry);
         let track = || OpenedSessions::track(browser.clone(), &registry, setup.closed.clone());
         let sessions = setup.options.session_holder.is_none().then(track);
-        let built_in = registry.toolsets();
         let mut switched_off = HashMap::new();
         for entry in registry.list() {
             if let Err(error) = setup.check_toolset(entry.toolset()) {
@@ -50,6 +54,10 @@ impl Catalog {
                 switched_off.insert(entry.name().to_owned(), error);
             }
         }
+        registry.make_opt_in(SCRIPT);
+        registry.replace_toolset(SCRIPT, script.clone());
+        switched_off.extend(script.err().map(|error| (RUN_SCRIPT.into(), error)));
+        let built_in = registry.toolsets();
         hermes_mcp_oauth::learn_stored_secrets(&setup.sign_in_folder(), setup.config.redactor());
         let contents_changed = watch::Sender::default();
         let declare = |entry| Arc::new(LazyServer::new(setup, entry, &registry, &contents_changed));
@@ -140,7 +148,11 @@ impl Catalog {
 
     fn switched_off_among(&self, toolsets: &[&str]) -> Vec<ToolError> {
         let built_in = toolsets.iter().filter(|name| self.is_built_in(name));
-        built_in.filter_map(|name| self.setup.check_toolset(name).err()).collect()
+        let cause = |name: &&str| match *name {
+            SCRIPT => self.switched_off.get(RUN_SCRIPT).cloned(),
+            name => self.setup.check_toolset(name).err(),
+        };
+        built_in.filter_map(cause).collect()
     }
 }
 

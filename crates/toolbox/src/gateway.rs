@@ -18,7 +18,7 @@ use crate::toolbox::Toolbox;
 pub struct GatewayOptions {
     /// Other tools can be neither seen nor called, and their servers are not started.
     pub toolsets: Vec<String>,
-    /// Lists just four tools, which search, describe and call the rest.
+    /// Lists just five tools, which search, describe and call the rest, and run a script on them.
     pub lazy: bool,
     /// Approves calls on untrusted servers, in place of the toolbox's own approver. Without either,
     /// the host is asked.
@@ -58,7 +58,7 @@ pub struct Gateway {
 impl Toolbox {
     /// Starts nothing. Refuses an unknown toolset, and a configuration that is being served by the
     /// process which started this one.
-    pub fn gateway(&self, options: GatewayOptions) -> Result<Gateway, ToolError> {
+    pub fn gateway(&self, mut options: GatewayOptions) -> Result<Gateway, ToolError> {
         let marks = self.config().var(SERVING).unwrap_or_default();
         if marks.split_whitespace().any(|mark| mark == self.setup().serving_mark()) {
             let path = self.config().path().display();
@@ -66,6 +66,13 @@ impl Toolbox {
                 format!("{path} lists the server that is serving it, which would recurse");
             return Err(ToolError::new(ErrorKind::Config, message)
                 .with_hint("the other servers work; this entry can be removed"));
+        }
+        if options.toolsets == [hermes_script::TOOLSET] {
+            self.setup().warn(
+                "a script reaches only the toolsets that are served, so name more, such as all",
+            );
+        } else if options.lazy {
+            options.toolsets.push(hermes_script::TOOLSET.into());
         }
         let gateway = Gateway { toolbox: self.clone(), options };
         self.registry().resolve(&gateway.toolsets())?;
@@ -79,6 +86,7 @@ impl Gateway {
     pub fn start(self) -> Server {
         let mut server = Server::new(self.toolbox.registry().clone())
             .with_toolsets(self.options.toolsets.clone())
+            .with_script_tool(hermes_script::RUN_SCRIPT)
             .with_redactor(self.toolbox.config().redactor().clone());
         if self.options.lazy {
             server = server.with_lazy_list();
@@ -165,6 +173,19 @@ impl Host for GatewayHost {
 
     fn missing(&self) -> Vec<String> {
         self.served.servers.iter().filter_map(|server| Some(server.gap()?.to_string())).collect()
+    }
+
+    fn sources(&self) -> Vec<String> {
+        let (registry, toolsets) = (self.gateway.toolbox.registry(), self.gateway.toolsets());
+        let served = registry.resolve(&toolsets).unwrap_or_default();
+        let browser = served
+            .iter()
+            .any(|entry| entry.toolset().starts_with("browser"))
+            .then(|| "a web browser".into());
+        browser
+            .into_iter()
+            .chain(self.served.servers.iter().map(|server| server.entry.name().into()))
+            .collect()
     }
 
     fn roots_changed(&self) {

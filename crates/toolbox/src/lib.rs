@@ -17,6 +17,7 @@ mod remote;
 mod roster;
 mod routes;
 mod sampling;
+mod scripts;
 mod served;
 mod servers;
 mod sessions;
@@ -33,6 +34,9 @@ pub use hermes_browser_cli_bridge::{Browser, Persist, hold_session};
 pub use hermes_config::{Config, Loader, ServerConfig, ServerEntry};
 pub use hermes_mcp_client::{Answers, Approve, Approver, Client, Elicitor, InputHandler, Pool};
 pub use hermes_mcp_oauth::{OAuth, Reason as SignInReason};
+pub use hermes_script::{
+    Failure as ScriptFailure, Output as ScriptOutput, Script, run_engine as run_script_engine,
+};
 pub use hermes_tool_registry::{
     Arguments, Attachments, CallContext, Cancellation, Dialect, Entry, ErrorKind, Event, Registry,
     Tool, ToolError, ToolOutput, ToolSpec, async_trait,

@@ -57,6 +57,9 @@ pub struct Options {
     /// A program and its first arguments, which calls [`hold_session`](crate::hold_session). Browser
     /// sessions then outlive this process and the toolbox's shutdown.
     pub session_holder: Option<(PathBuf, Vec<String>)>,
+    /// A program and its first arguments, which calls [`run_script_engine`](crate::run_script_engine).
+    /// Each script then has a process, which can be killed whatever it does. Without this it has a thread.
+    pub script_engine: Option<(PathBuf, Vec<String>)>,
     /// How long a server runs before it gets the watchdog that ends it if this process is killed. A
     /// program that makes one quick call saves starting one.
     pub watchdog_delay: Duration,

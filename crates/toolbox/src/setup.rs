@@ -120,10 +120,11 @@ pub(crate) fn any_hosts_offer() -> Map<String, Value> {
 
 /// Refuses to start anything once `closed` is set, since nobody would stop it.
 pub(crate) fn check_open(closed: &Cancellation) -> Result<(), ToolError> {
-    if closed.is_cancelled() {
-        return Err(ToolError::new(ErrorKind::Connection, "the toolbox has been shut down"));
-    }
-    Ok(())
+    if closed.is_cancelled() { Err(shut_down()) } else { Ok(()) }
+}
+
+pub(crate) fn shut_down() -> ToolError {
+    ToolError::new(ErrorKind::Connection, "the toolbox has been shut down")
 }
 
 /// Tells the pool one handler's settings from another's. A hash, since all secrets print alike.

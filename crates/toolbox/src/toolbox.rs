@@ -1,12 +1,13 @@
 //! The one handle on it all.
 
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use hermes_browser_cli_bridge::Browser;
 use hermes_config::{Config, Loader, ServerConfig, ServerEntry};
 use hermes_mcp_client::Client;
 use hermes_mcp_oauth::OAuth;
+use hermes_script::Runner;
 use hermes_tool_registry::{
     Arguments, Attachments, CallContext, Entry, Registry, ToolError, ToolOutput,
 };
@@ -15,7 +16,7 @@ use crate::catalog::Catalog;
 use crate::errors::config_error;
 use crate::options::{Options, Redaction};
 use crate::sessions::DEFAULT_SESSION;
-use crate::setup::Setup;
+use crate::setup::{Setup, shut_down};
 use crate::{browser, servers, sign_in};
 
 /// The browser and the configured MCP servers, behind every guard of the configuration. Clones
@@ -30,6 +31,16 @@ struct Parts {
     /// With the warnings about its settings.
     browser: OnceLock<(Browser, Vec<String>)>,
     catalog: OnceLock<Catalog>,
+    script_runner: OnceLock<Result<Runner, ToolError>>,
+}
+
+/// For a tool that calls the other tools of the toolbox which holds it.
+pub(crate) struct WeakToolbox(Weak<Parts>);
+
+impl WeakToolbox {
+    pub(crate) fn upgrade(&self) -> Result<Toolbox, ToolError> {
+        self.0.upgrade().map(Toolbox).ok_or_else(shut_down)
+    }
 }
 
 /// The tools of some toolsets.
@@ -67,6 +78,7 @@ impl Toolbox {
             attachments,
             browser: OnceLock::new(),
             catalog: OnceLock::new(),
+            script_runner: OnceLock::new(),
         }))
     }
 
@@ -245,7 +257,17 @@ impl Toolbox {
     }
 
     pub(crate) fn catalog(&self) -> &Catalog {
-        self.0.catalog.get_or_init(|| Catalog::new(&self.0.setup, self.browser_for_upkeep()))
+        self.0.catalog.get_or_init(|| {
+            Catalog::new(&self.0.setup, self.browser_for_upkeep(), self.script_tool())
+        })
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakToolbox {
+        WeakToolbox(Arc::downgrade(&self.0))
+    }
+
+    pub(crate) fn script_runner(&self) -> Result<&Runner, ToolError> {
+        self.0.script_runner.get_or_init(|| self.new_script_runner()).as_ref().map_err(Clone::clone)
     }
 
     /// The tools themselves hide what [`Redaction::Standard`] asks for.

@@ -44,6 +44,13 @@ pub(super) fn commands(bench: &Bench) -> Result<()> {
     bare.args(["call", "echo", r#"{"text": "pelican"}"#, &bench.echo]);
     let [us, them] = race_commands(301, "pelican", [ours(), bare])?;
     row("one-shot call", "ms", us, "bare rmcp", them, Target::AtMost(2.0, 0.0));
+    let script = home.command(&["run", "-e", "return 'pelican'"]);
+    let [us, them] = race_commands(301, "pelican", [script, ours()])?;
+    row("empty script", "ms", us, "one-shot call", them, Target::AtMost(1.0, 0.0));
+    let mut released = home.other_command(&bench.first_release);
+    released.args(ours().get_args());
+    let [us, them] = race_commands(301, "pelican", [ours(), released])?;
+    row("one-shot call", "ms", us, "0.1.0", them, Target::AtMost(1.1, 0.0));
     let [us, them] = [cost(&ours(), Stdio::null())?.1, cost(&theirs()?, Stdio::null())?.1];
     row("one-shot call, peak memory", "MB", us, "mcporter", them, Target::AtMost(0.0, 15.0));
 

@@ -53,6 +53,14 @@ fn exercise_everything(home: &Home, transport: &str) {
         "Ada",
     );
     expect(home, &["mcp", "call", "every", "get-roots-list"], "file:///tmp");
+    expect(home, &["mcp", "info", "every"], "resources (");
+    expect(
+        home,
+        &["mcp", "complete", "every", "completable-prompt", "department=E"],
+        "Engineering",
+    );
+    let check = home.run(&["mcp", "check", "every"]);
+    assert_eq!(check.code, i32::from(transport == "sse"), "{check}");
 }
 
 fn everything_on_stdio(home: Home, _: &Options) {

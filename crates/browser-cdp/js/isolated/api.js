@@ -16,7 +16,7 @@ import { dropRefs, refs } from './refs.js';
 import { Refusal } from './refusal.js';
 import { scrollIn, scrollPage, scrollToRef } from './scroll.js';
 import { readStorage, writeStorage } from './storage.js';
-import { resolve } from './target.js';
+import { isEnabled, resolve } from './target.js';
 import { approachValue, checkSelection, endTyping, insertText, keepsFocus, pasteText, releaseSlider, selectedText, setValue, startTyping, takeFocus, typedSoFar } from './typing.js';
 
 /**
@@ -43,6 +43,7 @@ const COMMANDS = {
   facts: () => ({ title: document.title, isPdf: document.contentType === 'application/pdf' }),
   frameNumber: target => frameElements.indexOf(resolve(target)),
   frames: () => readTree({ isWhole: false, isShown: false }).summary?.frames,
+  isEnabled: target => isEnabled(resolve(target)),
   isMac: () => navigator.platform.startsWith('Mac'),
   markAllStale: () => { watch.isAllStale = true; },
   middle: () => ({ x: innerWidth / 2, y: innerHeight / 2 }),

@@ -13,7 +13,7 @@ import { readSeen } from './read.js';
 import { contextOf, currentEntry, numberOf } from './refs.js';
 import { Refusal } from './refusal.js';
 import { FIELDS, isEditingHost } from './roles.js';
-import { facesOf } from './target.js';
+import { facesOf, isEnabled } from './target.js';
 import { openModal } from './visibility.js';
 
 /** Text that is matched whole lies in few elements. */
@@ -37,7 +37,8 @@ export function findAll({ locator, mayBeHidden }) {
   const inModal = modal ? all.filter(element => encloses(modal, element)) : [];
   const matches = inModal.length ? inModal : all;
   const listed = matches.length ? matches : similarTo(locator, reading);
-  return { count: matches.length, listed: listed.slice(0, MAX_LISTED).map(element => candidate(element, reading)), frames: reading.root.summary?.frames ?? [] };
+  const enabled = matches.filter(isEnabled).length;
+  return { count: matches.length, enabled, listed: listed.slice(0, MAX_LISTED).map(element => candidate(element, reading)), frames: reading.root.summary?.frames ?? [] };
 }
 
 /**

@@ -51,8 +51,21 @@ function changeOfPinned({ element, meaning, context = '' }, checks) {
 }
 
 /** @param {Element} element */
+function isDisabled(element) {
+  return element.matches(':disabled') || element.closest('button:disabled, [aria-disabled=true], [inert]') !== null;
+}
+
+/** @param {Element} element */
 export function refuseIfDisabled(element) {
-  if (element.matches(':disabled') || element.closest('button:disabled, [aria-disabled=true], [inert]')) throw notReady('it is disabled');
+  if (isDisabled(element)) throw notReady('it is disabled');
+}
+
+/**
+ * Pagers switch a link off by taking the pointer from it.
+ * @param {Element} element
+ */
+export function isEnabled(element) {
+  return !isDisabled(element) && !(element.matches('a, button') && getComputedStyle(element).pointerEvents === 'none');
 }
 
 /**

@@ -21,6 +21,7 @@ const MAX_LISTED: usize = 10;
 #[derive(Default, Deserialize)]
 struct Matches {
     count: usize,
+    enabled: usize,
     /// The first matches; or without any, what is similar.
     listed: Vec<Candidate>,
     frames: Vec<i64>,
@@ -83,15 +84,16 @@ impl Page<'_> {
     }
 
     /// Whether anything that can be seen matches the target now.
-    pub(super) async fn has(&mut self, target: &Target) -> Step<bool> {
+    pub(super) async fn has(&mut self, target: &Target, only_enabled: bool) -> Step<bool> {
         self.subject = Some(Subject { verb: "look for", target: target.clone() });
         if !matches!(target.locator, Locator::Ref(_) | Locator::Point(_)) {
-            return Ok(self.matches(&target.locator, false).await?.count > 0);
+            let Matches { count, enabled, .. } = self.matches(&target.locator, false).await?;
+            return Ok(if only_enabled { enabled } else { count } > 0);
         }
         let handle = self.locate(target, false).await?;
-        match self.call::<i64>(&self.document_of(handle)?, "frameNumber", handle).await {
+        match self.call::<bool>(&self.document_of(handle)?, "isEnabled", handle).await {
             Err(Failure::Refused(Refusal::NotReady(_), _)) => Ok(false),
-            found => found.map(|_| true),
+            found => found.map(|is_enabled| is_enabled || !only_enabled),
         }
     }
 
@@ -129,6 +131,7 @@ impl Page<'_> {
                     all.listed.extend(own.listed);
                 }
                 all.count += own.count;
+                all.enabled += own.enabled;
                 for &number in own.frames.iter().rev() {
                     unread.extend(self.enter(&document, number, true).await?);
                 }

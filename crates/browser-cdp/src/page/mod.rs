@@ -139,7 +139,8 @@ impl Page<'_> {
             Command::Extract(target, extraction) => {
                 self.extract(target.as_ref(), *extraction).await
             }
-            Command::Has(target) => self.has(target).await.map(Data::Found),
+            Command::Has(target) => self.has(target, false).await.map(Data::Found),
+            Command::HasEnabled(target) => self.has(target, true).await.map(Data::Found),
             Command::Idle => self.await_idle().await,
             Command::Click(target, click) => {
                 self.on("click", target, async |page, at| page.click(at, click).await).await

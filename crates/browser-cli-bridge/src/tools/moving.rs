@@ -122,6 +122,8 @@ pub(super) struct Wait {
     /// A target that must appear
     #[serde(rename = "for")]
     element: Option<String>,
+    /// A target that must appear and not be disabled
+    enabled: Option<String>,
     /// No request is under way
     #[serde(default)]
     idle: bool,
@@ -141,6 +143,7 @@ impl Verb for Wait {
         let conditions = [
             self.url.map(Condition::Url),
             self.element.map(|target| target.parse()).transpose()?.map(Condition::Element),
+            self.enabled.map(|target| target.parse()).transpose()?.map(Condition::Enabled),
             text.map(Condition::Text),
             self.gone.map(Condition::Gone),
             self.idle.then_some(Condition::Idle),

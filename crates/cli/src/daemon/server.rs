@@ -116,6 +116,7 @@ impl Handler {
             folder: caller.folder.into(),
             remote_pid: Some(caller.pid),
             roster: Some(self.roster.clone()),
+            ends_with_script: false,
         };
         let (entry_point, pool, cancellation) =
             (self.entry_point, self.pool.clone(), Cancellation::new());

@@ -2,15 +2,17 @@
 
 mod call;
 mod content;
+mod inspect;
 mod list;
 mod results;
+mod watch;
 
 use std::sync::Arc;
 
 use crate::app::App;
 use crate::arguments::ArgumentWords;
 use crate::output::Outcome;
-use crate::questions::{AnswerFlags, ConsentFlags};
+use crate::questions::{AnswerFlags, ConsentFlags, key_and_value};
 use crate::server_words::ServerWords;
 
 #[derive(Debug, clap::Subcommand)]
@@ -68,6 +70,30 @@ pub(crate) enum Command {
         #[command(flatten)]
         answers: AnswerFlags,
     },
+    /// Show a server's version, capabilities and instructions
+    #[command(after_help = "Example:\n  hermes-tools mcp info docs")]
+    Info(ServerWords),
+    /// Ask for the values of a prompt's or a resource template's argument
+    #[command(after_help = "Example:\n  hermes-tools mcp complete docs review language=py")]
+    Complete {
+        #[command(flatten)]
+        server: ServerWords,
+        /// A prompt's name, or a resource template
+        #[arg(value_name = "PROMPT|TEMPLATE")]
+        subject: String,
+        /// The argument to complete, with the start of its value
+        #[arg(value_name = "NAME[=START]")]
+        argument: String,
+        /// The arguments that are known already
+        #[arg(value_name = "NAME=VALUE", value_parser = key_and_value)]
+        others: Vec<(String, String)>,
+    },
+    /// Print a line whenever a resource changes
+    #[command(after_help = "Example:\n  hermes-tools mcp watch docs file:///guide.md --read")]
+    Watch(watch::Watch),
+    /// Find what other clients would trip over in a server, and exit 1 if there is any
+    #[command(after_help = "Example:\n  hermes-tools mcp check 'stdio:python server.py'")]
+    Check(ServerWords),
     #[command(flatten)]
     Manage(crate::manage::Command),
 }
@@ -76,6 +102,12 @@ impl Command {
     pub(crate) async fn run(self, app: &Arc<App>) -> Outcome {
         match self {
             Self::List { no_connect } => list::servers(app, !no_connect).await,
+            Self::Info(server) => inspect::info(app, &server.client(app)?).await,
+            Self::Check(server) => inspect::check(app, &server.client(app)?).await,
+            Self::Complete { server, subject, argument, others } => {
+                inspect::complete(app, &server.client(app)?, &subject, &argument, others).await
+            }
+            Self::Watch(watch) => watch.run(app).await,
             Self::Manage(command) => command.run(app).await,
             Self::Tools(server) => call::tools(app, &server.client(app)?).await,
             Self::Call { server, tool, arguments, consent } => {

@@ -11,7 +11,7 @@ use crate::output::{Exit, Outcome, summary, table};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Listing {
-    /// Only this toolset: browser, browser-extra, mcp_SERVER or all
+    /// Only this toolset: browser, browser-extra, script, mcp_SERVER or all
     #[arg(long = "toolset", value_name = "NAME", default_value = "all", hide_default_value = true)]
     toolsets: Vec<String>,
     /// The form of the list

@@ -3,6 +3,7 @@
 mod bounds;
 mod browser;
 mod catalogues;
+mod checking;
 mod completions;
 mod daemon;
 mod guards;
@@ -17,6 +18,7 @@ mod relaying;
 mod reload;
 mod results;
 mod sampling;
+mod scripts;
 mod serve;
 mod sharing;
 mod sign_in;

@@ -105,13 +105,18 @@ fn changes_and_cancellations_pass_through_and_a_stuck_server_holds_up_no_other()
 }
 
 #[test]
-fn lazy_offers_four_tools_that_reach_the_rest() {
+fn lazy_offers_five_tools_that_reach_the_rest() {
     let (home, upstream) = (home(), Fixture::modern());
     home.set_servers(json!({"s": upstream.entry()}));
     let mut server = serve(&home, &["--lazy", "--toolset", "s"]);
     assert_eq!(
         names(&mut server),
-        ["tool_search", "tool_describe", "tool_call", "tool_call_read_only"]
+        ["tool_search", "tool_describe", "tool_call", "tool_call_read_only", "run_script"]
+    );
+    let search = ask(&mut server, "tools/list", json!({}))["result"]["tools"][0].take();
+    assert_eq!(
+        search["description"],
+        "Find tools for a task, among those of: s. Gives their signatures."
     );
     let mut text = |name, arguments| {
         call(&mut server, name, arguments)["result"]["content"][0]["text"]

@@ -111,6 +111,7 @@ impl Decoder {
     fn trace(&self, line: &[u8]) {
         if let Some(tracer) = &self.tracer {
             tracer.received(line);
+            tracer.audit.iter().for_each(|audit| audit.received(line));
         }
     }
 
@@ -134,6 +135,9 @@ impl Decoder {
             && matches!(found.last(), Some(Incoming::Message(_) | Incoming::Result { .. }))
         {
             self.trace(&self.line);
+            if let Some(audit) = self.tracer.as_ref().and_then(|tracer| tracer.audit.as_ref()) {
+                audit.report("a message is not followed by a line end");
+            }
             *self = Self { tracer: self.tracer.take(), ..trial };
             found.into_iter().for_each(emit);
         }

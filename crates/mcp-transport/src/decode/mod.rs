@@ -15,7 +15,7 @@ const DEEPEST_ALLOWED: usize = 1000;
 /// Bounds on one message. Past one, that message is refused and the connection goes on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Limits {
-    max_bytes: usize,
+    pub(crate) max_bytes: usize,
     max_depth: usize,
     unparsed_results: bool,
     pub(crate) is_strict: bool,

@@ -19,6 +19,8 @@ pub(super) struct Body<'a> {
     is_stream: bool,
     /// The first bytes, to show what came instead of an answer.
     start: Vec<u8>,
+    /// All of a plain body, if there is an audit.
+    audited: Vec<u8>,
     /// Outlives one response, to resume the stream where it ended.
     pub(super) events: EventDecoder,
 }
@@ -30,6 +32,7 @@ impl<'a> Body<'a> {
             json: None,
             is_stream: false,
             start: Vec::new(),
+            audited: Vec::new(),
             events: EventDecoder::new(inbox.limits),
         }
     }
@@ -89,7 +92,7 @@ impl<'a> Body<'a> {
         self.start.extend(chunk.iter().take(START_KEPT - self.start.len()));
         if self.json.is_none() && !self.is_stream {
             match chunk.iter().find(|byte| byte.is_ascii_graphic()) {
-                Some(b'{' | b'[') => self.json = Some(inbox.decoder()),
+                Some(b'{' | b'[') => self.json = Some(inbox.document_decoder()),
                 Some(b'<') => {
                     let error =
                         Error::new(ErrorKind::Lost, "it answered with a web page, not with MCP");
@@ -98,6 +101,7 @@ impl<'a> Body<'a> {
                 first => self.is_stream = first.is_some(),
             }
         }
+        self.audit(response, &chunk);
         match &mut self.json {
             Some(json) => json.push(&chunk, &mut |incoming| found.push(incoming)),
             None => {
@@ -105,6 +109,26 @@ impl<'a> Body<'a> {
             }
         }
         Ok(true)
+    }
+
+    fn audit(&mut self, response: &Response, chunk: &[u8]) {
+        let Some(audit) = self.inbox.audit().filter(|_| self.is_stream || self.is_json()) else {
+            return;
+        };
+        let given = header(response, "content-type").unwrap_or_default();
+        let wanted = if self.is_stream { "text/event-stream" } else { "application/json" };
+        if !given.to_ascii_lowercase().starts_with(wanted) {
+            audit.report(format!("a response has the Content-Type '{given}', and holds {wanted}"));
+        }
+        if self.is_json() && self.audited.len() <= self.inbox.limits.max_bytes {
+            self.audited.extend(chunk);
+        }
+    }
+}
+
+impl Drop for Body<'_> {
+    fn drop(&mut self) {
+        self.inbox.audit().iter().for_each(|audit| audit.received(&self.audited));
     }
 }
 
@@ -128,7 +152,9 @@ pub(super) fn decode_event(event: &StreamEvent, inbox: &Inbox) -> Vec<Incoming> 
         inbox.tracer().received(b"[an event over the size limit]");
     }
     // Half a secret would not be recognised, so an event that is cut is not traced.
-    let mut decoder = if event.is_cut { Decoder::new(inbox.limits) } else { inbox.decoder() };
+    let mut decoder =
+        if event.is_cut { Decoder::new(inbox.limits) } else { inbox.document_decoder() };
+    inbox.audit().iter().for_each(|audit| audit.received(&event.data));
     decoder.push(&event.data, &mut |incoming| found.push(incoming));
     decoder.finish(&mut |incoming| found.push(incoming));
     if event.is_cut {

@@ -60,7 +60,7 @@ async fn read(response: &mut Response, request: Option<u64>, inbox: &Inbox) -> C
         };
         contents.is_reply |= request.is_some() && request_number(&id) == request;
     };
-    let mut decoder = inbox.decoder();
+    let mut decoder = inbox.document_decoder();
     decoder.push(&bytes, &mut note);
     decoder.finish(&mut note);
     let text = match &contents.rpc {

@@ -186,6 +186,11 @@ impl ToolOutput {
         Some(self.trees.structured.get_or_init(|| Box::new(text.to_value())))
     }
 
+    /// The bytes of the blocks and the structured content, as JSON.
+    pub fn size(&self) -> usize {
+        self.content.as_str().len() + self.structured.as_ref().map_or(0, |all| all.as_str().len())
+    }
+
     /// What [`with_warning`](Self::with_warning) added.
     pub fn warnings(&self) -> &[String] {
         &self.warnings

@@ -5,17 +5,21 @@ use serde_json::Value;
 use super::Schema;
 
 impl Schema {
+    /// Why this is no valid JSON Schema, if it is none.
+    pub fn invalidity(&self) -> Option<String> {
+        let cause = super::check::build(self.as_json()).err()?;
+        let place = cause.instance_path().to_string();
+        let place = if place.is_empty() { place } else { format!(" at {place}") };
+        Some(format!("it is no valid JSON Schema{place}: {}", cause.masked()))
+    }
+
     /// A sentence for each fault that makes a strict client or a model vendor refuse the tool.
     pub fn faults(&self) -> Vec<String> {
         let (root, mut faults) = (self.as_json(), Vec::new());
         if root["type"] != "object" {
             faults.push("its \"type\" is not \"object\"".to_owned());
         }
-        if let Err(cause) = super::check::build(root) {
-            let place = cause.instance_path().to_string();
-            let place = if place.is_empty() { place } else { format!(" at {place}") };
-            faults.push(format!("it is no valid JSON Schema{place}: {}", cause.masked()));
-        }
+        faults.extend(self.invalidity());
         for union in ["anyOf", "oneOf", "allOf"].into_iter().filter(|key| root.get(key).is_some()) {
             faults.push(format!("it has {union} at its root, which OpenAI and Anthropic refuse"));
         }

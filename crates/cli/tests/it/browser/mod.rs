@@ -18,6 +18,7 @@ mod navigation;
 mod reading;
 mod refs;
 mod requests;
+mod scripts;
 mod sessions;
 mod targets;
 
