@@ -58,7 +58,8 @@ impl Page<'_> {
     }
 
     pub(super) async fn press_on_element(&mut self, target: Handle, chord: &Chord) -> Step<Data> {
-        self.call_when_ready::<bool>(&self.document_of(target)?, "takeFocus", target).await?;
+        self.call_when_ready::<bool>(&self.document_of(target)?, "takeFocus", json!(target))
+            .await?;
         self.press(chord).await
     }
 
