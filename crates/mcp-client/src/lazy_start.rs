@@ -54,9 +54,13 @@ impl Client {
         store::save_failure(self.server(), cause);
     }
 
-    /// Whether the server is running, and has listed its tools since it started.
+    /// Whether the server is running, and has listed its tools since it started or last announced a change.
     pub fn has_live_tools(&self) -> bool {
-        self.live().is_some_and(|it| it.catalog.try_lock().is_ok_and(|kept| kept.is_some()))
+        self.live().is_some_and(|connection| {
+            let changes = *connection.inbound.changes.borrow();
+            let kept = connection.catalog.try_lock();
+            kept.is_ok_and(|kept| kept.as_ref().is_some_and(|kept| kept.changes == changes))
+        })
     }
 
     /// Stops a server that has only been asked for its lists, and so holds no state. The next call

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use hermes_mcp_client::{Client, Contents};
+use hermes_mcp_client::{Client, Contents, State};
 use hermes_mcp_server::{Announcer, List, Provider, Subscription, UpdateListener};
 use hermes_tool_registry::{
     Arguments, CallContext, ErrorKind, JsonSlice, JsonText, ToolError, async_trait,
@@ -304,7 +304,10 @@ async fn renew(server: &LazyServer, context: &CallContext) -> Option<String> {
         return Some(server.absence()?.to_string());
     };
     let is_known = registration.contents().is_some();
-    let client = server.client().ok().filter(|client| client.has_live_tools() || !is_known)?;
+    let client = server
+        .client()
+        .ok()
+        .filter(|client| client.status().state == State::Connected || !is_known)?;
     let outcome = client.contents(&context.clone().with_timeout(TIME_TO_LIST)).await;
     registration.update();
     outcome.err().map(|error| error.to_string())

@@ -45,7 +45,7 @@ fn lists_and_searches_start_nothing_and_a_call_starts_only_its_server() {
     let mut server = serve(&home, &[]);
     assert!(names(&mut server).ends_with(&cold));
     assert_eq!(
-        ask(&mut server, "prompts/list", json!({}))["result"]["prompts"][1]["name"],
+        ask(&mut server, "prompts/list", json!({}))["result"]["prompts"][0]["name"],
         "old_greet"
     );
     assert!(home.run(&["tools", "search", "sum"]).ok().contains("mcp_new_add"));

@@ -289,7 +289,9 @@ fn the_users_secrets_are_hidden_in_all_that_passes_and_in_the_catalogue() {
     ask(&mut server, "resources/subscribe", json!({"uri": shown}));
     server.send(&json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "mcp_s_pid"}}));
     // A log, an update and a question.
-    said.extend([(); 3].map(|()| next(&mut server, |message| message["method"].is_string())));
+    let is_news =
+        |it: &Value| it["method"].as_str().is_some_and(|it| !it.ends_with("list_changed"));
+    said.extend([(); 3].map(|()| next(&mut server, is_news)));
     server.finish().ok();
     let stored = std::fs::read_dir(home.path().join("hermes-tools/catalogues")).unwrap();
     let stored = stored.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap());
