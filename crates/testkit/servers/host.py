@@ -46,8 +46,12 @@ async def main() -> None:
             "link": await client.read_resource(str(link.uri)),
             "templates": await client.list_resource_templates(),
             "prompt": await client.get_prompt("args-prompt", {"city": "Oslo"}),
-            "completion": await client.complete(prompt, {"name": "department", "value": "E"}),
-            "legacy question": await client.call_tool("mcp_every_trigger_elicitation_request"),
+            "completion": await client.complete(
+                prompt, {"name": "department", "value": "E"}
+            ),
+            "legacy question": await client.call_tool(
+                "mcp_every_trigger_elicitation_request"
+            ),
             "modern question": await client.call_tool("mcp_modern_greet"),
             "sampling": await client.call_tool(
                 "mcp_every_trigger_sampling_request", {"prompt": "Hello"}

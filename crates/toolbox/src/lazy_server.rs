@@ -75,6 +75,15 @@ impl LazyServer {
         self.registration.get()
     }
 
+    pub(crate) fn has_tools(&self) -> bool {
+        self.registry.resolve(&[self.toolset.name()]).is_ok_and(|tools| !tools.is_empty())
+    }
+
+    /// Whether its entry has `include: []`, so that there is nothing to fetch from it.
+    pub(crate) fn offers_nothing(&self) -> bool {
+        self.entry.config().is_ok_and(|it| it.tools.include.as_ref().is_some_and(Vec::is_empty))
+    }
+
     /// Why nothing is known of what the server has.
     pub(crate) fn absence(&self) -> Option<ToolError> {
         let failure = || lock(&self.failure).as_ref().map(|(error, _)| error.clone());

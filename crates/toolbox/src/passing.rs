@@ -195,12 +195,13 @@ impl Provider for Passing {
     /// An untrusted server's are left out, since a host puts them before the user's own words.
     fn instructions(&self) -> Option<String> {
         let section = |server: &Arc<LazyServer>| {
-            let config = server.entry.config().ok().filter(|config| config.trusted)?;
-            let is_offered = config.tools.include.as_ref().is_none_or(|names| !names.is_empty());
-            let text = contents_of(server)?
-                .instructions
-                .clone()
-                .filter(|it| is_offered && !it.trim().is_empty())?;
+            let is_trusted = server.entry.config().is_ok_and(|config| config.trusted);
+            let is_offered = server.has_tools()
+                || allows(server, "read_resource")
+                || allows(server, "get_prompt");
+            let text =
+                contents_of(server).filter(|_| is_trusted && is_offered)?.instructions.clone();
+            let text = text.filter(|text| !text.trim().is_empty())?;
             let (name, toolset) = (server.entry.name(), server.toolset.name());
             Some(format!(
                 "# MCP server '{name}' (its tools begin with {toolset}_)\n\n{}",

@@ -32,8 +32,9 @@ pub(crate) struct Served {
 
 impl Served {
     pub(crate) fn new(toolbox: &Toolbox, toolsets: &[&str]) -> Self {
+        let servers = toolbox.catalog().servers_of(toolsets).into_iter();
         Self {
-            servers: toolbox.catalog().servers_of(toolsets).into_iter().cloned().collect(),
+            servers: servers.filter(|server| !server.offers_nothing()).cloned().collect(),
             toolbox: toolbox.clone(),
             settled: Cancellation::new(),
             tasks: Mutex::default(),

@@ -204,6 +204,7 @@ fn the_guards_hold_for_resources_prompts_and_instructions() {
             [false, false, true],
         ),
         (json!({"tools": {"include": []}}), &[], [false; 3]),
+        (json!({"tools": {"exclude": ["*"]}}), &[], [false; 3]),
         (json!({"enabled": false}), &[], [false; 3]),
         (json!({}), &["--toolset", "browser"], [false; 3]),
     ] {
