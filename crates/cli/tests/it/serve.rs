@@ -93,10 +93,10 @@ fn changes_and_cancellations_pass_through_and_a_stuck_server_holds_up_no_other()
 
     call(&mut server, "mcp_s_grow", json!({}));
     next(&mut server, |message| message["method"] == "notifications/tools/list_changed");
-    assert_eq!(
-        call(&mut server, "mcp_s_extra_0", json!({}))["result"]["content"][0]["text"],
-        "extra_0"
-    );
+    // That notice may have been for the server's first list.
+    wait_until("the new tool answers", || {
+        said(&mut server, "mcp_s_extra_0", json!({})) == "extra_0"
+    });
     server.send(&json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": "slow"}}));
     wait_until("the call is cancelled upstream", || {
         upstream.received("notifications/cancelled").len() == 1
