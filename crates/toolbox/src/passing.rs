@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use hermes_mcp_client::{Client, Contents};
+use hermes_mcp_client::{Client, Contents, State};
 use hermes_mcp_server::{Announcer, List, Provider, Subscription, UpdateListener};
 use hermes_tool_registry::{
     Arguments, CallContext, ErrorKind, JsonSlice, JsonText, ToolError, async_trait,
@@ -195,12 +195,13 @@ impl Provider for Passing {
     /// An untrusted server's are left out, since a host puts them before the user's own words.
     fn instructions(&self) -> Option<String> {
         let section = |server: &Arc<LazyServer>| {
-            let config = server.entry.config().ok().filter(|config| config.trusted)?;
-            let is_offered = config.tools.include.as_ref().is_none_or(|names| !names.is_empty());
-            let text = contents_of(server)?
-                .instructions
-                .clone()
-                .filter(|it| is_offered && !it.trim().is_empty())?;
+            let is_trusted = server.entry.config().is_ok_and(|config| config.trusted);
+            let is_offered = server.has_tools()
+                || allows(server, "read_resource")
+                || allows(server, "get_prompt");
+            let text =
+                contents_of(server).filter(|_| is_trusted && is_offered)?.instructions.clone();
+            let text = text.filter(|text| !text.trim().is_empty())?;
             let (name, toolset) = (server.entry.name(), server.toolset.name());
             Some(format!(
                 "# MCP server '{name}' (its tools begin with {toolset}_)\n\n{}",
@@ -304,7 +305,10 @@ async fn renew(server: &LazyServer, context: &CallContext) -> Option<String> {
         return Some(server.absence()?.to_string());
     };
     let is_known = registration.contents().is_some();
-    let client = server.client().ok().filter(|client| client.has_live_tools() || !is_known)?;
+    let client = server
+        .client()
+        .ok()
+        .filter(|client| client.status().state == State::Connected || !is_known)?;
     let outcome = client.contents(&context.clone().with_timeout(TIME_TO_LIST)).await;
     registration.update();
     outcome.err().map(|error| error.to_string())
