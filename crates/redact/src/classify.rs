@@ -1,7 +1,7 @@
 //! Tells random text from words, and values from stand-ins.
 
 use crate::REDACTED;
-use crate::text::{among, byte, contains_folded, has, is_word, run};
+use crate::text::{among, byte, contains_folded, has, is_word, run, window};
 
 /// A value is judged by this many of its first bytes.
 pub(crate) const HEAD: usize = 96;
@@ -78,6 +78,73 @@ pub(crate) fn is_noise(text: &[u8]) -> bool {
 pub(crate) fn looks_random(text: &[u8]) -> bool {
     let mut chunks = text.split(|byte| !byte.is_ascii_alphanumeric());
     chunks.any(|chunk| chunk.len() >= 8 && !is_number(chunk) && !is_wordy(chunk))
+}
+
+/// Whether `value` is long, random and spelt as tokens are, so that a faint hint is enough to hide it.
+pub(crate) fn is_generated(value: &[u8]) -> bool {
+    let is_digest = |chunk: &[u8]| {
+        let digits = chunk.iter().filter(|byte| byte.is_ascii_digit()).count();
+        chunk.len() >= 30
+            && digits < chunk.len()
+            && (digits >= 8 || chunk.iter().all(u8::is_ascii_hexdigit))
+    };
+    let is_jumbled = || {
+        value.len() >= 32 && value.iter().any(u8::is_ascii_uppercase) && !is_wordy(value)
+    };
+    value.len() >= 16
+        && value.iter().all(|byte| is_word(*byte) || b"-+/=.%~:,!".contains(byte))
+        && (looks_random(value) && (has_digit(value) || is_noise(value) || is_jumbled())
+            || is_uuid(value)
+            || is_noise(value) && has_digit(value)
+            || value.split(|byte| !byte.is_ascii_alphanumeric()).any(is_digest))
+}
+
+fn is_uuid(value: &[u8]) -> bool {
+    value.split(|byte| *byte == b'-').map(<[u8]>::len).eq([8, 4, 4, 4, 12])
+        && value.iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'-')
+}
+
+/// The address of an account or a contract on a blockchain. A private key is longer.
+pub(crate) fn is_public_address(value: &[u8]) -> bool {
+    value.len() == 42 && has(value, 0, "0x") && value[2..].iter().all(u8::is_ascii_hexdigit)
+}
+
+/// `v2.1`, `^1.0.0-rc.1`.
+pub(crate) fn is_version(value: &[u8]) -> bool {
+    let start = run(value, 0, 2, |byte| b"^~>=vV".contains(&byte));
+    let dot = run(value, start, 4, |byte| byte.is_ascii_digit());
+    let end = run(value, dot + 1, 4, |byte| byte.is_ascii_digit());
+    dot > start
+        && byte(value, dot) == b'.'
+        && end > dot + 1
+        && matches!(&value[end..], [] | [b'.' | b'-' | b'+', ..] | [b'a' | b'b', _] | [b'r', b'c', _])
+        && value.len() <= 32
+}
+
+#[rustfmt::skip]
+const MONTHS: &[&str] = &[
+    "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
+];
+
+/// `2024-01-15`, `15/1/24`, `15-Jan-2024`, `Jan 15, 2024`, with or without a time.
+pub(crate) fn is_date(value: &[u8]) -> bool {
+    let is_field = |part: &[u8]| {
+        is_number(part)
+            || among(part, &["t", "z", "utc", "gmt", "am", "pm"])
+            || among(window(part, 0, 3), MONTHS) && part.len() <= 9
+    };
+    let is_short = |part: &[u8]| !is_number(part) || matches!(part.len(), 1 | 2 | 4);
+    parts(value).count() >= 3
+        && parts(value).all(is_field)
+        && parts(value).take(3).all(is_short)
+        && value.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-/.:+, ".contains(byte))
+}
+
+/// The number of a case, an order or a ticket, such as `PA-2024-88213`.
+pub(crate) fn is_serial(value: &[u8]) -> bool {
+    value.len() <= if value.contains(&b'-') { 24 } else { 12 }
+        && parts(value).filter(|part| !is_number(part)).count() <= 2
+        && value.iter().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || b"-/#".contains(c))
 }
 
 pub(crate) fn is_number(text: &[u8]) -> bool {

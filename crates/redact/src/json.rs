@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde_json::{Map, Value};
 
 use crate::Redactor;
+use crate::context::Field;
 
 pub(crate) fn redact(redactor: &Redactor, root: &mut Value) {
     // A stack of our own, since the caller's JSON may nest deeper than the thread's stack allows.
@@ -12,12 +13,12 @@ pub(crate) fn redact(redactor: &Redactor, root: &mut Value) {
     while let Some((label, value)) = pending.pop() {
         match value {
             Value::String(text) => {
-                if let Cow::Owned(redacted) = redactor.redact_field(&label, text) {
+                if let Cow::Owned(redacted) = redactor.redact_field(Some((&label, Field::Data)), text) {
                     *text = redacted;
                 }
             }
             Value::Number(number) => {
-                if let Cow::Owned(redacted) = redactor.redact_field(&label, &number.to_string()) {
+                if let Cow::Owned(redacted) = redactor.redact_field(Some((&label, Field::Data)), &number.to_string()) {
                     *value = redacted.into();
                 }
             }

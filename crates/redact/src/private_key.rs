@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use crate::classify::{HEAD, is_number, is_wordy, looks_random, parts};
+use crate::replace::REACH;
 use crate::scan::Found;
 use crate::text::{
-    byte, contains_folded, has, has_folded, is_blank, line_break, run, run_back, window,
+    byte, has, has_folded, is_blank, line_break, run, run_back, window, word_start,
 };
 
 /// The most that may stand before the key on a line, such as a log's time and level.
@@ -29,15 +30,12 @@ pub(crate) fn putty(text: &[u8], at: usize, found: &mut Found) {
     body(text, run(text, count, 6, |byte| byte.is_ascii_digit() || byte == b' '), found);
 }
 
-/// Wakes at `-----BEGIN` in base64, the form in which Kubernetes keeps keys.
+/// Wakes within base64 that holds a key: a whole key file, as Kubernetes keeps it, or a key's body.
 pub(crate) fn encoded(text: &[u8], at: usize, found: &mut Found) {
-    // `PRIVATE KEY` at each of the three offsets.
-    let label = window(text, at, 52);
-    if ["UFJJVkFURSBLRV", "BSSVZBVEUgS0VZ", "QUklWQVRFIEtFW"]
-        .iter()
-        .any(|form| contains_folded(label, form))
-    {
-        found.add(at..base64_end(text, at));
+    let start = word_start(text, at, REACH / 2, |byte| is_base64(byte) && byte != b'=');
+    let end = base64_end(text, at);
+    if end - start >= FULL_LINE {
+        body(text, start, found);
     }
 }
 
@@ -64,8 +62,7 @@ fn next_line(
 ) -> Option<(Range<usize>, bool)> {
     let mut start = skip_space(text, at);
     for _ in 0..if first { 4 } else { 0 } {
-        let headers = ["Proc-Type:", "DEK-Info:", "Version:", "Comment:"];
-        if headers.iter().any(|header| has_folded(text, start, header)) {
+        if is_header(text, start) {
             start = skip_space(text, line_end(text, start, MAX_LINE_PREFIX));
         }
     }
@@ -89,7 +86,22 @@ fn next_line(
     if !head.is_empty() && !is_label && (is_full || is_last || is_checksum) {
         return Some((line, true));
     }
-    prefixed_line(text, at, previous_was_full).map(|line| (line, false))
+    // In a comment, headers and an empty line have the comment's mark too.
+    let ends = std::iter::successors(Some(at), |at| keyless_line_end(text, *at));
+    let line = ends.take(if first { 5 } else { 1 }).find_map(|at| prefixed_line(text, at, previous_was_full));
+    line.map(|line| (line, false))
+}
+
+/// The end of the line after `at`, if that has no words or is one of the armour's headers.
+fn keyless_line_end(text: &[u8], at: usize) -> Option<usize> {
+    let start = line_break(text, at)?;
+    let end = line_end(text, start, MAX_LINE_PREFIX);
+    let word = run(text, start, end - start, |byte| !byte.is_ascii_alphanumeric());
+    (word == end || is_header(text, word)).then_some(end)
+}
+
+fn is_header(text: &[u8], at: usize) -> bool {
+    ["Proc-Type:", "DEK-Info:", "Version:", "Comment:"].iter().any(|name| has_folded(text, at, name))
 }
 
 /// A line of the key behind something else: a quote, a diff's mark, a log's prefix.

@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use crate::context::{self, Field};
-use crate::known::{Known, percent_decode};
+use crate::known::{Entry, Known, percent_decode};
 use crate::replace::{replace, settle};
 use crate::scan::{Span, scan};
 use crate::{Writer, json};
@@ -19,6 +19,8 @@ use crate::{Writer, json};
 #[derive(Clone, Default)]
 pub struct Redactor {
     added: Arc<RwLock<Added>>,
+    /// On whose behalf secrets are added, if not for good.
+    owner: Option<Arc<str>>,
 }
 
 #[derive(Default)]
@@ -42,18 +44,37 @@ impl Redactor {
     ///
     /// A value under four bytes is ignored, and a short one is hidden only as a whole word.
     pub fn add_secret(&self, value: &str) {
-        self.add_named_secret("", value);
+        self.added_mut().known.add(value, Entry::new("", true, self.owner.as_deref()));
     }
 
     /// Like [`add_secret`](Self::add_secret), with the name for [`hide_known`](Self::hide_known).
+    ///
+    /// A value that may be an ordinary word, such as `postgres`, is hidden only after a label.
     pub fn add_named_secret(&self, name: &str, value: &str) {
-        self.added_mut().known.add(name, value);
+        self.added_mut().known.add(value, Entry::new(name, false, self.owner.as_deref()));
     }
 
     /// Adds the secrets that `other` knows now.
     pub fn add_secrets_of(&self, other: &Self) {
         let secrets = other.added().known.secrets.clone();
-        secrets.iter().for_each(|(value, name)| self.add_named_secret(name, value));
+        self.added_mut().known.add_all(secrets);
+    }
+
+    /// A clone for secrets that pass, such as the tokens of one sign-in. Of those that are added
+    /// through it, the latest 16 stay known, until [`forget_owner`](Self::forget_owner) is called.
+    #[must_use]
+    pub fn owned_by(&self, owner: &str) -> Self {
+        Self { added: self.added.clone(), owner: Some(owner.into()) }
+    }
+
+    /// Forgets the secrets that only [`owner`](Self::owned_by) has added.
+    pub fn forget_owner(&self, owner: &str) {
+        self.added_mut().known.forget_owner(owner);
+    }
+
+    /// Forgets `value`, whoever has added it.
+    pub fn forget_secret(&self, value: &str) {
+        self.added_mut().known.forget(value);
     }
 
     /// Hides the secrets in a setting (a variable, header, URL or argument), if it holds any.
@@ -90,7 +111,12 @@ impl Redactor {
 
     /// `text` without its credentials; borrowed when it has none.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        self.redact_field("", text)
+        self.redact_field(None, text)
+    }
+
+    /// As [`redact`](Self::redact), for a table's cell under `heading`. Dates and versions stay.
+    pub fn redact_cell<'a>(&self, heading: &str, text: &'a str) -> Cow<'a, str> {
+        self.redact_field(Some((heading, Field::Cell)), text)
     }
 
     /// `text` with `[REDACTED:NAME]` for each known secret, and nothing else changed. This suits data,
@@ -101,7 +127,7 @@ impl Redactor {
 
     /// As [`redact`](Self::redact), for bytes that need not be UTF-8.
     pub fn redact_bytes<'a>(&self, text: &'a [u8]) -> Cow<'a, [u8]> {
-        replace(text, &self.find("", text))
+        replace(text, &self.find(None, text))
     }
 
     /// Redacts `value` in place: its strings, its keys, and whatever a secret's name labels.
@@ -114,8 +140,8 @@ impl Redactor {
         Writer::new(self.clone(), inner)
     }
 
-    pub(crate) fn redact_field<'a>(&self, name: &str, text: &'a str) -> Cow<'a, str> {
-        match replace(text.as_bytes(), &self.find(name, text.as_bytes())) {
+    pub(crate) fn redact_field<'a>(&self, label: Option<(&str, Field)>, text: &'a str) -> Cow<'a, str> {
+        match replace(text.as_bytes(), &self.find(label, text.as_bytes())) {
             Cow::Borrowed(_) => Cow::Borrowed(text),
             // Only a pattern over raw bytes can cut a character in two.
             Cow::Owned(bytes) => Cow::Owned(
@@ -125,13 +151,13 @@ impl Redactor {
         }
     }
 
-    /// The spans of the secrets in `text`, in order. `name` is its label, if it has one.
-    pub(crate) fn find(&self, name: &str, text: &[u8]) -> Vec<Span> {
+    /// The spans of the secrets in `text`, in order.
+    pub(crate) fn find(&self, label: Option<(&str, Field)>, text: &[u8]) -> Vec<Span> {
         let added = self.added();
         settle(text, |text, is_whole| {
             let mut found = scan(text);
-            if is_whole && !name.is_empty() {
-                context::field(name, text, Field::Data, &mut found);
+            if let Some((name, source)) = label.filter(|_| is_whole) {
+                context::field(name, text, source, &mut found);
             }
             added.known.find(text, &mut found);
             for captures in added.patterns.iter().flat_map(|pattern| pattern.captures_iter(text)) {

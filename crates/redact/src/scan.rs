@@ -10,7 +10,7 @@
 
 use std::ops::Range;
 
-use crate::context::TRIGGERS;
+use crate::context::{SERVICES, TRIGGERS, read_label};
 use crate::prefilter::{Anchor, Prefilter};
 use crate::shapes::{SHAPES, Shape};
 use crate::text::window;
@@ -51,6 +51,11 @@ impl Found {
         }
     }
 
+    /// Whether the running rule has found or read something beyond `at`.
+    pub(crate) fn has_read(&self, at: usize) -> bool {
+        self.resume > at
+    }
+
     /// A rule that has read far must say so, or the time would not be linear.
     pub(crate) fn skip_to(&mut self, at: usize) {
         self.resume = self.resume.max(at);
@@ -81,7 +86,7 @@ enum Rule {
 }
 
 /// Room for the anchors. The build fails if there are more.
-const CAPACITY: usize = 400;
+const CAPACITY: usize = 512;
 const BUCKETS: usize = 4096;
 const END: u16 = u16::MAX;
 
@@ -119,6 +124,11 @@ impl Index {
         let mut row = 0;
         while row < TRIGGERS.len() {
             index.insert(Anchor::Word(TRIGGERS[row].0), Rule::Context(TRIGGERS[row].1));
+            row += 1;
+        }
+        row = 0;
+        while row < SERVICES.len() {
+            index.insert(Anchor::Word(SERVICES[row]), Rule::Context(read_label));
             row += 1;
         }
         row = 0;

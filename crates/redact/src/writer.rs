@@ -46,7 +46,7 @@ impl<W: Write> Writer<W> {
     /// Reads the buffer up to `seen`, and passes it on up to about `limit`.
     fn pass_on(&mut self, seen: usize, mut limit: usize, last: bool) -> io::Result<()> {
         let text = &self.buffer[..seen];
-        let spans = self.redactor.find("", text);
+        let spans = self.redactor.find(None, text);
         let mut out = Vec::with_capacity(limit.saturating_sub(self.done));
         let mut latest = None;
         for span in spans.iter().take_while(|span| span.start < limit) {

@@ -4,12 +4,12 @@ use super::names::Kind;
 use super::value::{Label, Syntax};
 use crate::classify::looks_random;
 use crate::scan::Found;
-use crate::text::{Quote, byte, has, is_word, line_break, line_start, run, skip_blanks};
+use crate::text::{Quote, byte, contains_folded, has, has_folded, is_word, line_break, line_start, run, skip_blanks};
 
 /// Whether one of `programs` is named earlier in the command, which may go on over lines.
 fn follows(text: &[u8], at: usize, programs: &[&str]) -> bool {
     let mut start = line_start(text, at, 200);
-    for _ in 0..4 {
+    for _ in 0..8 {
         if [&b"\\\n"[..], b"\\\\\\n"].iter().any(|end| text[..start].ends_with(end)) {
             start = line_start(text, start - 1, 200);
         }
@@ -48,7 +48,7 @@ pub(super) fn password_flag(text: &[u8], at: usize, found: &mut Found) {
     let programs: &[&str] = match text[at + 2] {
         b'a' => &["redis-cli"],
         b'p' if value == at + 3 => &["mysql", "mariadb", "sshpass"],
-        b'p' => &["sshpass", " login ", "mongosh", "mongodump", "mongorestore"],
+        b'p' => &["sshpass", " login ", "mongosh", "mongodump", "mongorestore", "psexec", "PsExec", "PSEXEC"],
         _ => &["sqlcmd"],
     };
 
@@ -59,10 +59,23 @@ pub(super) fn password_flag(text: &[u8], at: usize, found: &mut Found) {
     }
 }
 
-/// Wakes at SQL's `IDENTIFIED BY`.
+/// Wakes at SQL's `IDENTIFIED`, for `IDENTIFIED [WITH plugin] BY password`.
 pub(super) fn sql_password(text: &[u8], at: usize, found: &mut Found) {
-    let value = skip_blanks(text, at + "identified by".len());
-    if byte(text, value) == b'\'' && text[at] == b'I' {
+    let mut by = skip_blanks(text, at + "identified".len());
+    if has_folded(text, by, "with ") {
+        let plugin = run(text, by + "with ".len(), 40, |byte| is_word(byte) || byte == b'\'');
+        by = skip_blanks(text, plugin);
+    }
+    if !has_folded(text, by, "by ") {
+        return;
+    }
+    let value = skip_blanks(text, by + "by".len());
+    let line = &text[line_start(text, at, 200)..at];
+    let statements = ["create user", "alter user", "create role", "grant "];
+    // Prose has the same words.
+    let is_sql = has(text, at, "IDENTIFIED")
+        || statements.iter().any(|statement| contains_folded(line, statement));
+    if is_sql && !["random ", "values "].iter().any(|word| has_folded(text, value, word)) {
         PASSWORD.read(text, value, found);
     }
 }

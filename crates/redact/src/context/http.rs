@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use crate::classify::{
-    HEAD, has_digit, is_noise, is_number, is_ordinary, is_placeholder, is_reference, is_wordy,
+    HEAD, has_digit, is_generated, is_noise, is_number, is_ordinary, is_placeholder, is_reference, is_wordy,
     looks_random,
 };
 use crate::scan::Found;
@@ -46,7 +46,7 @@ pub(super) fn credentials(text: &[u8], at: usize, any_scheme: bool, found: &mut 
         return false;
     }
     let head = &text[start..token_end(text, start, HEAD)];
-    let known = among(scheme, if any_scheme { SCHEMES } else { &SCHEMES[..2] });
+    let known = among(scheme, if any_scheme || is_generated(head) { SCHEMES } else { &SCHEMES[..2] });
     let custom = any_scheme && !looks_random(scheme) && head.len() >= 16 && looks_random(head);
     if !known && !custom {
         return false;
@@ -176,6 +176,7 @@ pub(super) fn userinfo(text: &[u8], at: usize, found: &mut Found) {
     if byte(text, colon) != b':' || is_port {
         if let Some(user) = bare_user.filter(|user| is_token(user)) {
             found.add(start..start + user.len());
+            sentry_dsn(text, start..start + user.len(), found);
         }
         return;
     }
@@ -197,6 +198,15 @@ pub(super) fn userinfo(text: &[u8], at: usize, found: &mut Found) {
         found.add(colon + 1..sign);
     } else if !has(password, 0, crate::REDACTED) && is_token(user) && !is_number(user) && !is_path {
         found.add(start..colon);
+    }
+}
+
+/// A Sentry DSN is a credential as a whole: its key, its host and its project's number.
+fn sentry_dsn(text: &[u8], key: std::ops::Range<usize>, found: &mut Found) {
+    let slash = run(text, key.end + 1, 128, |byte| is_word(byte) || b".-:".contains(&byte));
+    let end = run(text, slash + 1, 20, |byte| byte.is_ascii_digit());
+    if byte(text, slash) == b'/' && end > slash + 1 && contains_folded(&text[key.end..slash], "sentry") {
+        found.add(key.start..end);
     }
 }
 
@@ -223,5 +233,14 @@ pub(super) fn go_database(text: &[u8], at: usize, found: &mut Found) {
     let start = run_back(text, at, HEAD, |byte| byte > b' ' && !b":\"'\\".contains(&byte));
     if before(text, start) == b':' && is_value(&text[start..at]) {
         found.add(start..at);
+    }
+}
+
+/// Wakes at the `oracle:thin:` of `jdbc:oracle:thin:user/password@host`.
+pub(super) fn oracle_database(text: &[u8], at: usize, found: &mut Found) {
+    let slash = run(text, at + "oracle:thin:".len(), 64, is_word);
+    let end = run(text, slash + 1, HEAD, |byte| byte > b' ' && !b"@\"'\\".contains(&byte));
+    if byte(text, slash) == b'/' && byte(text, end) == b'@' && is_value(&text[slash + 1..end]) {
+        found.add(slash + 1..end);
     }
 }

@@ -1,6 +1,7 @@
 //! Finds a secret's name, and the way from it to the value.
 
 use super::names::{Kind, classify};
+use super::{calls, caption};
 use super::value::{Label, Syntax};
 use crate::classify::{HEAD, is_placeholder};
 use crate::scan::Found;
@@ -10,20 +11,33 @@ use crate::text::{
 };
 
 const MAX_NAME: usize = 64;
+const PASSWORD_WORDS: &[&str] = &["pw", "pwd", "pass", "passwd", "password"];
 
 fn in_name(byte: u8) -> bool {
     is_word(byte) || byte == b'-'
 }
 
 /// Wakes at a word that a secret's name may hold.
-pub(super) fn read(text: &[u8], at: usize, found: &mut Found) {
+pub(crate) fn read(text: &[u8], at: usize, found: &mut Found) {
     let end = run(text, at, MAX_NAME, in_name);
-    if is_mention(text, at, end) {
+    if !is_mention(text, at, end) {
+        read_value(text, word_start(text, at, MAX_NAME, in_name), end, found);
+    }
+    if !found.has_read(end) {
+        caption::read(text, at, end, found);
+    }
+}
+
+/// Reads the value of the name at `start..end`.
+fn read_value(text: &[u8], start: usize, end: usize, found: &mut Found) {
+    if calls::read(text, start, end, found) {
         return;
     }
     let Some((syntax, value)) = separator(text, end) else { return };
-    let start = word_start(text, at, MAX_NAME, in_name);
     let name = &text[start..end];
+    if syntax == Syntax::Colon && among(name, PASSWORD_WORDS) && follows_user(text, start) {
+        return Label { name, kind: Kind::Password, syntax: Syntax::Flag }.read(text, value, found);
+    }
     let Some(kind) = kind_in_place(text, start, end, syntax) else { return };
     let syntax = match syntax {
         Syntax::Loose | Syntax::Listed if name.starts_with(b"-") => Syntax::Flag,
@@ -52,7 +66,8 @@ pub(super) fn read(text: &[u8], at: usize, found: &mut Found) {
 /// spares the closer look.
 fn is_mention(text: &[u8], at: usize, end: usize) -> bool {
     match byte(text, end) {
-        b'.' | b';' | b')' | b',' | b'/' | b'<' | b'}' | b'?' => true,
+        b'.' | b',' => !calls::may_follow(text, end),
+        b';' | b')' | b'/' | b'<' | b'}' | b'?' => true,
         b' ' => {
             // After a mere space, only a flag takes a short word for its value.
             let word = &text[end + 1..run(text, end + 1, 15, |byte| byte.is_ascii_lowercase())];
@@ -63,6 +78,19 @@ fn is_mention(text: &[u8], at: usize, end: usize) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether `user: NAME` and a space come just before `start`. In code, a comma would part the two.
+fn follows_user(text: &[u8], start: usize) -> bool {
+    let gap = run_back(text, start, 4, |byte| is_blank(byte) || byte == b'/');
+    let in_user = |byte: u8| in_name(byte) || b"@.".contains(&byte);
+    let user = run_back(text, gap, MAX_NAME, in_user);
+    let colon = run_back(text, user, 2, is_blank);
+    let names_user = || {
+        let label = &text[word_start(text, colon - 1, 12, is_word)..colon - 1];
+        among(label, &["user", "username", "login", "email", "account", "id", "u"])
+    };
+    gap < start && user < gap && before(text, colon) == b':' && names_user()
 }
 
 /// Wakes at the Chinese and Japanese words for password, key and token.
@@ -82,14 +110,15 @@ pub(super) fn read_cjk(text: &[u8], at: usize, found: &mut Found) {
 /// The kind of the name at `start..end`, given the words and signs before it.
 fn kind_in_place(text: &[u8], start: usize, end: usize, syntax: Syntax) -> Option<Kind> {
     let name = &text[start..end];
-    let mut kind = classify(name)?;
     // `API key`, `Unexpected token`, `spring.api.key`.
     let continues =
         before(text, start) == b'.' || before(text, start) == b' ' && syntax != Syntax::Assigned;
-    if continues && among(name, &["key", "token", "pass"]) {
+    let kind = if continues && among(name, &["key", "token", "pass", "login"]) {
         let earlier = run_back(text, start - 1, 16, |byte| byte.is_ascii_alphabetic());
-        kind = classify(&text[earlier + usize::from(before(text, earlier) == b'\\')..end])?;
-    }
+        classify(&text[earlier + usize::from(before(text, earlier) == b'\\')..end])?
+    } else {
+        classify(name)?
+    };
     if kind != Kind::Parameter {
         return Some(kind);
     }
@@ -103,7 +132,10 @@ fn kind_in_place(text: &[u8], start: usize, end: usize, syntax: Syntax) -> Optio
         b"Signature" | b"oauth_signature" | b"X-Amz-Signature" | b"X-Goog-Signature"
     );
     let assigned = syntax == Syntax::Assigned && (in_query || is_signed_header);
+    // In data, a bare `key` is that of a map or a list's item.
+    let is_set = among(name, &["key"]) && syntax == Syntax::Spaced;
     (assigned
+        || is_set
         || name == b"--key"
         || is_variable && !matches!(syntax, Syntax::Loose | Syntax::Listed | Syntax::Cell))
     .then_some(Kind::Opaque)
@@ -147,16 +179,26 @@ fn separator(text: &[u8], end: usize) -> Option<(Syntax, usize)> {
     // `env["KEY"] =`, `user[password]=`, `**Password**:`.
     at = run(text, at, 2, |byte| matches!(byte, b']' | b'*'));
     let sign = skip_blanks(text, at);
+    // `Key 2:`
+    let number = run(text, sign, 2, |byte| byte.is_ascii_digit());
+    if sign > at && number > sign && has(text, number, ": ") {
+        return Some((Syntax::Loose, number + 2));
+    }
+    if let Some(value) = after_attribute(text, sign).filter(|_| sign > at) {
+        return Some((Syntax::Element, value));
+    }
     let after = |length: usize| skip_blanks(text, sign + length);
     if (quote.is_some() || line_break(text, sign).is_some() || has(text, sign, "value="))
         && let Some(value) = value_field(text, sign)
     {
-        return Some((Syntax::Colon, value));
+        return Some(value);
     }
     Some(match (byte(text, sign), byte(text, sign + 1)) {
         (b'=', b'=' | b'~') | (b':', b':' | b'/') => return None,
         (b'=', b'>') | (b':', b'=') => (Syntax::Spaced, after(2)),
-        // An empty value must not take the next word for its own.
+        // An empty value must not take just any next word for its own.
+        (b'=', b' ') if sign == at && Quote::at(text, after(1)).is_some() => (Syntax::Spaced, after(1)),
+        (b'=', b' ') if sign == at => (Syntax::Loose, after(1)),
         (b'=', _) if sign == skip_colours(text, at) => {
             (Syntax::Assigned, skip_colours(text, sign + 1))
         }
@@ -173,10 +215,11 @@ fn separator(text: &[u8], end: usize) -> Option<(Syntax, usize)> {
         (b'>', _) if sign == at => {
             (Syntax::Element, sign + if has(text, sign, "><![CDATA[") { 10 } else { 1 })
         }
-        (b',', _) if quote.is_some() => {
+        (b',', _) if quote.is_some() || calls::may_follow(text, end) => {
             let next = skip_blanks(text, line_break(text, after(1)).unwrap_or(after(1)));
             Quote::at(text, next).map(|_| (Syntax::Listed, next))?
         }
+        (b'{', _) if sign > at || quote.is_some() => (Syntax::Spaced, default_value(text, sign + 1)?),
         (b'(', _) if sign == end => {
             Quote::at(text, sign + 1).map(|_| (Syntax::Listed, sign + 1))?
         }
@@ -190,14 +233,35 @@ fn separator(text: &[u8], end: usize) -> Option<(Syntax, usize)> {
     })
 }
 
-/// The value in `name="password" value="…"`, `{"name": "TOKEN", "value": "…"}` and their YAML form.
-fn value_field(text: &[u8], at: usize) -> Option<usize> {
+/// The value in `name="password" value="…"`, `{"name": "TOKEN", "value": "…"}` and their YAML
+/// form, or the arguments in `{"method": "set_token", "params": ["…"]}`.
+fn value_field(text: &[u8], at: usize) -> Option<(Syntax, usize)> {
     let at = skip_blanks(text, at + usize::from(byte(text, at) == b','));
     let at = skip_blanks(text, line_break(text, at).unwrap_or(at));
     let at = Quote::at(text, at).map_or(at, |quote| quote.end);
-    let end = has_folded(text, at, "value").then_some(at + 5)?;
-    let sign = Quote::at(text, end).map_or(end, |quote| quote.end);
-    matches!(byte(text, sign), b':' | b'=').then(|| skip_blanks(text, sign + 1))
+    let fields = [("value", Syntax::Colon), ("params", Syntax::Listed)];
+    let (field, syntax) = fields.into_iter().find(|(field, _)| has_folded(text, at, field))?;
+    let end = at + field.len();
+    let sign = skip_blanks(text, Quote::at(text, end).map_or(end, |quote| quote.end));
+    let value = skip_blanks(text, sign + 1);
+    let first_item = line_break(text, value + 1).filter(|_| byte(text, value) == b'[');
+    let value = first_item.map_or(value, |line| skip_blanks(text, line));
+    matches!(byte(text, sign), b':' | b'=').then_some((syntax, value))
+}
+
+/// The value in Terraform's `variable "token" { default = "…"`.
+fn default_value(text: &[u8], at: usize) -> Option<usize> {
+    let at = skip_blanks(text, line_break(text, at).unwrap_or(at));
+    let sign = has(text, at, "default").then(|| skip_blanks(text, at + "default".len()))?;
+    (byte(text, sign) == b'=').then(|| skip_blanks(text, sign + 1))
+}
+
+/// The content in `<Password encoding="base64">…`.
+fn after_attribute(text: &[u8], at: usize) -> Option<usize> {
+    let sign = run(text, at, 16, |byte| byte.is_ascii_lowercase());
+    let quote = Quote::at(text, sign + 1).filter(|_| byte(text, sign) == b'=')?;
+    let end = Quote::at(text, run(text, quote.end, 32, in_name))?.end;
+    (byte(text, end) == b'>' && !has(text, at, "value=")).then_some(end + 1)
 }
 
 /// The value in `API_KEY: &str = "…"`.

@@ -1,7 +1,9 @@
 //! What a name says about its value.
 
+pub(crate) use words::SERVICES;
+
 use crate::classify::{is_number, parts};
-use crate::text::among;
+use crate::text::{among, contains_folded};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -13,6 +15,8 @@ pub(super) enum Kind {
     Token,
     /// A credential if the value is long and random.
     Opaque,
+    /// Ends as a credential's name does, such as `acme_key`. It is one if the value is random.
+    Likely,
     /// As `Opaque`, but only in a URL's query or an environment variable.
     Parameter,
     Authorization,
@@ -29,7 +33,7 @@ mod words {
     pub(super) const SECRET_KEY: &[&str] = &[
         "api", "access", "secret", "private", "priv", "signing", "account", "subscription", "master",
         "encryption", "license", "licence", "auth", "app", "application", "admin", "consumer",
-        "shared", "preshared", "functions", "role", "hmac", "aes", "deploy", "developer",
+        "shared", "preshared", "functions", "role", "hmac", "aes", "deploy", "developer", "unseal",
     ];
     pub(super) const OPAQUE_KEY: &[&str] = &["client", "service", "session", "ssh", "write", "server", "integration"];
     /// Keys and tokens of these sorts are no credentials. A password of any sort is one.
@@ -40,6 +44,22 @@ mod words {
         "sync", "delta", "resume", "resumption", "progress", "cancel", "cancellation", "eos",
         "bos", "pad", "unk", "sep", "cls", "mask", "stop", "start", "end", "unexpected",
         "expected", "design",
+    ];
+    /// Nor are keys of these sorts, by which something is looked up or checked.
+    pub(super) const LOOKUP: &[&str] = &[
+        "cached", "caches", "memo", "rows", "range", "hash", "shard", "index", "unique", "composite",
+        "surrogate", "natural", "lookup", "map", "dict", "entry", "entity", "item", "node", "parent",
+        "child", "routing", "correlation", "deduplication", "grouping", "objects", "s", "blob", "file",
+        "bucket", "storage", "image", "asset", "upload", "document", "doc", "issue", "translation",
+        "translations", "locale", "message", "msg", "label", "text", "title", "react",
+        "query", "evaluated", "verify", "verifying", "verification", "websocket", "socket", "restore",
+        "hot", "mon", "tur", "com", "by", "sub", "idempotence", "idempotent",
+    ];
+    /// Services whose keys have no prefix, and are often filed under the service's name alone.
+    pub(crate) const SERVICES: &[&str] = &[
+        "ai21", "algolia", "asana", "assemblyai", "cloudflare", "cohere", "datadog", "deepgram",
+        "deepl", "fastly", "heroku", "launchdarkly", "mailgun", "mailjet", "mistral", "openweather",
+        "pagerduty", "postmark", "serpapi", "twilio", "zendesk",
     ];
     /// After these, a name tells something about a credential and does not hold it.
     pub(super) const ABOUT: &[&str] = &[
@@ -52,7 +72,25 @@ mod words {
     ];
 }
 
+/// Whether `qualifier` makes a key or a token something other than a credential.
+pub(super) fn is_public(qualifier: &[u8]) -> bool {
+    among(qualifier, words::PUBLIC) || among(qualifier, words::LOOKUP)
+}
+
+/// The kind of a name that only ends as a credential's does.
+fn likely(name: &[u8], qualifier: &[u8]) -> Option<Kind> {
+    // `cache_v2_key`, `publicSigningKey`, `i18nKey`.
+    let marks = ["public", "pub", "publishable", "cache", "partition", "translation", "object"];
+    let is_lookup = is_public(qualifier)
+        || parts(name).any(|part| among(part, &marks))
+        || ["i18n", "l10n"].iter().any(|mark| contains_folded(name, mark));
+    (!is_lookup).then_some(Kind::Likely)
+}
+
 pub(super) fn classify(name: &[u8]) -> Option<Kind> {
+    if among(name, SERVICES) {
+        return Some(Kind::Likely);
+    }
     let (mut qualifier, mut last): (&[u8], &[u8]) = (b"", b"");
     for part in parts(name).filter(|part| !is_number(part) && !among(part, words::NEUTRAL)) {
         (qualifier, last) = (last, part);
@@ -76,7 +114,7 @@ pub(super) fn classify(name: &[u8]) -> Option<Kind> {
             () if is(&["pass", "pw"]) && qualifier.is_empty() && !shouted => {
                 (Kind::Token, qualifier)
             }
-            () => return None,
+            () => (likely(name, qualifier)?, qualifier),
         }
     } else if let Some(qualifier) = ends("secret") {
         (Kind::Secret, qualifier)
@@ -88,16 +126,22 @@ pub(super) fn classify(name: &[u8]) -> Option<Kind> {
         match () {
             () if among(qualifier, words::SECRET_KEY) => (Kind::Secret, qualifier),
             () if among(qualifier, words::OPAQUE_KEY) => (Kind::Opaque, qualifier),
-            () if is(&["key"]) => (Kind::Parameter, qualifier),
-            () => return None,
+            () if qualifier.is_empty() => (Kind::Parameter, qualifier),
+            () => (likely(name, qualifier)?, qualifier),
         }
+    } else if let Some(qualifier) = ["pat", "dsn"].into_iter().find_map(ends) {
+        (likely(name, qualifier)?, qualifier)
     } else {
         let kind = match () {
             () if is(&["authorization"]) => Kind::Authorization,
             () if is(&["cookie", "cookies"]) => Kind::Cookie,
             () if is(&["psk"]) => Kind::Secret,
             () if is(&["auth", "credential", "credentials", "jwt"]) => Kind::Token,
-            () if is(&["pat", "salt"]) && shouted => Kind::Opaque,
+            () if is(&["salt"]) && shouted => Kind::Opaque,
+            () if is(&["license", "licence", "crumb", "secure", "unseal"]) => Kind::Opaque,
+            () if is(&["api"]) && !qualifier.is_empty() => Kind::Opaque,
+            // SonarQube takes its token as the login.
+            () if is(&["login"]) && among(qualifier, &["sonar", "dsonar"]) => Kind::Opaque,
             () if is(&["secrets", "passwords", "tokens", "verifier", "authentication"]) => {
                 Kind::Opaque
             }

@@ -6,11 +6,11 @@ use super::http;
 use super::names::Kind;
 use crate::REDACTED;
 use crate::classify::{
-    HEAD, has_digit, is_noise, is_number, is_ordinary, is_placeholder, is_reference, is_sentence,
+    HEAD, has_digit, is_date, is_generated, is_public_address, is_serial, is_version, is_noise, is_number, is_ordinary, is_placeholder, is_reference, is_sentence,
     is_wordy, looks_random, parts,
 };
 use crate::scan::Found;
-use crate::text::{Quote, byte, has, is_word, line_break, run, run_back, skip_blanks, window};
+use crate::text::{Quote, before, byte, has, line_break, run, run_back, skip_blanks, window};
 
 /// How a name and its value are written.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -164,6 +164,26 @@ impl Label<'_> {
         }
         let random = looks_random(value);
         let plausible = match (self.kind, self.syntax) {
+            (Kind::Likely, Syntax::Setting) => {
+                let is_chosen = is_mixed(value) && !is_compound(value) || is_noise(value);
+                value.len() >= 8
+                    && !value.contains(&b' ')
+                    && (random || is_chosen || is_generated(value))
+            }
+            (Kind::Likely, Syntax::Loose | Syntax::Listed | Syntax::Cell) => {
+                value.len() >= 20 && is_generated(value) && !is_path(value)
+            }
+            (Kind::Likely, _) => {
+                let is_one_word = value.iter().all(u8::is_ascii_alphanumeric);
+                let is_short_secret = is_mixed(value)
+                    && value.iter().all(|byte| byte.is_ascii_graphic() && !b"(\\".contains(byte))
+                    && (is_noise(value) || value.len() >= 12 && random && is_one_word);
+                (is_generated(value) || value.len() >= 10 && is_short_secret) && !is_path(value)
+            }
+            // With no scheme, this is as often the number of a permit as a header.
+            (Kind::Authorization, syntax) if syntax != Syntax::Setting => {
+                is_generated(value) || value.len() >= 12 && is_noise(value)
+            }
             (Kind::Cookie, Syntax::Loose | Syntax::Listed | Syntax::Cell) => false,
             (Kind::Password | Kind::Secret, Syntax::Cell) => {
                 let has_sign = value.iter().any(|byte| b"!#%@^".contains(byte));
@@ -176,15 +196,10 @@ impl Label<'_> {
                 value.len() >= 7
                     && is_mixed(value)
                     && !value.contains(&b' ')
-                    && (random || !is_compound(value))
+                    && (random || is_noise(value) || !is_compound(value))
             }
             (Kind::Opaque | Kind::Parameter | Kind::Cookie, _)
-            | (_, Syntax::Loose | Syntax::Listed | Syntax::Cell) => {
-                value.len() >= 16
-                    && random
-                    && (has_digit(value) || is_noise(value))
-                    && value.iter().all(|byte| is_word(*byte) || b"-+/=.%~:,".contains(byte))
-            }
+            | (_, Syntax::Loose | Syntax::Listed | Syntax::Cell) => is_generated(value),
             _ if value.contains(&b' ') => {
                 matches!(self.kind, Kind::Password | Kind::Secret)
                     && (self.syntax == Syntax::Setting || !is_sentence(value))
@@ -198,7 +213,27 @@ impl Label<'_> {
             }
             _ => random || self.may_be_chosen(value),
         };
-        plausible && !is_ordinary(value) && !is_placeholder(value) && !is_reference(value)
+        plausible
+            && !(is_ordinary(value) || is_placeholder(value) || is_reference(value))
+            && !self.is_data(value)
+    }
+
+    /// Whether `value` is something that a form or a table gives beside such a name, for its reader.
+    fn is_data(self, value: &[u8]) -> bool {
+        let is_set = matches!(
+            self.syntax,
+            Syntax::Setting | Syntax::Assigned | Syntax::Encoded | Syntax::Flag
+        );
+        let is_dated = || is_date(value) || is_version(value);
+        match self.kind {
+            // People do choose their birthday.
+            Kind::Password => {
+                !is_set && !matches!(self.syntax, Syntax::Quoted | Syntax::Line) && is_dated()
+            }
+            Kind::Secret => !is_set && is_dated(),
+            _ if is_public_address(value) => true,
+            _ => !is_set && (is_dated() || !is_number(value) && is_serial(value)),
+        }
     }
 
     /// Whether a value that is not random may still be a secret here.
@@ -240,12 +275,14 @@ fn is_mixed(value: &[u8]) -> bool {
     has_digit(value) && value.iter().any(u8::is_ascii_alphabetic)
 }
 
-fn is_compound(value: &[u8]) -> bool {
-    value.iter().any(|byte| b"-_./(=".contains(byte)) || byte(value, 0).is_ascii_digit()
+/// `uploads/…`, `user:…` and `….png`, as the keys of objects and caches are.
+fn is_path(value: &[u8]) -> bool {
+    let folder = run(value, 0, HEAD, |byte| byte.is_ascii_lowercase() || b"-_".contains(&byte));
+    let ending = run_back(value, value.len(), 4, |byte| byte.is_ascii_lowercase());
+    b"/:".contains(&byte(value, folder)) && folder > 2 && is_wordy(&value[..folder])
+        || ending + 2 <= value.len() && before(value, ending) == b'.'
 }
 
-fn is_version(value: &[u8]) -> bool {
-    let mut numbers =
-        value[run(value, 0, 2, |byte| b"^~>=v".contains(&byte))..].split(|byte| *byte == b'.');
-    numbers.by_ref().take(2).all(is_number) && numbers.next().is_some()
+fn is_compound(value: &[u8]) -> bool {
+    value.iter().any(|byte| b"-_./(=".contains(byte)) || byte(value, 0).is_ascii_digit()
 }

@@ -2,9 +2,9 @@
 
 mod forms;
 mod search;
+mod store;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -12,10 +12,11 @@ use forms::forms;
 pub(crate) use forms::percent_decode;
 use memchr::memmem;
 use search::Search;
+pub(crate) use store::{Entry, Store};
 
 use crate::REDACTED;
 use crate::scan::Found;
-use crate::text::{backslashes_before, before, byte, run, starts_word};
+use crate::text::{backslashes_before, before, byte, has_folded, run, run_back, starts_word};
 
 /// Anything shorter would hide ordinary text.
 const MIN_LENGTH: usize = 4;
@@ -36,7 +37,6 @@ enum Edges {
 
 /// What a marker calls a secret that came without a name.
 const UNNAMED: &str = "SECRET";
-const LONGEST_NAME: usize = 64;
 /// Up to this many lower-case letters may be an ordinary word, such as `postgres`.
 const LONGEST_WORD: usize = 10;
 
@@ -45,36 +45,51 @@ struct Form {
     edges: Edges,
     /// The name of its secret, unless that may be an ordinary word.
     name: Option<String>,
+    /// Whether it is an ordinary word, which is a secret only where a password would stand.
+    needs_label: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Known {
-    /// Each value with its name.
-    pub(crate) secrets: BTreeMap<String, String>,
+    pub(crate) secrets: Store,
     /// Made on first use, since most commands never redact anything.
     forms: OnceLock<Vec<Form>>,
     search: OnceLock<Option<Search>>,
 }
 
 impl Known {
-    /// The first name that a value is given stays.
-    pub(crate) fn add(&mut self, name: &str, secret: &str) {
+    pub(crate) fn add(&mut self, secret: &str, entry: Entry) {
         let secret = secret.trim();
-        // The name is shown, so what is more than a name is dropped whole.
-        let is_in_marker = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
-        let name = Some(name.trim_start_matches('-'))
-            .filter(|name| name.len() <= LONGEST_NAME && name.chars().all(is_in_marker))
-            .unwrap_or_default();
-        let is_news = self.secrets.get(secret).is_none_or(|old| old.is_empty() && !name.is_empty());
-        if secret.len() >= MIN_LENGTH && !REDACTED.contains(secret) && is_news {
-            self.secrets.insert(secret.to_owned(), name.to_owned());
+        if secret.len() >= MIN_LENGTH && !REDACTED.contains(secret) {
+            self.change(|store| store.add(secret, entry));
+        }
+    }
+
+    pub(crate) fn add_all(&mut self, other: Store) {
+        other.0.into_iter().for_each(|(secret, entry)| self.add(&secret, entry));
+    }
+
+    pub(crate) fn forget(&mut self, secret: &str) {
+        self.change(|store| store.0.remove(secret.trim()).is_some());
+    }
+
+    pub(crate) fn forget_owner(&mut self, owner: &str) {
+        self.change(|store| store.trim(owner, 0));
+    }
+
+    fn change(&mut self, change: impl FnOnce(&mut Store) -> bool) {
+        if change(&mut self.secrets) {
             self.forms.take();
             self.search.take();
         }
     }
 
     pub(crate) fn find(&self, text: &[u8], found: &mut Found) {
-        self.each_hit(text, text.len() >= LONG_TEXT, |range, _| found.add(range));
+        self.each_hit(text, text.len() >= LONG_TEXT, |range, form| {
+            if !form.needs_label || follows_label(text, range.start) {
+                found.add(range);
+            }
+        });
     }
 
     /// `text` with `[REDACTED:NAME]` for each secret that cannot be an ordinary word.
@@ -99,18 +114,21 @@ impl Known {
     }
 
     fn forms(&self) -> &[Form] {
-        let forms_of = |(secret, name): (&String, &String)| {
+        let forms_of = |(secret, entry): (&String, &Entry)| {
+            let name = &entry.name;
+            let is_spared = is_word(secret) && !entry.is_strict;
             let gives_away = |other: &String| !is_word(other) && name.contains(other.as_str());
-            let is_shown = !name.is_empty() && !self.secrets.keys().any(gives_away);
+            let is_shown = !name.is_empty() && !self.secrets.0.keys().any(gives_away);
             let name =
                 (!is_word(secret)).then(|| if is_shown { name.clone() } else { UNNAMED.into() });
             forms(secret).into_iter().map(move |(text, edges)| Form {
                 text,
                 edges,
                 name: name.clone(),
+                needs_label: is_spared && !matches!(edges, Edges::Base64 { .. }),
             })
         };
-        self.forms.get_or_init(|| self.secrets.iter().flat_map(forms_of).collect())
+        self.forms.get_or_init(|| self.secrets.0.iter().flat_map(forms_of).collect())
     }
 
     fn each_hit<'a>(
@@ -119,7 +137,7 @@ impl Known {
         builds_search: bool,
         mut hit: impl FnMut(Range<usize>, &'a Form),
     ) {
-        if self.secrets.is_empty() || text.len() < MIN_LENGTH {
+        if self.secrets.0.is_empty() || text.len() < MIN_LENGTH {
             return;
         }
         let forms = self.forms();
@@ -145,7 +163,18 @@ impl Known {
 }
 
 fn is_word(secret: &str) -> bool {
-    secret.len() <= LONGEST_WORD && secret.bytes().all(|byte| byte.is_ascii_lowercase())
+    secret.len() <= LONGEST_WORD
+        && secret.bytes().all(|byte| byte.is_ascii_lowercase())
+        && secret.split(['a', 'e', 'i', 'o', 'u', 'y']).all(|consonants| consonants.len() < 6)
+}
+
+/// Whether a word such as `password` comes before `at`, with at most signs and `is` between them.
+fn follows_label(text: &[u8], at: usize) -> bool {
+    let skip_signs = |at| run_back(text, at, 8, |byte| b" \t:=\"'`|>\\".contains(&byte));
+    let end = skip_signs(at);
+    let end = if text[..end].ends_with(b" is") { skip_signs(end - 2) } else { end };
+    let labels = ["password", "passwd", "passphrase", "pass", "pwd", "pw", "secret", "token"];
+    labels.iter().any(|label| has_folded(text, end.wrapping_sub(label.len()), label))
 }
 
 /// What to hide for `form` at `start`, unless it is only a part of another word there.

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::{Body, stands_alone};
-use crate::classify::{is_placeholder, looks_random};
-use crate::text::{before, byte, has, run, run_back, starts_word, word_start};
+use crate::classify::{is_generated, is_placeholder, is_wordy, looks_random, parts};
+use crate::text::{among, before, byte, has, run, run_back, starts_word, word_start};
 
 type Span = Range<usize>;
 
@@ -114,4 +114,91 @@ pub(super) fn zapier(text: &[u8], anchor: Span) -> Option<Span> {
     let slash = run(text, anchor.end, 12, |byte| byte.is_ascii_digit());
     let end = segment(text, slash + 1, 16);
     (slash > anchor.end && byte(text, slash) == b'/' && end > slash + 4).then_some(anchor.end..end)
+}
+
+/// A prefix that says what follows, as many vendors' do: `key_…`, `acme_pat_…`, `acme_live_…`.
+pub(super) fn self_described(text: &[u8], anchor: Span) -> Option<Span> {
+    // One more word or number may come first: `key_live_…`, `live_4711_…`.
+    let gap = run(text, anchor.end, 12, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    let body = if byte(text, gap) == b'_' { gap + 1 } else { anchor.end };
+    let drawn = &text[body..run(text, body, 64, |byte| byte.is_ascii_alphanumeric())];
+    if drawn.len() < 20 || !is_generated(drawn) || is_placeholder(drawn) {
+        return None;
+    }
+    let start = word_start(text, anchor.start, 32, |byte| byte.is_ascii_lowercase() || byte == b'_');
+    // Publishable keys, checkout sessions, and the names of things in a store.
+    let public = ["pk", "cs", "pub", "public", "publishable", "cache", "row", "object", "partition"];
+    let is_public = parts(&text[start..body]).any(|part| among(part, &public));
+    // Tests name their files and tables after a hash.
+    let is_fixture = has(text, anchor.start, "test_") && !drawn.iter().any(u8::is_ascii_uppercase);
+    let is_whole = starts_word(text, start)
+        && byte(text, start) != b'_'
+        && (start == anchor.start || before(text, anchor.start) == b'_');
+    (is_whole && !is_public && !is_fixture).then(|| start..Body::UrlSafe.end(text, body))
+}
+
+/// Microsoft's keys carry a signature somewhere within: Azure DevOps, OpenAI, Storage and others.
+pub(super) fn azure_signed(text: &[u8], anchor: Span) -> Option<Span> {
+    let holds = |byte: u8| Body::Base64.holds(byte) && byte != b'=';
+    let start = word_start(text, anchor.start, 80, holds);
+    let end = run(text, run(text, anchor.end, 40, holds), 2, |byte| byte == b'=');
+    // Each signature has its place, which a line of other base64 seldom hits.
+    let places: &[usize] = if anchor.len() > 4 { &[52, 53] } else { &[33, 42, 44, 75, 76] };
+    let is_in_place = places.contains(&(anchor.start - start))
+        && (anchor.len() > 4 || (4..=8).contains(&(end - anchor.end)));
+    (is_in_place && !holds(byte(text, end))).then_some(start..end)
+}
+
+/// The organisation's id, `!` and a signature.
+pub(super) fn salesforce(text: &[u8], anchor: Span) -> Option<Span> {
+    let mark = run(text, anchor.end, 15, |byte| byte.is_ascii_alphanumeric());
+    let is_signed = mark >= anchor.end + 12
+        && byte(text, mark) == b'!'
+        && run(text, mark + 1, 40, |byte| Body::Dotted.holds(byte)) == mark + 41;
+    is_signed.then(|| anchor.start..Body::Dotted.end(text, mark + 1))
+}
+
+/// A short id of the sender before the anchor, and a long body after it.
+pub(super) fn firebase(text: &[u8], anchor: Span) -> Option<Span> {
+    let start = word_start(text, anchor.start, 24, |byte| Body::UrlSafe.holds(byte));
+    (segment(text, anchor.end, 100) == anchor.end + 100)
+        .then(|| start..Body::UrlSafe.end(text, anchor.end))
+}
+
+/// Groups of capitals and digits.
+pub(super) fn one_password(text: &[u8], anchor: Span) -> Option<Span> {
+    let holds = |byte: u8| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'-';
+    let range = anchor.start..run(text, anchor.end, 38, holds);
+    let is_grouped = byte(text, anchor.end + 6) == b'-' && (39..=40).contains(&range.len());
+    (is_grouped && stands_alone(text, &range) && !is_placeholder(&text[anchor.end..range.end]))
+        .then_some(range)
+}
+
+/// Its prefix is hexadecimal, so the rest must show that it is no hash.
+pub(super) fn clickhouse(text: &[u8], anchor: Span) -> Option<Span> {
+    let range = anchor.start..run(text, anchor.end, 38, |byte| byte.is_ascii_alphanumeric());
+    let is_hash = text[range.clone()].iter().all(u8::is_ascii_hexdigit);
+    (range.len() == 42 && !is_hash && stands_alone(text, &range)).then_some(range)
+}
+
+/// Twice 32 hexadecimal digits.
+pub(super) fn zoho(text: &[u8], anchor: Span) -> Option<Span> {
+    let is_half = |at| run(text, at, 33, |byte| byte.is_ascii_hexdigit()) == at + 32;
+    let dot = anchor.end + 32;
+    (is_half(anchor.end) && byte(text, dot) == b'.' && is_half(dot + 1))
+        .then_some(anchor.start..dot + 33)
+}
+
+/// An id of 32 hexadecimal digits, a full stop and a secret, as Z.ai and Ollama issue them.
+pub(super) fn id_and_secret(text: &[u8], anchor: Span) -> Option<Span> {
+    let start = word_start(text, anchor.start, 33, |byte| byte.is_ascii_hexdigit());
+    if anchor.end - start != 33 {
+        return None;
+    }
+    let range = start..segment(text, anchor.end, 25);
+    let secret = &text[anchor.end..range.end];
+    let is_drawn = matches!(secret.len(), 16 | 24)
+        && secret.iter().any(u8::is_ascii_uppercase)
+        && !is_wordy(secret);
+    (is_drawn && stands_alone(text, &range)).then_some(range)
 }

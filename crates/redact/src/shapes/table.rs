@@ -7,14 +7,15 @@
 use super::Body::{Alnum, Base64, Dotted, Hex, Path, UrlSafe};
 use super::Form::{After, Custom, Ending, Marked, Random};
 use super::structured::{
-    airtable, aws_key_id, azure_client_secret, braintree, discord, exact_hex, jwt, mailchimp,
-    resend, telegram, terraform, zapier,
+    airtable, aws_key_id, azure_client_secret, azure_signed, firebase, one_password, salesforce, self_described, braintree, id_and_secret, clickhouse, discord, exact_hex, jwt, mailchimp,
+    resend, telegram, terraform, zapier, zoho,
 };
 use super::{Shape, shape};
 
 #[rustfmt::skip]
 pub(crate) const SHAPES: &[Shape] = &[
     shape(&["eyJ"], Custom(jwt), "eyJ{s33}.eyJ{s60}.{s43}"),
+    shape(&["key_", "pat_", "token_", "secret_", "live_", "test_"], Custom(self_described), "acme_live_{a30}{d2}"),
 
     // Code hosts and CI
     shape(&["ghp_", "gho_", "ghu_", "ghr_"], Marked(Alnum, 10), "ghp_{a36}"), // GitHub
@@ -27,6 +28,11 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape(&["CCIPAT_", "CCIPRJ_"], Marked(UrlSafe, 40), "CCIPAT_{a22}_{h40}"), // CircleCI
     shape(&["bkua_", "bkct_"], Marked(Dotted, 40), "bkua_{h40}"), // Buildkite
     shape(&["sqp_", "squ_", "sqa_"], Random(Hex, 40), "squ_{h40}"), // SonarQube
+    shape(&["cr-"], Random(Hex, 56), "cr-{h58}"), // CodeRabbit
+    shape(&["odt_"], Random(UrlSafe, 32), "odt_{a32}"), // Dependency-Track
+    shape(&["ico-"], Random(Alnum, 32), "ico-{a32}"), // Infracost
+    shape(&["ion_"], Random(Alnum, 42), "ion_{a42}"), // Ionic
+    shape(&["waka_"], Marked(Hex, 36), "waka_{h8}-{h4}-{h4}-{h4}-{h12}"), // WakaTime
 
     // Package registries
     shape(&["npm_"], Random(Alnum, 30), "npm_{a36}"),
@@ -59,6 +65,10 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape(&["wandb_v1_"], Marked(UrlSafe, 40), "wandb_v1_{a27}_{a49}"),
     shape(&["tvly-"], Marked(UrlSafe, 24), "tvly-dev-{a32}"), // Tavily
     shape(&["jina_"], Random(UrlSafe, 40), "jina_{h32}{s28}"),
+    shape(&["flp_"], Random(Alnum, 40), "flp_{a46}"), // Friendli
+    shape(&["pa-"], Random(UrlSafe, 43), "pa-{a43}"), // Voyage
+    shape(&["0.", "1.", "2.", "3.", "4.", "5.", "6.", "7.", "8.", "9.", "a.", "b.", "c.", "d.", "e.", "f."],
+          Custom(id_and_secret), "{h32}.{u2}{d2}{u2}{d2}{a8}"),
     shape(&["e2b_"], Random(Hex, 40), "e2b_{h40}"),
 
     // Browsers and scrapers
@@ -75,6 +85,15 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape(&["ya29.", "GOCSPX-", "AQ.Ab"], Marked(Dotted, 24), "ya29.a0{s140}"),
     shape(&["1//0"], Random(UrlSafe, 40), "1//0{a3}-{s96}"),
     shape(&["7Q~", "8Q~"], Custom(azure_client_secret), "{a3}8Q~{s34}"),
+    shape(&["JQQJ9", "AZDO", "AzCa", "AzSe", "AzFu", "AIoT", "ACDb", "+ASt", "+ASb", "+AEh", "+ACR"],
+          Custom(azure_signed), "{a52}JQQJ99{a18}AZDO{a4}"),
+    shape(&[":APA91b"], Custom(firebase), "AAAA{a7}:APA91b{s134}"),
+    shape(&["y0_", "AQVN"], Random(UrlSafe, 35), "y0_{a55}"), // Yandex
+    shape(&["ddp_", "ddo_"], Random(Alnum, 36), "ddp_{a36}"), // Deno
+    shape(&["xau_"], Random(Alnum, 32), "xau_{a33}"), // Xata
+    shape(&["4b1d"], Custom(clickhouse), "4b1d{u2}{a36}"),
+    shape(&["tk-us-"], Marked(UrlSafe, 48), "tk-us-{s48}"), // Scalingo
+    shape(&["aio_"], Random(Alnum, 28), "aio_{a28}"), // Adafruit
     shape(&["LTAI"], Random(Alnum, 12), "LTAI{a20}"), // Alibaba
     shape(&["AKID"], Random(Alnum, 32), "AKID{a32}"), // Tencent
     shape(&["dop_v1_", "doo_v1_", "dor_v1_"], Marked(Hex, 64), "dop_v1_{h64}"), // DigitalOcean
@@ -99,6 +118,7 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape(&["hvs.", "hvb.", "hvr."], Random(UrlSafe, 24), "hvs.{s90}"), // HashiCorp
     shape(&["dp.pt.", "dp.st.", "dp.sa.", "dp.ct.", "dp.scim.", "dp.audit."], Marked(Dotted, 40), "dp.st.dev.{a43}"), // Doppler
     shape(&["ops_eyJ"], Marked(Base64, 60), "ops_eyJ{b250}"), // 1Password
+    shape(&["A3-"], Custom(one_password), "A3-{u6}-{u6}-{u5}-{u5}-{u5}-{u5}"),
     shape(&["AGE-SECRET-KEY-1"], Marked(Alnum, 50), "AGE-SECRET-KEY-1{u58}"),
 
     // Payments and shops
@@ -117,7 +137,7 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape(&["duffel_live_", "duffel_test_"], Marked(UrlSafe, 43), "duffel_live_{s43}"),
 
     // Mail and chat
-    shape(&["SG."], Random(Dotted, 60), "SG.{s22}.{s43}"), // SendGrid
+    shape(&["SG."], Random(Dotted, 20), "SG.{s22}.{s43}"), // SendGrid
     shape(&["key-"], Custom(exact_hex::<32>), "key-{h32}"), // Mailgun
     shape(&["-us"], Ending(mailchimp), "{h32}-us{d2}"),
     shape(&["xkeysib-", "xsmtpsib-"], Marked(UrlSafe, 64), "xkeysib-{h64}-{a16}"), // Brevo
@@ -135,9 +155,9 @@ pub(crate) const SHAPES: &[Shape] = &[
     // Monitoring and office tools
     shape(&["sntrys_", "sntryu_", "sntrya_"], Marked(Base64, 40), "sntryu_{h64}"), // Sentry
     shape(&["glsa_", "glc_", "eyJrIjoi"], Random(Base64, 32), "glsa_{a32}_{h8}"), // Grafana
-    shape(&["NRAK-", "NRII-", "NRAA-"], Marked(UrlSafe, 27), "NRAK-{u27}"), // New Relic
+    shape(&["NRAK-", "NRII-", "NRIQ-", "NRAA-"], Marked(UrlSafe, 27), "NRAK-{u27}"), // New Relic
     shape(&["dt0c01.", "dt0s01."], Marked(Dotted, 60), "dt0c01.{u24}.{u64}"), // Dynatrace
-    shape(&["phx_"], Random(Alnum, 40), "phx_{a47}"), // PostHog
+    shape(&["phx_", "phc_", "phs_", "pha_", "phr_"], Marked(Alnum, 40), "phx_{a47}"), // PostHog
     shape(&["PMAK-"], Marked(Hex, 59), "PMAK-{h24}-{h34}"), // Postman
     shape(&["lin_api_", "lin_oauth_"], Marked(Alnum, 32), "lin_api_{a40}"), // Linear
     shape(&["ntn_", "secret_"], Random(Alnum, 43), "ntn_{d11}{a35}"), // Notion
@@ -150,9 +170,14 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape(&["p8e-"], Random(UrlSafe, 32), "p8e-{a32}"), // Adobe
     shape(&["pnu_", "pnb_"], Random(Alnum, 36), "pnu_{a36}"), // Prefect
     shape(&["rdme_"], Marked(Alnum, 60), "rdme_{a70}"), // ReadMe
+    shape(&["00D"], Custom(salesforce), "00D{a12}!AQ{s94}"),
+    shape(&["5Aep861"], Marked(Dotted, 40), "5Aep861{s80}"),
+    shape(&["1000."], Custom(zoho), "1000.{h32}.{h32}"),
+    shape(&["fio-u-"], Marked(UrlSafe, 60), "fio-u-{s64}"), // Frame.io
+    shape(&["RGAPI-"], Marked(UrlSafe, 36), "RGAPI-{h8}-{h4}-{h4}-{h4}-{h12}"), // Riot Games
     shape(&["tfp_"], Random(UrlSafe, 44), "tfp_{a44}_{a14}"), // Typeform
 
-    // Webhooks, whose address is the credential
+    // Webhooks and endpoints, whose address is the credential
     shape(&["hooks.slack.com/services/", "hooks.slack.com/workflows/", "hooks.slack.com/triggers/"],
           After(Path, 24), "https://hooks.slack.com/services/|T{u8}/B{u8}/{a24}"),
     shape(&["discord.com/api/webhooks/", "discordapp.com/api/webhooks/"],
@@ -162,5 +187,7 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape(&["hooks.zapier.com/hooks/catch/"], Custom(zapier), "https://hooks.zapier.com/hooks/catch/|{d7}/{a7}"),
     shape(&["mcp.zapier.com/api/mcp/s/"], After(Base64, 24), "https://mcp.zapier.com/api/mcp/s/|{a96}=="),
     shape(&["/open-apis/bot/v2/hook/"], After(Hex, 36), "https://open.feishu.cn/open-apis/bot/v2/hook/|{h8}-{h4}-{h4}-{h4}-{h12}"),
+    shape(&["infura.io/v3/", "infura.io/ws/v3/", "alchemy.com/v2/", "alchemyapi.io/v2/", "quiknode.pro/"],
+          After(UrlSafe, 20), "https://mainnet.infura.io/v3/|{h32}"),
     shape(&["/with/key/"], After(UrlSafe, 20), "https://maker.ifttt.com/trigger/a/with/key/|{s22}"),
 ];
