@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use hermes_browser_snapshot::{Printer, Secrets};
+use hermes_redact::REDACTED;
 
 use crate::limit::{Interrupt, Limit};
 use crate::settings::Settings;
@@ -52,6 +53,27 @@ impl Caller {
 
     pub(crate) fn secrets(&self) -> Secrets {
         self.secrets.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// The note on what redaction has taken from `shown`, which is all or part of what `print` gives.
+    pub(crate) fn note_on_hidden(
+        &self,
+        shown: &str,
+        print: impl Fn(Printer<'_>) -> String,
+    ) -> Option<String> {
+        let markers = |text: &str| text.matches(REDACTED).count();
+        if !self.settings.redact_pages || markers(shown) == 0 {
+            return None;
+        }
+        // Typed secrets are never shown, and a page may have the marker among its own words.
+        let lasting = markers(&print(Printer::default().with_secrets(&self.secrets())));
+        let hidden = markers(&self.with_printer(print)).saturating_sub(lasting);
+        let what = match hidden.min(markers(shown)) {
+            0 => return None,
+            1 => "1 value that looks like a credential is".into(),
+            count => format!("{count} values that look like credentials are"),
+        };
+        Some(format!("{what} hidden; {}", self.settings.unredacted_hint))
     }
 
     /// Lends what hides secrets in page text.

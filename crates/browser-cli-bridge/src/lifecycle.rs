@@ -102,6 +102,8 @@ async fn start(
         driver: locked.settings.driver().name().into(),
     };
     let Err(error) = launch(call, locked, backend, &mut record).await else { return Ok(record) };
+    // While the browser's address is still known.
+    let error = error.redacted(&locked.settings.redactor);
     if let Err(unreleased) = shut_down(locked, &mut record, drop).await {
         call.0.warn(unreleased.to_string());
     }
@@ -126,8 +128,9 @@ async fn launch(
         Some(address) => {
             let socket = limit.bound(providers::resolve_cdp_url(&address)).await??;
             // Keeps the address, and each token in it, out of errors.
-            settings.redactor.add_secret(socket.expose());
-            settings.redactor.add_setting("cdp_url", socket.expose());
+            let redactor = settings.redactor.owned_by(&locked.secrets_owner());
+            redactor.add_secret(socket.expose());
+            redactor.add_setting("cdp_url", socket.expose());
             let is_shared = matches!(backend, Backend::Cdp(_));
             Source::Running {
                 address: socket.expose().into(),

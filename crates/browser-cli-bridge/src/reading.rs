@@ -1,7 +1,7 @@
 //! Reading the page: snapshots and searches.
 
 use hermes_browser_cdp::{Command, Data, Reading, Target};
-use hermes_browser_snapshot::{self as snapshot, Line, Tree, quote};
+use hermes_browser_snapshot::{self as snapshot, Line, Printer, Tree, quote};
 
 use crate::call::{Call, unexpected};
 use crate::error::Result;
@@ -55,9 +55,10 @@ impl Call<'_> {
             outcome.notes.push("this page has no earlier snapshot, so here is all of it".into());
         }
         let printer = self.printer();
-        let lines_of = |tree: &Tree| {
+        let print = |tree: &Tree, printer: Printer<'_>| {
             if paging.interactive { tree.controls(printer) } else { tree.lines(printer) }
         };
+        let lines_of = |tree: &Tree| print(tree, printer);
         let (lines, if_empty) = match &baseline {
             Some(old) => {
                 (snapshot::diff(&lines_of(old), &lines_of(&tree)), "-- nothing has changed")
@@ -67,6 +68,8 @@ impl Call<'_> {
         };
         let budget = paging.budget.unwrap_or(DEFAULT_BUDGET);
         let mut view = paged(&tree, &lines, (budget, page), if_empty, outcome)?;
+        let whole = |printer: Printer<'_>| snapshot::join(&print(&tree, printer));
+        view.outcome.notes.extend(self.caller.note_on_hidden(&view.text, whole));
         if view.pages > 1 {
             view.text += &format!("\n-- page {page} of {}", view.pages);
         }
@@ -90,6 +93,8 @@ impl Call<'_> {
         let found = tree.find(self.printer(), text);
         let if_empty = format!("-- no line holds {}", quote(&self.printer().redact(text)));
         let mut view = paged(&tree, &found.lines, (DEFAULT_BUDGET, 1), &if_empty, outcome)?;
+        let whole = |printer: Printer<'_>| snapshot::join(&tree.lines(printer));
+        view.outcome.notes.extend(self.caller.note_on_hidden(&view.text, whole));
         view.matches = Some(found.count);
         if std::mem::replace(&mut view.pages, 1) > 1 {
             view.text += &format!(

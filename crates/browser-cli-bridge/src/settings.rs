@@ -81,6 +81,8 @@ pub struct Settings {
     pub redactor: Redactor,
     /// Whether page text is redacted; errors always are. On by default.
     pub redact_pages: bool,
+    /// How to see what was hidden in a page. It ends the note that says how much that was.
+    pub unredacted_hint: String,
     /// Condenses long snapshots for a [task](crate::SnapshotOptions::task).
     #[cfg(feature = "model")]
     pub summary_model: Option<Arc<dyn crate::ChatModel>>,
@@ -115,6 +117,7 @@ impl Settings {
             upload_dirs: Vec::new(),
             redactor: Redactor::new(),
             redact_pages: true,
+            unredacted_hint: "to see the page whole, turn off the redaction of pages".into(),
             #[cfg(feature = "model")]
             summary_model: None,
             #[cfg(feature = "model")]

@@ -203,6 +203,12 @@ impl<'a> LockedSession<'a> {
 
     pub(crate) fn forget(&self) {
         let _ = std::fs::remove_file(self.path("json"));
+        self.settings.redactor.forget_owner(&self.secrets_owner());
+    }
+
+    /// Under which owner the redactor knows the browser's address, for as long as there is a record.
+    pub(crate) fn secrets_owner(&self) -> String {
+        self.path("json").display().to_string()
     }
 }
 

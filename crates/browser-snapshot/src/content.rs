@@ -57,7 +57,7 @@ impl Content {
                 for row in rows {
                     printer.redact_row(row);
                     for (cell, name) in row.iter_mut().zip(&names) {
-                        *cell = printer.redact_under(name, cell);
+                        *cell = printer.redact_cell(name, cell);
                     }
                 }
             }

@@ -2,7 +2,7 @@
 
 use crate::line::Rank;
 use crate::text::excerpt;
-use crate::{Element, Line, Printer, Tree, marks};
+use crate::{Element, Line, Printer, Tree, captions, marks};
 
 const MAX_BORROWED_NAME: usize = 80;
 
@@ -12,6 +12,10 @@ impl Tree {
         let mut lines = Vec::new();
         for root in self.roots() {
             list(root, printer, (0, Rank::default()), &mut lines);
+        }
+        // A caption is no control, so only the whole page shows it.
+        if lines.iter().any(captions::may_show_credential) {
+            captions::hide(&mut lines, &captions::announced(&self.lines_apart(printer), printer));
         }
         lines
     }

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod captions;
 mod content;
 mod controls;
 mod diff;

@@ -71,11 +71,14 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// Text under a label, such as a column's header.
-    pub(crate) fn redact_under(&self, label: &str, value: &str) -> String {
+    /// A cell under its column's header.
+    pub(crate) fn redact_cell(&self, header: &str, cell: &str) -> String {
+        self.redactor.map_or(cell.into(), |all| all.redact_cell(&as_name(header), cell)).into()
+    }
+
+    fn redact_under(&self, label: &str, value: &str) -> String {
         let Some(redactor) = self.redactor else { return value.into() };
-        let label = label.trim_matches(|c: char| !c.is_alphanumeric()).replace(' ', "_");
-        let mut field = serde_json::json!({"name": label, "value": value});
+        let mut field = serde_json::json!({"name": as_name(label), "value": value});
         redactor.redact_json(&mut field);
         field["value"].as_str().unwrap_or_default().into()
     }
@@ -136,4 +139,8 @@ impl<'a> Printer<'a> {
         };
         node.states.iter().filter_map(printed).collect()
     }
+}
+
+fn as_name(label: &str) -> String {
+    label.trim_matches(|c: char| !c.is_alphanumeric()).replace(' ', "_")
 }

@@ -2,7 +2,7 @@
 
 use crate::line::Rank;
 use crate::text::{covers, disarm, escape_start, refs_in, single_spaced};
-use crate::{Element, Line, Printer, Tree, marks};
+use crate::{Element, Line, Printer, Tree, captions, marks};
 
 /// An element without a name goes by the text in it, if that is no longer than this.
 const MAX_BORROWED_NAME: usize = 200;
@@ -39,6 +39,14 @@ fn has_refs(element: Element<'_>) -> bool {
 impl Tree {
     /// The whole page.
     pub fn lines(&self, printer: Printer<'_>) -> Vec<Line> {
+        let mut lines = self.lines_apart(printer);
+        let credentials = captions::announced(&lines, printer);
+        captions::hide(&mut lines, &credentials);
+        lines
+    }
+
+    /// The whole page, with each block redacted by itself.
+    pub(crate) fn lines_apart(&self, printer: Printer<'_>) -> Vec<Line> {
         let mut writer = Writer { printer, only_links: Some(Vec::new()), ..Writer::default() };
         writer.all(self.roots());
         writer.end_block();

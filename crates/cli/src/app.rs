@@ -118,7 +118,7 @@ impl App {
         Ok(Self::with_config(config, flags, invocation, pool, cancellation))
     }
 
-    fn with_config(
+    pub(crate) fn with_config(
         config: Config,
         flags: Flags,
         invocation: Invocation,
@@ -207,6 +207,7 @@ fn toolbox_options(flags: &Flags, invocation: &Invocation, config: &Arc<Config>)
     } else if flags.no_redact {
         options.redaction = Redaction::Off;
     }
+    options.unredacted_hint = Some(hints::UNREDACTED.into());
     let own_program = std::env::current_exe().ok();
     options.session_holder = own_program.clone().map(|own| (own, vec![HOLDER.into()]));
     options.script_engine = own_program

@@ -128,7 +128,11 @@ impl CommandLine {
                 }
                 Ok(Exit::Success)
             }
-            Command::Redact => crate::redact::run(&*app()?).await,
+            Command::Redact => {
+                let config = crate::redact::config(&flags, &invocation)?;
+                crate::redact::run(&App::with_config(config, flags, invocation, pool, cancellation))
+                    .await
+            }
             Command::Doctor => doctor::run(load(flags.clone()), &flags, &invocation).await,
             Command::Completions { shell } => completions::script(shell, &flags, &invocation),
             Command::Complete { words } => completions::complete(

@@ -6,6 +6,9 @@ use hermes_toolbox::Toolbox;
 
 use crate::flags::Flags;
 
+/// Follows the number of values that redaction has taken from a page.
+pub(crate) const UNREDACTED: &str = "hermes-tools --no-redact shows the page whole";
+
 pub(crate) fn config_error(error: &hermes_config::Error) -> ToolError {
     let converted = hermes_toolbox::config_error(error);
     match error {

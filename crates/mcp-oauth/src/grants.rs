@@ -157,7 +157,7 @@ impl Client {
             // A little early, so that a token does not expire on its way.
             stale_at: lifetime.map(|time| now().saturating_add(time - (time / 10).min(60))),
         };
-        tokens.add_to(&self.redactor);
+        tokens.add_to(&self.redactor, self.server.as_str());
         Ok(tokens)
     }
 

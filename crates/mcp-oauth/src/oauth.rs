@@ -155,7 +155,7 @@ impl Authorizer for OAuth {
     async fn token(&self) -> Result<Option<Secret>, Error> {
         let record = self.store.load()?;
         let Some(tokens) = record.tokens() else { return Ok(None) };
-        tokens.add_to(&self.client.redactor);
+        tokens.add_to(&self.client.redactor, self.client.server.as_str());
         let token = Some(Secret::new(&tokens.access));
         match self.client.can_renew(tokens) && tokens.stale_at.is_some_and(|time| time <= now()) {
             true => self.replace(token, None).await,

@@ -52,7 +52,9 @@ pub(crate) struct Tokens {
 }
 
 impl Tokens {
-    pub(crate) fn add_to(&self, redactor: &Redactor) {
+    /// `owner` names the sign-in, whose older tokens the redactor then forgets in time.
+    pub(crate) fn add_to(&self, redactor: &Redactor, owner: &str) {
+        let redactor = redactor.owned_by(owner);
         redactor.add_named_secret("access_token", &self.access);
         self.refresh.iter().for_each(|token| redactor.add_named_secret("refresh_token", token));
     }

@@ -19,13 +19,14 @@ const LOCK_TIMEOUT: Duration = Duration::from_secs(90);
 pub fn learn_stored_secrets(folder: &Path, redactor: &Redactor) {
     let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     for file in files.filter(|file| file.extension().is_some_and(|end| end == "json")) {
+        let owner = file.display().to_string();
         let record = Store { file }.load().unwrap_or_default();
         let Some(Session { identity, tokens, .. }) = record.session else { continue };
         identity
             .secret
             .iter()
             .for_each(|secret| redactor.add_named_secret("client_secret", secret));
-        tokens.iter().for_each(|tokens| tokens.add_to(redactor));
+        tokens.iter().for_each(|tokens| tokens.add_to(redactor, &owner));
     }
 }
 

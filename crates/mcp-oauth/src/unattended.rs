@@ -30,7 +30,7 @@ impl Client {
             session.tokens = None;
             return Ok(());
         }
-        self.redactor.add_named_secret("refresh_token", &token);
+        self.redactor.owned_by(self.server.as_str()).add_named_secret("refresh_token", &token);
         match self.redeem(Grant::Refresh(&token), &session.authority, &session.identity).await {
             Ok(tokens) => session.tokens = Some(tokens),
             Err(error) if error.kind() == ErrorKind::Unauthorized => session.tokens = None,

@@ -88,14 +88,13 @@ pub(crate) fn is_generated(value: &[u8]) -> bool {
             && digits < chunk.len()
             && (digits >= 8 || chunk.iter().all(u8::is_ascii_hexdigit))
     };
-    let is_jumbled = || {
-        value.len() >= 32 && value.iter().any(u8::is_ascii_uppercase) && !is_wordy(value)
-    };
+    let is_jumbled =
+        || value.len() >= 32 && value.iter().any(u8::is_ascii_uppercase) && !is_wordy(value);
     value.len() >= 16
         && value.iter().all(|byte| is_word(*byte) || b"-+/=.%~:,!".contains(byte))
         && (looks_random(value) && (has_digit(value) || is_noise(value) || is_jumbled())
             || is_uuid(value)
-            || is_noise(value) && has_digit(value)
+            || is_noise(value) && has_digit(value) && !value.iter().any(|c| b".,:!".contains(c))
             || value.split(|byte| !byte.is_ascii_alphanumeric()).any(is_digest))
 }
 
@@ -117,7 +116,10 @@ pub(crate) fn is_version(value: &[u8]) -> bool {
     dot > start
         && byte(value, dot) == b'.'
         && end > dot + 1
-        && matches!(&value[end..], [] | [b'.' | b'-' | b'+', ..] | [b'a' | b'b', _] | [b'r', b'c', _])
+        && matches!(
+            &value[end..],
+            [] | [b'.' | b'-' | b'+', ..] | [b'a' | b'b', _] | [b'r', b'c', _]
+        )
         && value.len() <= 32
 }
 

@@ -13,12 +13,16 @@ pub(crate) fn redact(redactor: &Redactor, root: &mut Value) {
     while let Some((label, value)) = pending.pop() {
         match value {
             Value::String(text) => {
-                if let Cow::Owned(redacted) = redactor.redact_field(Some((&label, Field::Data)), text) {
+                if let Cow::Owned(redacted) =
+                    redactor.redact_field(Some((&label, Field::Data)), text)
+                {
                     *text = redacted;
                 }
             }
             Value::Number(number) => {
-                if let Cow::Owned(redacted) = redactor.redact_field(Some((&label, Field::Data)), &number.to_string()) {
+                if let Cow::Owned(redacted) =
+                    redactor.redact_field(Some((&label, Field::Data)), &number.to_string())
+                {
                     *value = redacted.into();
                 }
             }

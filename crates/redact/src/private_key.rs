@@ -5,9 +5,7 @@ use std::ops::Range;
 use crate::classify::{HEAD, is_number, is_wordy, looks_random, parts};
 use crate::replace::REACH;
 use crate::scan::Found;
-use crate::text::{
-    byte, has, has_folded, is_blank, line_break, run, run_back, window, word_start,
-};
+use crate::text::{byte, has, has_folded, is_blank, line_break, run, run_back, window, word_start};
 
 /// The most that may stand before the key on a line, such as a log's time and level.
 const MAX_LINE_PREFIX: usize = 120;
@@ -88,7 +86,9 @@ fn next_line(
     }
     // In a comment, headers and an empty line have the comment's mark too.
     let ends = std::iter::successors(Some(at), |at| keyless_line_end(text, *at));
-    let line = ends.take(if first { 5 } else { 1 }).find_map(|at| prefixed_line(text, at, previous_was_full));
+    let line = ends
+        .take(if first { 5 } else { 1 })
+        .find_map(|at| prefixed_line(text, at, previous_was_full));
     line.map(|line| (line, false))
 }
 
@@ -101,7 +101,9 @@ fn keyless_line_end(text: &[u8], at: usize) -> Option<usize> {
 }
 
 fn is_header(text: &[u8], at: usize) -> bool {
-    ["Proc-Type:", "DEK-Info:", "Version:", "Comment:"].iter().any(|name| has_folded(text, at, name))
+    ["Proc-Type:", "DEK-Info:", "Version:", "Comment:"]
+        .iter()
+        .any(|name| has_folded(text, at, name))
 }
 
 /// A line of the key behind something else: a quote, a diff's mark, a log's prefix.
@@ -111,6 +113,9 @@ fn prefixed_line(text: &[u8], at: usize, previous_was_full: bool) -> Option<Rang
     let mut start = line_break(text, at).or_else(|| line_break(text, tail(at)))?;
     start = line_break(text, tail(start)).unwrap_or(start);
     let end = line_end(text, start, MAX_LINE_PREFIX + 80);
+    // A `+` that joins strings stands after the quote.
+    let joiner = run_back(text, end, 4.min(end - start), |byte| b"+.& ".contains(&byte));
+    let end = if joiner > start && b"\"'".contains(&text[joiner - 1]) { joiner } else { end };
     let end = run_back(text, end, 8.min(end - start), |byte| b"\"', ".contains(&byte));
     let line = run_back(text, end, end - start, is_base64)..end;
     let piece = &text[line.clone()];

@@ -140,7 +140,11 @@ impl Redactor {
         Writer::new(self.clone(), inner)
     }
 
-    pub(crate) fn redact_field<'a>(&self, label: Option<(&str, Field)>, text: &'a str) -> Cow<'a, str> {
+    pub(crate) fn redact_field<'a>(
+        &self,
+        label: Option<(&str, Field)>,
+        text: &'a str,
+    ) -> Cow<'a, str> {
         match replace(text.as_bytes(), &self.find(label, text.as_bytes())) {
             Cow::Borrowed(_) => Cow::Borrowed(text),
             // Only a pattern over raw bytes can cut a character in two.

@@ -17,6 +17,9 @@ pub(crate) fn browser(setup: &Setup, given: BrowserConfig) -> Browser {
     settings.vars = config.vars().clone();
     settings.redactor = config.redactor().clone();
     settings.redact_pages = setup.options.redaction != Redaction::Off;
+    if let Some(hint) = &setup.options.unredacted_hint {
+        settings.unredacted_hint.clone_from(hint);
+    }
     settings.holder = setup.options.session_holder.clone();
     settings.summary_model = model(config, ModelTask::Summary);
     settings.vision_model = model(config, ModelTask::Vision);

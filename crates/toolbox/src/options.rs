@@ -49,6 +49,8 @@ pub struct Options {
     pub approver: Option<Approver>,
     /// Words the hint of an error that a sign-in would cure.
     pub login_hint: Option<LoginHint>,
+    /// Says how to see what redaction has taken from a page.
+    pub unredacted_hint: Option<String>,
     /// Servers to share with other toolboxes. Whoever owns the pool shuts it down.
     pub pool: Option<Arc<Pool>>,
     /// Goes with a shared pool whose servers are to [follow edits](Roster::follow_edits). The

@@ -51,7 +51,11 @@ impl Session {
             .run(self.optional(target).map(|target| Command::Extract(target, extraction)))
             .await?;
         let Data::Content(content) = reply.data else { return Err(unexpected()) };
-        Ok((self.caller.with_printer(|printer| content.printed(printer)), reply.outcome))
+        let print = |printer: Printer<'_>| content.clone().printed(printer);
+        let (shown, mut outcome) = (self.caller.with_printer(print), reply.outcome);
+        let note = self.caller.note_on_hidden(&shown.to_text(), |printer| print(printer).to_text());
+        outcome.notes.extend(note);
+        Ok((shown, outcome))
     }
 
     /// Whether anything visible matches the target now.

@@ -14,7 +14,7 @@ fn home() -> Home {
 #[test]
 fn the_filter_answers_each_line_before_the_next_is_written() {
     let home = home();
-    home.write(".env", "CAVE_PASSWORD=opensesame\nDEBUG=true");
+    home.write(".env", "CAVE_PASSWORD=opensesame7\nDEBUG=true");
     let mut filter =
         home.command(&["redact"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let (mut input, mut output) =
@@ -24,12 +24,29 @@ fn the_filter_answers_each_line_before_the_next_is_written() {
         output.read_until(b'\n', &mut line).unwrap();
         line
     };
-    input.write_all(b"true \xff\x1b[1mopensesame\r\ntoken=abc").unwrap();
+    input.write_all(b"true \xff\x1b[1mopensesame7\r\ntoken=abc").unwrap();
     assert_eq!(next_line(), b"true \xff\x1b[1m[REDACTED]\r\n");
     input.write_all(b"123 task-list").unwrap();
     drop(input);
     assert_eq!(next_line(), b"token=[REDACTED] task-list");
     assert!(filter.wait().unwrap().success());
+}
+
+#[test]
+fn the_filter_works_with_what_it_can_load_and_says_what_it_cannot() {
+    let (home, secret) = (home(), planted("shop"));
+    home.write(".env", format!("SHOP_KEY={secret}"));
+    home.write("config.yaml", "model: [");
+    let run = home.run_with_input(&["redact"], format!("{secret} token=abc123\n"));
+    assert!(run.stderr.contains("cannot load the configuration, so"), "{run}");
+    assert_eq!(run.ok(), "[REDACTED] token=[REDACTED]\n");
+
+    let mut homeless = home.command(&["redact"]);
+    homeless.env_clear().env("SHOP_KEY", &secret);
+    home.write("input", &secret);
+    let input = std::fs::File::open(home.path().join("input")).unwrap();
+    let output = homeless.stdin(input).output().unwrap();
+    assert!(output.status.success() && output.stdout == b"[REDACTED]", "{output:?}");
 }
 
 /// In every planted secret, none of which has a shape that would give it away.

@@ -138,7 +138,7 @@ impl Endpoint {
             headers.entry(name).or_insert_with(|| value.clone());
         }
         if let Some(token) = token {
-            self.inbox.redactor.add_secret(token);
+            self.inbox.redactor.owned_by(self.url.as_str()).add_secret(token);
             let mut value = HeaderValue::try_from(format!("Bearer {token}")).map_err(|_| {
                 Error::new(ErrorKind::Unauthorized, "the access token cannot be sent in a header")
             })?;

@@ -28,6 +28,13 @@ impl Label<'_> {
     /// Whether an unquoted value is an expression, a type or the start of a sentence.
     fn is_code(self, text: &[u8], Range { start, end }: Range<usize>) -> bool {
         let value = &text[start..end];
+        // Minified code: `password=!1,`, and `token:0,height:0`.
+        let first = run(value, 0, HEAD, |byte| is_word(byte) || b".!".contains(&byte));
+        let member = run(value, first + 1, HEAD, |byte| is_word(byte) || byte == b'.');
+        let is_listed = byte(value, first) == b',' && b":=(".contains(&byte(value, member));
+        if is_listed && !looks_random(&value[..first]) || matches!(&value[..first], b"!0" | b"!1") {
+            return true;
+        }
         let shouted = !self.name.iter().any(u8::is_ascii_lowercase);
         if shouted && self.syntax == Syntax::Assigned && !value.ends_with(b"(") {
             return false;
@@ -46,7 +53,9 @@ impl Label<'_> {
             let generated = is_noise(value) && !name.contains(&b'.');
             return is_applied && !generated && !byte(name, 0).is_ascii_digit();
         }
-        if name.windows(2).any(|pair| pair == b"::") {
+        // `Ed25519PrivateKey`
+        let is_key_type = name.ends_with(b"PrivateKey") || name.ends_with(b"PublicKey");
+        if is_key_type || name.windows(2).any(|pair| pair == b"::") {
             return true;
         }
         if name.contains(&b'.') || name.contains(&b':') || name_start > start {
@@ -84,7 +93,10 @@ fn is_type(name: &[u8]) -> bool {
     let digits_are_sizes = parts(name)
         .filter(|part| is_number(part))
         .all(|part| among(part, &["8", "16", "32", "64", "256"]));
-    digits_are_sizes && (name.len() <= 3 || !name.last().is_some_and(u8::is_ascii_digit))
+    digits_are_sizes
+        && (name.len() <= 3
+            || name.starts_with(b"__")
+            || !name.last().is_some_and(u8::is_ascii_digit))
 }
 
 #[rustfmt::skip]

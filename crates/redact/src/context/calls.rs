@@ -4,7 +4,7 @@ use super::names::Kind;
 use super::value::{Label, Syntax};
 use crate::classify::parts;
 use crate::scan::Found;
-use crate::text::{Quote, among, before, byte, has, is_word, run, skip_blanks};
+use crate::text::{Quote, among, before, byte, contains_folded, has, is_word, run, skip_blanks};
 
 /// Reads `name == "…"`, `name.equals("…")`, `setName("…")` and `Credentials("user", "…")`, and says
 /// whether one of them stands at the name `start..end`.
@@ -40,7 +40,9 @@ fn compared(text: &[u8], end: usize) -> Option<usize> {
         return Some(end + ".equals(".len());
     }
     // `form["password"] ==`
-    let end = Quote::at(text, end).filter(|quote| byte(text, quote.end) == b']').map_or(end, |quote| quote.end + 1);
+    let end = Quote::at(text, end)
+        .filter(|quote| byte(text, quote.end) == b']')
+        .map_or(end, |quote| quote.end + 1);
     let sign = skip_blanks(text, end);
     (has(text, sign, "==") || has(text, sign, "!="))
         .then(|| skip_blanks(text, run(text, sign + 2, 1, |byte| byte == b'=')))
@@ -66,5 +68,7 @@ fn second_of_login(text: &[u8], name: &[u8], end: usize) -> Option<usize> {
     let is_in_user = |byte: u8| is_word(byte) || b"@.-\\\"'".contains(&byte);
     let comma = run(text, open + 1, 96, is_in_user);
     let second = skip_blanks(text, comma + 1);
-    (byte(text, comma) == b',' && Quote::at(text, second).is_some()).then_some(second)
+    // `field_of_auth(response, "scope")` is no login.
+    let has_user = Quote::at(text, open + 1).is_some() || contains_folded(name, "basic");
+    (has_user && byte(text, comma) == b',' && Quote::at(text, second).is_some()).then_some(second)
 }

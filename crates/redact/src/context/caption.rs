@@ -30,7 +30,8 @@ pub(super) fn read(text: &[u8], at: usize, end: usize, found: &mut Found) {
         let Some(next) = line_break(text, at).or(after_tag) else {
             let in_tag = text[at] == b'<';
             has_words |= text[at].is_ascii_alphabetic();
-            at = if in_tag { run(text, at, HEAD, |byte| !b">\n\r".contains(&byte)) } else { at + 1 };
+            at =
+                if in_tag { run(text, at, HEAD, |byte| !b">\n\r".contains(&byte)) } else { at + 1 };
             continue;
         };
         lines += usize::from(std::mem::take(&mut has_words));

@@ -4,7 +4,10 @@ use super::names::Kind;
 use super::value::{Label, Syntax};
 use crate::classify::looks_random;
 use crate::scan::Found;
-use crate::text::{Quote, byte, contains_folded, has, has_folded, is_word, line_break, line_start, run, skip_blanks};
+use crate::text::{
+    Quote, byte, contains_folded, has, has_folded, is_word, line_break, line_start, run,
+    skip_blanks,
+};
 
 /// Whether one of `programs` is named earlier in the command, which may go on over lines.
 fn follows(text: &[u8], at: usize, programs: &[&str]) -> bool {
@@ -48,7 +51,16 @@ pub(super) fn password_flag(text: &[u8], at: usize, found: &mut Found) {
     let programs: &[&str] = match text[at + 2] {
         b'a' => &["redis-cli"],
         b'p' if value == at + 3 => &["mysql", "mariadb", "sshpass"],
-        b'p' => &["sshpass", " login ", "mongosh", "mongodump", "mongorestore", "psexec", "PsExec", "PSEXEC"],
+        b'p' => &[
+            "sshpass",
+            " login ",
+            "mongosh",
+            "mongodump",
+            "mongorestore",
+            "psexec",
+            "PsExec",
+            "PSEXEC",
+        ],
         _ => &["sqlcmd"],
     };
 

@@ -4,8 +4,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use crate::classify::{
-    HEAD, has_digit, is_generated, is_noise, is_number, is_ordinary, is_placeholder, is_reference, is_wordy,
-    looks_random,
+    HEAD, has_digit, is_generated, is_noise, is_number, is_ordinary, is_placeholder, is_reference,
+    is_wordy, looks_random,
 };
 use crate::scan::Found;
 use crate::text::{
@@ -46,7 +46,8 @@ pub(super) fn credentials(text: &[u8], at: usize, any_scheme: bool, found: &mut 
         return false;
     }
     let head = &text[start..token_end(text, start, HEAD)];
-    let known = among(scheme, if any_scheme || is_generated(head) { SCHEMES } else { &SCHEMES[..2] });
+    let known =
+        among(scheme, if any_scheme || is_generated(head) { SCHEMES } else { &SCHEMES[..2] });
     let custom = any_scheme && !looks_random(scheme) && head.len() >= 16 && looks_random(head);
     if !known && !custom {
         return false;
@@ -205,7 +206,10 @@ pub(super) fn userinfo(text: &[u8], at: usize, found: &mut Found) {
 fn sentry_dsn(text: &[u8], key: std::ops::Range<usize>, found: &mut Found) {
     let slash = run(text, key.end + 1, 128, |byte| is_word(byte) || b".-:".contains(&byte));
     let end = run(text, slash + 1, 20, |byte| byte.is_ascii_digit());
-    if byte(text, slash) == b'/' && end > slash + 1 && contains_folded(&text[key.end..slash], "sentry") {
+    if byte(text, slash) == b'/'
+        && end > slash + 1
+        && contains_folded(&text[key.end..slash], "sentry")
+    {
         found.add(key.start..end);
     }
 }

@@ -1,8 +1,8 @@
 //! Finds a secret's name, and the way from it to the value.
 
 use super::names::{Kind, classify};
-use super::{calls, caption};
 use super::value::{Label, Syntax};
+use super::{calls, caption};
 use crate::classify::{HEAD, is_placeholder};
 use crate::scan::Found;
 use crate::text::{
@@ -197,7 +197,9 @@ fn separator(text: &[u8], end: usize) -> Option<(Syntax, usize)> {
         (b'=', b'=' | b'~') | (b':', b':' | b'/') => return None,
         (b'=', b'>') | (b':', b'=') => (Syntax::Spaced, after(2)),
         // An empty value must not take just any next word for its own.
-        (b'=', b' ') if sign == at && Quote::at(text, after(1)).is_some() => (Syntax::Spaced, after(1)),
+        (b'=', b' ') if sign == at && Quote::at(text, after(1)).is_some() => {
+            (Syntax::Spaced, after(1))
+        }
         (b'=', b' ') if sign == at => (Syntax::Loose, after(1)),
         (b'=', _) if sign == skip_colours(text, at) => {
             (Syntax::Assigned, skip_colours(text, sign + 1))
@@ -219,7 +221,9 @@ fn separator(text: &[u8], end: usize) -> Option<(Syntax, usize)> {
             let next = skip_blanks(text, line_break(text, after(1)).unwrap_or(after(1)));
             Quote::at(text, next).map(|_| (Syntax::Listed, next))?
         }
-        (b'{', _) if sign > at || quote.is_some() => (Syntax::Spaced, default_value(text, sign + 1)?),
+        (b'{', _) if sign > at || quote.is_some() => {
+            (Syntax::Spaced, default_value(text, sign + 1)?)
+        }
         (b'(', _) if sign == end => {
             Quote::at(text, sign + 1).map(|_| (Syntax::Listed, sign + 1))?
         }

@@ -10,9 +10,9 @@ mod names;
 mod passphrase;
 mod value;
 
+pub(crate) use label::read as read_label;
 use names::Kind;
 pub(crate) use names::SERVICES;
-pub(crate) use label::read as read_label;
 use value::{Label, Syntax};
 
 use crate::classify::{is_date, is_version};
@@ -100,7 +100,9 @@ pub(crate) fn field(name: &str, value: &[u8], source: Field, found: &mut Found) 
     let Some(kind) = names::classify(name.as_bytes()) else { return };
     let (kind, syntax) = match (kind, source) {
         (_, Field::Cell) if is_date(value) || is_version(value) => return,
-        (Kind::Parameter, Field::Data | Field::Cell) if name.bytes().any(|byte| byte.is_ascii_lowercase()) => {
+        (Kind::Parameter, Field::Data | Field::Cell)
+            if name.bytes().any(|byte| byte.is_ascii_lowercase()) =>
+        {
             return;
         }
         (Kind::Parameter, Field::Setting) if name == "KEY" => (Kind::Likely, Syntax::Setting),

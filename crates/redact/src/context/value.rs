@@ -6,11 +6,14 @@ use super::http;
 use super::names::Kind;
 use crate::REDACTED;
 use crate::classify::{
-    HEAD, has_digit, is_date, is_generated, is_public_address, is_serial, is_version, is_noise, is_number, is_ordinary, is_placeholder, is_reference, is_sentence,
-    is_wordy, looks_random, parts,
+    HEAD, has_digit, is_date, is_generated, is_noise, is_number, is_ordinary, is_placeholder,
+    is_public_address, is_reference, is_sentence, is_serial, is_version, is_wordy, looks_random,
+    parts,
 };
 use crate::scan::Found;
-use crate::text::{Quote, before, byte, has, line_break, run, run_back, skip_blanks, window};
+use crate::text::{
+    Quote, before, byte, has, is_word, line_break, run, run_back, skip_blanks, window,
+};
 
 /// How a name and its value are written.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -109,10 +112,19 @@ impl Label<'_> {
     fn read_quoted(self, text: &[u8], mut quote: Quote, in_list: bool, found: &mut Found) {
         let syntax = if matches!(self.syntax, Syntax::Loose | Syntax::Listed) {
             self.syntax
+        } else if in_list && self.kind == Kind::Token {
+            Syntax::Listed
         } else {
             Syntax::Quoted
         };
         for _ in 0..16 {
+            // Gradle writes a string's source within a string: `'"…"'`.
+            if let Some(inner) = Quote::at(text, quote.end).filter(|inner| {
+                (quote.mark, inner.mark) == (b'\'', b'"')
+                    && has(text, run(text, inner.end, HEAD, is_word), "\"'")
+            }) {
+                quote = inner;
+            }
             let first = byte(text, quote.end);
             if first <= b' ' || line_break(text, quote.end).is_some() {
                 return;
@@ -175,7 +187,9 @@ impl Label<'_> {
             }
             (Kind::Likely, _) => {
                 let is_one_word = value.iter().all(u8::is_ascii_alphanumeric);
+                // Without quotes, signs are those of code.
                 let is_short_secret = is_mixed(value)
+                    && (is_one_word || matches!(self.syntax, Syntax::Quoted | Syntax::Line))
                     && value.iter().all(|byte| byte.is_ascii_graphic() && !b"(\\".contains(byte))
                     && (is_noise(value) || value.len() >= 12 && random && is_one_word);
                 (is_generated(value) || value.len() >= 10 && is_short_secret) && !is_path(value)
@@ -208,6 +222,8 @@ impl Label<'_> {
             (Kind::Token, _) if value[0] == b'#' || self.syntax == Syntax::Spaced && !random => {
                 false
             }
+            // A scope of a syntax highlighter.
+            (Kind::Token, _) if !random && value.contains(&b'$') => false,
             _ if is_number(value) => {
                 value.len() >= if self.kind == Kind::Password { 4 } else { 10 }
             }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Body, stands_alone};
-use crate::classify::{is_generated, is_placeholder, is_wordy, looks_random, parts};
+use crate::classify::{is_generated, is_placeholder, looks_random, parts};
 use crate::text::{among, before, byte, has, run, run_back, starts_word, word_start};
 
 type Span = Range<usize>;
@@ -125,9 +125,11 @@ pub(super) fn self_described(text: &[u8], anchor: Span) -> Option<Span> {
     if drawn.len() < 20 || !is_generated(drawn) || is_placeholder(drawn) {
         return None;
     }
-    let start = word_start(text, anchor.start, 32, |byte| byte.is_ascii_lowercase() || byte == b'_');
+    let start =
+        word_start(text, anchor.start, 32, |byte| byte.is_ascii_lowercase() || byte == b'_');
     // Publishable keys, checkout sessions, and the names of things in a store.
-    let public = ["pk", "cs", "pub", "public", "publishable", "cache", "row", "object", "partition"];
+    let public =
+        ["pk", "cs", "pub", "public", "publishable", "cache", "row", "object", "partition"];
     let is_public = parts(&text[start..body]).any(|part| among(part, &public));
     // Tests name their files and tables after a hash.
     let is_fixture = has(text, anchor.start, "test_") && !drawn.iter().any(u8::is_ascii_uppercase);
@@ -187,18 +189,4 @@ pub(super) fn zoho(text: &[u8], anchor: Span) -> Option<Span> {
     let dot = anchor.end + 32;
     (is_half(anchor.end) && byte(text, dot) == b'.' && is_half(dot + 1))
         .then_some(anchor.start..dot + 33)
-}
-
-/// An id of 32 hexadecimal digits, a full stop and a secret, as Z.ai and Ollama issue them.
-pub(super) fn id_and_secret(text: &[u8], anchor: Span) -> Option<Span> {
-    let start = word_start(text, anchor.start, 33, |byte| byte.is_ascii_hexdigit());
-    if anchor.end - start != 33 {
-        return None;
-    }
-    let range = start..segment(text, anchor.end, 25);
-    let secret = &text[anchor.end..range.end];
-    let is_drawn = matches!(secret.len(), 16 | 24)
-        && secret.iter().any(u8::is_ascii_uppercase)
-        && !is_wordy(secret);
-    (is_drawn && stands_alone(text, &range)).then_some(range)
 }

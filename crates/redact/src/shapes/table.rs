@@ -7,8 +7,9 @@
 use super::Body::{Alnum, Base64, Dotted, Hex, Path, UrlSafe};
 use super::Form::{After, Custom, Ending, Marked, Random};
 use super::structured::{
-    airtable, aws_key_id, azure_client_secret, azure_signed, firebase, one_password, salesforce, self_described, braintree, id_and_secret, clickhouse, discord, exact_hex, jwt, mailchimp,
-    resend, telegram, terraform, zapier, zoho,
+    airtable, aws_key_id, azure_client_secret, azure_signed, braintree, clickhouse, discord,
+    exact_hex, firebase, jwt, mailchimp, one_password, resend, salesforce, self_described,
+    telegram, terraform, zapier, zoho,
 };
 use super::{Shape, shape};
 
@@ -67,8 +68,6 @@ pub(crate) const SHAPES: &[Shape] = &[
     shape(&["jina_"], Random(UrlSafe, 40), "jina_{h32}{s28}"),
     shape(&["flp_"], Random(Alnum, 40), "flp_{a46}"), // Friendli
     shape(&["pa-"], Random(UrlSafe, 43), "pa-{a43}"), // Voyage
-    shape(&["0.", "1.", "2.", "3.", "4.", "5.", "6.", "7.", "8.", "9.", "a.", "b.", "c.", "d.", "e.", "f."],
-          Custom(id_and_secret), "{h32}.{u2}{d2}{u2}{d2}{a8}"),
     shape(&["e2b_"], Random(Hex, 40), "e2b_{h40}"),
 
     // Browsers and scrapers

@@ -81,7 +81,7 @@ fn private_keys_go_in_every_form() {
         check(key(&lines.join(gap), &end), key(REDACTED, &end));
         check(key(&lines[..2].join(gap), "output cut"), key(REDACTED, "output cut"));
     }
-    for gap in ["\n> ", "\n12:00:01 INFO ", "\\n\" +\n  \""] {
+    for gap in ["\n> ", "\n// ", "\n# ", "\n * ", "\" +\n\"", "\n12:00:01 INFO ", "\\n\" +\n  \""] {
         let key = |body: String| format!("{begin}{gap}{body}{gap}{end}");
         check(key(lines.join(gap)), key([REDACTED; 3].join(gap)));
     }
@@ -99,10 +99,14 @@ fn private_keys_go_in_every_form() {
     );
     check(format!("{begin}\n{}", &lines[0][..20]), format!("{begin}\n{REDACTED}"));
     check(format!("Private-Lines: 1\n{}\n", lines[0]), format!("Private-Lines: 1\n{REDACTED}\n"));
-    check(
-        format!("data: {}", STANDARD.encode(format!("{begin}\n{}", lines[0]))),
-        format!("data: {REDACTED}"),
-    );
+    let comment = |body: &str| format!("# {begin}\n# Proc-Type: 4,ENCRYPTED\n#\n# {body}\n");
+    check(comment(&lines[0]), comment(REDACTED));
+    for lead in ["", "{", "{ ", "{\"private_key\": \""] {
+        let file = STANDARD.encode(format!("{lead}{begin}\n{}", lines[0]));
+        check(format!("data: {file}"), format!("data: {REDACTED}"));
+    }
+    let bare = STANDARD.encode(format!("openssh-key-v1\0{}", lines[0]));
+    check(format!("got {bare}\n{}\nok", lines[1]), format!("got {REDACTED}\nok"));
 }
 
 #[test]
@@ -139,4 +143,24 @@ fn what_a_marker_lays_bare_goes_in_the_same_call() {
 fn a_token_within_a_label_goes_too() {
     let text = format!("secret-ghp_{}-password=hunter22", random(1, 36));
     assert_eq!(Redactor::new().redact(&text), "secret-[REDACTED]-password=[REDACTED]");
+}
+
+#[test]
+fn plain_hexadecimal_goes_under_a_caption_and_in_a_dsn() {
+    let (redactor, hex) = (Redactor::new(), "3f9a1c7e".repeat(4));
+    for text in ["Your new token\n@", "acme_key: @"] {
+        assert_eq!(redactor.redact(&text.replace('@', &hex)), text.replace('@', REDACTED));
+    }
+    let dsn = format!("https://{hex}@o1.ingest.sentry.io/42 failed");
+    assert_eq!(redactor.redact(&dsn), "https://[REDACTED] failed");
+}
+
+#[test]
+fn a_date_or_a_version_stays_under_any_heading() {
+    for heading in ["Password", "Token", "API_key"] {
+        for cell in ["2024-01-15", "15 Jan 2024", "v2.1"] {
+            assert_eq!(Redactor::new().redact_cell(heading, cell), cell);
+        }
+        assert_eq!(Redactor::new().redact_cell(heading, &random(1, 24)), REDACTED);
+    }
 }

@@ -69,6 +69,8 @@ fn only_the_secret_part_of_a_setting_is_learnt() {
     }
     for (name, value) in [
         ("DEBUG", "true"),
+        ("CACHE_KEY", "qzx7build9vk"),
+        ("THEME_KEY", "dark-blue"),
         ("AUTH_TOKEN", "false"),
         ("MAX_TOKENS", "4096"),
         ("TOKEN_FILE", "/run/token"),
@@ -87,7 +89,7 @@ fn only_the_secret_part_of_a_setting_is_learnt() {
 #[test]
 fn a_short_secret_is_hidden_only_as_a_word() {
     let redactor = Redactor::new();
-    redactor.add_setting("DB_PASSWORD", "admin");
+    redactor.add_secret("admin");
     redactor.add_secret("ACTED");
     assert_eq!(
         redactor.redact("admin, administrator, [REDACTED]"),
@@ -115,4 +117,52 @@ fn a_secret_masks_itself() {
     assert_eq!(secret.expose(), "sesame");
     let shown = format!("{secret} {secret:?} {}", serde_json::to_string(&secret).unwrap());
     assert_eq!(shown, "[REDACTED] [REDACTED] \"[REDACTED]\"");
+}
+
+#[test]
+fn a_short_random_setting_is_learnt_under_any_telling_ending() {
+    for name in ["SHOP_KEY", "shopKey", "SHOP_PAT", "shop_dsn", "shop_pw", "shopPwd", "shop-pass"] {
+        let redactor = Redactor::new();
+        redactor.add_setting(name, "qzx7script9vk");
+        assert_eq!(redactor.hide_known("qzx7script9vk"), format!("[REDACTED:{name}]"));
+    }
+}
+
+#[test]
+fn a_password_that_is_a_word_goes_only_where_a_password_stands() {
+    let redactor = Redactor::new();
+    redactor.add_setting("DB_PASSWORD", "postgres");
+    redactor.add_setting("MQ_PASSWORD", "xkqzvbnm");
+    assert_eq!(
+        redactor.redact("postgres://postgres:postgres@db: the password is postgres, not xkqzvbnm"),
+        "postgres://postgres:[REDACTED]@db: the password is [REDACTED], not [REDACTED]"
+    );
+}
+
+#[test]
+fn a_secret_can_be_forgotten_unless_another_owner_has_it() {
+    let (redactor, [key, address]) = (Redactor::new(), [1, 2].map(|seed| random(seed, 20)));
+    let text = format!("{key} {address}");
+    redactor.add_secret(&key);
+    [&key, &address].iter().for_each(|secret| redactor.owned_by("browser").add_secret(secret));
+    assert_eq!(redactor.redact(&text), "[REDACTED] [REDACTED]");
+    redactor.forget_owner("browser");
+    assert_eq!(redactor.redact(&text), format!("[REDACTED] {address}"));
+    redactor.forget_secret(&key);
+    assert_eq!(redactor.redact(&text), text);
+}
+
+#[test]
+fn an_owner_keeps_its_latest_secrets_also_in_a_copy() {
+    let (redactor, copy) = (Redactor::new(), Redactor::new());
+    for seed in 1..100 {
+        // An access token that changes, and a refresh token that does not.
+        [seed, 0].iter().for_each(|seed| redactor.owned_by("shop").add_secret(&random(*seed, 20)));
+        copy.add_secrets_of(&redactor);
+        redactor.add_secrets_of(&copy);
+    }
+    for redactor in [redactor, copy] {
+        let known = (0..100).filter(|seed| redactor.redact(&random(*seed, 20)) == "[REDACTED]");
+        assert!(known.eq([0].into_iter().chain(85..100)));
+    }
 }

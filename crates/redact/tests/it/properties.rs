@@ -9,9 +9,10 @@ use crate::{armour, contexts, random, streamed};
 /// Labels, signs and secrets in any order.
 fn soup() -> impl Strategy<Value = String> {
     let pieces = "password token Cookie Authorization Bearer --api-key sid curl -u mysql -p Private-Lines: \
+        acme_key == setPassword( user: pw: key_ IDENTIFIED BY \
         = : :// @ \" ' ` \\ \\n , ; & ( ) [ ] { } < > </ | % %3D . 密码 é 12345 hunter2 value \x1b[1m eyJ sk-";
     let mut pieces: Vec<String> = pieces.split(' ').map(String::from).collect();
-    pieces.extend([" ", " ", ": ", "\n", "\n  "].map(String::from));
+    pieces.extend([" ", " ", "Your new token", ": ", "\n", "\n  "].map(String::from));
     pieces.extend([
         random(1, 24),
         random(2, 64),

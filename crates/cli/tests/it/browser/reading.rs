@@ -121,7 +121,30 @@ fn tokens_on_the_page_are_redacted_unless_that_is_turned_off() {
         &["tabs"],
     ]);
     assert!(!shown.contains("aB3dE5gH7") && shown.contains("for task-list"), "{shown}");
+    visit.says(&["find", "key"], "-- 1 value that looks like a credential is hidden");
     visit.says(&["snapshot", "--no-redact"], &token);
+}
+
+#[test]
+fn a_token_under_its_caption_is_hidden_and_counted_and_the_pages_data_stays() {
+    let [first, second, address] = ["3f9a1c7e", "7be01d4c", "a0B86991"].map(|part| part.repeat(5));
+    let visit = Visit::to(&format!(
+        "<p>Authorization: PA-2024-88213<p>Token: 0x{address}<p>The file said [REDACTED].\
+         <table><tr><th>Name<th>Password<tr><td>Token<td>2024-01-15</table>\
+         <h2>Your new token</h2><p>It is shown once.<p><code>{first}</code> <button>Copy</button>\
+         <h2>Your API key</h2><input readonly value={second}>"
+    ));
+    let note = "hidden; hermes-tools --no-redact shows the page whole";
+    let page = visit.run(&["snapshot"]).ok();
+    for kept in ["PA-2024-88213", &address, "2024-01-15", note, "-- 2 values"] {
+        assert!(page.contains(kept), "{kept} in {page}");
+    }
+    let read = visit.run(&["read"]);
+    assert!(read.stderr.contains(note) && !read.stdout.contains(note), "{read}");
+    let shown = page + &read.stdout + &visit.show(&[&["snapshot", "--interactive"]]);
+    assert!(!shown.contains(&first) && !shown.contains(&second), "{shown}");
+    visit.says(&["read", "css=table", "--format", "csv"], "Token,2024-01-15");
+    assert!(!visit.show(&[&["snapshot", "--no-redact"], &["find", "PA-2024"]]).contains(note));
 }
 
 #[test]
