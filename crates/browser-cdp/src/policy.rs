@@ -264,7 +264,7 @@ fn unwrapped(address: Ipv6Addr) -> IpAddr {
     }
 }
 
-fn is_metadata(address: IpAddr) -> bool {
+pub(crate) fn is_metadata(address: IpAddr) -> bool {
     match address {
         IpAddr::V4(v4) => {
             // Alibaba's, Oracle's and Azure's lie outside the link-local range.

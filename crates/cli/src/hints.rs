@@ -26,7 +26,7 @@ pub(crate) fn hint(error: &ToolError) -> Option<String> {
             "run again with -v to see what it prints; if it is only slow, raise connect_timeout"
         }
         Some(Reason::BusyWithQuestions) => {
-            "a call from a terminal or with --answer runs alone on a server of the old era"
+            "a call from a terminal or with --answer runs alone on a server that speaks MCP up to 2025-11-25"
         }
         Some(Reason::NeedsForce) => {
             let own = error.hint().unwrap_or_default();

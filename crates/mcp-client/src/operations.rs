@@ -99,7 +99,7 @@ impl Call<'_> {
         if server.settings.is_serial {
             return error.with_hint("it takes one call at a time (supports_parallel_tool_calls)");
         }
-        let hint = "a call that can answer questions runs alone on a server of the old era";
+        let hint = "a call that can answer questions runs alone on a server that speaks MCP up to 2025-11-25";
         error.with_reason(Reason::BusyWithQuestions).with_hint(hint)
     }
 

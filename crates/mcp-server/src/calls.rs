@@ -35,7 +35,8 @@ impl Server {
         recording: Recording,
     ) -> Result<Outcome, RpcError> {
         // Only tools have sessions, and the host need not clean up after a client that called none.
-        let session = if request.is_tool_call() { caller.session() } else { "" };
+        let session =
+            &if request.is_tool_call() { caller.session(&request)? } else { String::new() };
         if request.is_modern {
             let answers = request.take_answers()?;
             if let Some(work) = caller.rounds.resume(&request)? {

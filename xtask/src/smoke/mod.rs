@@ -4,6 +4,7 @@ mod apps;
 mod browser;
 mod mcp;
 mod model;
+mod recipes;
 mod scripts;
 mod serve;
 
@@ -36,9 +37,17 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     heading("smoke tests");
     let live = if options.live.model_url.is_some() { model::TESTS } else { &[] };
     let cloud = if options.cloud { browser::live_tests()? } else { Vec::new() };
-    let tests =
-        [mcp::TESTS, serve::TESTS, browser::TESTS, apps::TESTS, scripts::TESTS, live, &cloud]
-            .concat();
+    let tests = [
+        mcp::TESTS,
+        serve::TESTS,
+        browser::TESTS,
+        apps::TESTS,
+        scripts::TESTS,
+        recipes::TESTS,
+        live,
+        &cloud,
+    ]
+    .concat();
     let (mut passed, mut failed) = (0, 0);
     for (name, test) in tests
         .iter()

@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::browser::{Browser, Owner};
 use crate::connection::{CallError, Event, Pending};
+use crate::policy::is_metadata;
 use crate::state::{NetworkRequest, State};
 use crate::storage::EMPTY_PAGE_PATH;
 use crate::{Error, ErrorKind};
@@ -74,6 +75,8 @@ struct HttpRequest {
 #[derive(Deserialize)]
 struct HttpResponse {
     status: u16,
+    #[serde(default, rename = "remoteIPAddress")]
+    address: String,
 }
 
 #[derive(Deserialize)]
@@ -193,7 +196,17 @@ fn started(state: &mut State, session: &str, event: NetworkEvent) -> Option<()> 
     Some(())
 }
 
+/// A host's own DNS server can give the browser another address than it gave the guard.
+fn stop_if_rebound(state: &mut State, response: &HttpResponse) {
+    if response.address.trim_matches(['[', ']']).parse().is_ok_and(is_metadata) {
+        let message = "a host's name has led the browser to a cloud metadata address, so nothing more is read from this session";
+        state.unguarded =
+            Some(Error::new(ErrorKind::Usage, message).with_hint("run `browser close`"));
+    }
+}
+
 fn answered(state: &mut State, session: &str, event: &NetworkEvent) -> Option<()> {
+    event.response.iter().for_each(|response| stop_if_rebound(state, response));
     let (tab, status) = (state.tab_of(session)?, event.response.as_ref().map(|own| own.status));
     let navigation = tab.navigation.as_mut().filter(|(id, _)| *id == event.request_id);
     let is_navigation = navigation.map(|(_, known)| *known = status.or(*known)).is_some();
@@ -221,4 +234,26 @@ fn failed(state: &mut State, session: &str, event: &NetworkEvent) -> Option<()> 
         state.console.log(page, "network", &line);
     }
     Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_answer_from_a_metadata_address_stops_the_session() {
+        for (address, is_stopped) in [
+            ("127.0.0.1", false),
+            ("", false),
+            ("169.254.169.254", true),
+            ("[fd00:ec2::254]", true),
+        ] {
+            let (mut state, event) = (
+                State::default(),
+                json!({"response": {"status": 200, "remoteIPAddress": address}}),
+            );
+            answered(&mut state, "", &serde_json::from_value(event).unwrap());
+            assert_eq!(state.unguarded.is_some(), is_stopped, "{address}");
+        }
+    }
 }

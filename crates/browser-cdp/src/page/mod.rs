@@ -97,6 +97,7 @@ pub(crate) async fn run(
             Err(Failure::Dialog) if page.acted_at.is_some() => Data::None,
             performed => performed?,
         };
+        page.check_guarded()?;
         // These are shown without an outcome, so the news waits for a command that has one.
         let is_bare = matches!(
             data,
@@ -121,10 +122,12 @@ pub(crate) async fn run(
 }
 
 impl Page<'_> {
+    fn check_guarded(&self) -> Step<()> {
+        self.browser.state().unguarded.clone().map_or(Ok(()), |error| Err(error.into()))
+    }
+
     async fn perform(&mut self, command: &Command) -> Step<Data> {
-        if let Some(error) = self.browser.state().unguarded.clone() {
-            return Err(error.into());
-        }
+        self.check_guarded()?;
         match command {
             Command::Navigate(url) => return self.navigate(url).await.map(|()| Data::None),
             Command::Tabs(change) => return self.tabs(change.as_ref()).await.map(Data::Tabs),

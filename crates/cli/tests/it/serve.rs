@@ -197,6 +197,32 @@ fn http_checks_token_host_origin_and_size() {
 }
 
 #[test]
+fn modern_hosts_on_http_have_a_browser_for_each_name() {
+    let (home, port) = (home(), hermes_testkit::reserve_port());
+    let token = format!("token{}", std::process::id());
+    let mut command = home.command(&["serve", "--http", &port.to_string(), "--token", &token]);
+    let _server = hermes_testkit::Background::listening(&mut command, port);
+    // The error for a browser without a page names its session.
+    let session_of = |host: &str| {
+        let mut params = modern(json!({"name": "browser_snapshot"}), json!({}));
+        params["_meta"]["io.modelcontextprotocol/clientInfo"] =
+            json!({"name": host, "version": "1"});
+        let body = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+            .to_string();
+        let mut socket = TcpStream::connect(("127.0.0.1", port)).unwrap();
+        let head = format!(
+            "POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\nContent-Type: application/json\r\n\
+             MCP-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\nMcp-Name: browser_snapshot\r\nConnection: close"
+        );
+        write!(socket, "{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        let reply = std::io::read_to_string(socket).unwrap();
+        reply.split("session '").nth(1).expect(&reply).split('\'').next().unwrap().to_owned()
+    };
+    let [first, other, again] = ["editor", "agent", "editor"].map(session_of);
+    assert!(first == again && first != other, "{first} {other} {again}");
+}
+
+#[test]
 fn a_session_has_one_stream_for_notifications() {
     let (port, token) = (reserve_port(), crate::redaction::planted("serve"));
     let home = home().with_env("HERMES_TOOLS_TOKEN", &token);

@@ -17,6 +17,9 @@ const SATURATION: f64 = 1.2;
 const SYNONYM: f64 = 0.6;
 const PREFIX: f64 = 0.4;
 
+/// Whether a word matches.
+type Test<'a> = &'a dyn Fn(&String) -> bool;
+
 pub(crate) fn rank(entries: &[Entry], query: &str) -> Vec<Entry> {
     let tools: Vec<_> = entries.iter().map(fields).collect();
     let count = tools.len() as f64;
@@ -30,7 +33,7 @@ pub(crate) fn rank(entries: &[Entry], query: &str) -> Vec<Entry> {
     let mut scores = vec![0.0; tools.len()];
     for term in &wanted {
         let synonyms = synonyms::of(term);
-        let forms: [(f64, &dyn Fn(&String) -> bool); 3] = [
+        let forms: [(f64, Test<'_>); 3] = [
             // Chinese and Japanese are written without spaces.
             (1.0, &|word| word == term || (!term.is_ascii() && word.contains(term))),
             (SYNONYM, &|word| word == term || synonyms.contains(&word.as_str())),
