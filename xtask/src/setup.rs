@@ -48,6 +48,7 @@ pub(crate) fn for_tests() -> Result<()> {
         ("ps", "procps"),
         ("shellcheck", "shellcheck"),
         ("openssl", "openssl"),
+        ("jq", "jq"),
         ("zsh", "zsh"),
         ("fish", "fish"),
     ] {
