@@ -254,6 +254,7 @@ fn the_users_secrets_are_hidden_in_all_that_passes_and_in_the_catalogue() {
         notice("message", json!({"level": "info", "data": key})),
         notice("resources/updated", json!({"uri": uri})),
         question,
+        "await",
         "usual"
     ]);
     let upstream = answering(
