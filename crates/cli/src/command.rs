@@ -21,6 +21,14 @@ Examples:
   hermes-tools browser snapshot https://example.com
   hermes-tools mcp call files read_text_file path=/tmp/notes.txt";
 
+const SKILL_HEADER: &str = "\
+---
+name: hermes-tools
+description: Drive a real browser and call the user's MCP servers from the shell. Use it to read, fill in or click through web pages, to scrape tables, and to find and call MCP tools.
+---
+
+";
+
 /// A real browser and any MCP server, for agents and scripts
 #[derive(Debug, Parser)]
 #[command(name = "hermes-tools", bin_name = "hermes-tools", version, after_help = EXAMPLES, args_override_self = true)]
@@ -57,8 +65,12 @@ pub(crate) enum Command {
     #[command(subcommand, after_help = "Example:\n  hermes-tools daemon start")]
     Daemon(daemon::Command),
     /// Print one page that teaches an agent this command line
-    #[command(after_help = "Example:\n  hermes-tools guide >> AGENTS.md")]
-    Guide,
+    #[command(after_help = "Examples:\n  hermes-tools guide >> AGENTS.md\n  hermes-tools guide --skill > ~/.claude/skills/hermes-tools/SKILL.md")]
+    Guide {
+        /// Print it as a SKILL.md
+        #[arg(long)]
+        skill: bool,
+    },
     /// Copy stdin to stdout without its credentials
     #[command(after_help = "Example:\n  tail -f app.log | hermes-tools redact")]
     Redact,
@@ -120,11 +132,11 @@ impl CommandLine {
             Command::Daemon(command) => {
                 command.run(&flags, &invocation, &cancellation, run_for_caller).await
             }
-            Command::Guide => {
-                let guide = include_str!("guide.md");
+            Command::Guide { skill } => {
+                let guide = [if skill { SKILL_HEADER } else { "" }, include_str!("guide.md")].concat();
                 match flags.json {
                     true => invocation.console.print_json(&serde_json::json!({"guide": guide})),
-                    false => invocation.console.print(guide),
+                    false => invocation.console.print(&guide),
                 }
                 Ok(Exit::Success)
             }
