@@ -11,6 +11,7 @@ static REDACTOR: LazyLock<Redactor> = LazyLock::new(|| {
     let redactor = Redactor::new();
     redactor.add_secret("sesame");
     redactor.add_secret("open/the door");
+    redactor.add_setting("DB_PASSWORD", "postgres");
     redactor
 });
 

@@ -30,7 +30,7 @@ pub(crate) enum Start<'a> {
 }
 
 pub(crate) struct Call<'a> {
-    caller: &'a Caller,
+    pub(crate) caller: &'a Caller,
     pub(crate) limit: Limit,
     locked: LockedSession<'a>,
     record: Record,

@@ -1,18 +1,22 @@
-//! Prints the redactor's speed beside that of one regex of the five classic patterns, on prose,
-//! source and logs, or on the files and folders that are named.
+//! Prints the redactor's speed on prose, source and logs, or on the files and folders that are named.
+//!
+//! Where `FILTER_NOW` and `FILTER_FIRST` name today's `hermes-tools` and that of release 0.1.0, it
+//! also compares their `redact` commands.
 #![expect(clippy::print_stdout, reason = "a benchmark reports on stdout")]
 
+use std::ffi::OsStr;
 use std::fmt::Write as _;
+use std::fs::File;
 use std::hint::black_box;
 use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use hermes_redact::Redactor;
-use regex::Regex;
 
-const CLASSIC: &str = r#"ghp_[A-Za-z0-9_]{1,255}|sk-[A-Za-z0-9_]{1,255}|Bearer\s+\S+|token=[^\s&,;"']{1,255}|password=[^\s&,;"']{1,255}"#;
+/// The least share of release 0.1.0's speed.
+const TARGET: f64 = 0.5;
 
 /// Shorter text is repeated up to this size.
 const SIZE: usize = 8_000_000;
@@ -68,24 +72,18 @@ fn logs(random: &mut fastrand::Rng) -> String {
     text
 }
 
-/// Prints a row: the best speed of each contender, from rounds in which they take turns.
-fn compare(name: &str, text: &str, informed: &Redactor) {
-    if text.is_empty() {
-        return println!("{name:<8} no text found");
-    }
-    let text = text.repeat(SIZE.div_ceil(text.len()));
-    let plain = Redactor::new();
-    // As written, the regex is a vectorised search for five literals. Hermes Agent ignores case.
-    let [exact, folded] = ["", "(?i)"]
-        .map(|flags| Regex::new(&format!("{flags}{CLASSIC}")).expect("a valid pattern"));
-    let contenders: [&dyn Fn(); 5] = [
-        &|| drop(black_box(exact.replace_all(&text, "[REDACTED]"))),
-        &|| drop(black_box(folded.replace_all(&text, "[REDACTED]"))),
-        &|| drop(black_box(plain.redact(&text))),
-        &|| drop(black_box(informed.redact(&text))),
-        &|| plain.writer(io::sink()).write_all(text.as_bytes()).expect("a sink takes all"),
-    ];
-    let mut best = [0.0f64; 5];
+/// Passes the file `input` through the `redact` command of `program`.
+fn filter(program: &OsStr, input: &Path) {
+    let input = File::open(input).expect("the text was written");
+    let mut command = Command::new(program);
+    command.arg("redact").env_clear().env("HOME", env!("CARGO_TARGET_TMPDIR"));
+    let status = command.stdin(input).stdout(Stdio::null()).status();
+    assert!(status.expect("the command starts").success());
+}
+
+/// The best speed of each contender, from rounds in which they take turns.
+fn speeds<const N: usize>(text: &str, contenders: [&dyn Fn(); N]) -> [f64; N] {
+    let mut best = [0.0f64; N];
     for _ in 0..25 {
         for (work, best) in contenders.iter().zip(&mut best) {
             let start = Instant::now();
@@ -93,8 +91,29 @@ fn compare(name: &str, text: &str, informed: &Redactor) {
             *best = best.max(text.len() as f64 / 1e6 / start.elapsed().as_secs_f64());
         }
     }
-    let speeds: String = best.iter().map(|speed| format!("{speed:>10.0}")).collect();
-    println!("{name:<8}{speeds}{:>15.2}{:>18.2}", best[2] / best[0], best[2] / best[1]);
+    best
+}
+
+fn print_row(name: &str, text: &str, informed: &Redactor) {
+    if text.is_empty() {
+        return println!("{name:<8} no text found");
+    }
+    let text = text.repeat(SIZE.div_ceil(text.len()));
+    let plain = Redactor::new();
+    let contenders: [&dyn Fn(); 3] = [
+        &|| drop(black_box(plain.redact(&text))),
+        &|| drop(black_box(informed.redact(&text))),
+        &|| plain.writer(io::sink()).write_all(text.as_bytes()).expect("a sink takes all"),
+    ];
+    let mut row: String = speeds(&text, contenders).map(|speed| format!("{speed:>10.0}")).concat();
+    if let [Some(now), Some(first)] = ["FILTER_NOW", "FILTER_FIRST"].map(std::env::var_os) {
+        let input = Path::new(env!("CARGO_TARGET_TMPDIR")).join("redaction-input");
+        std::fs::write(&input, &text).expect("the target folder can be written");
+        let [now, first] = speeds(&text, [&|| filter(&now, &input), &|| filter(&first, &input)]);
+        let (share, verdict) = (now / first, if now / first >= TARGET { "met" } else { "missed" });
+        let _ = write!(row, "{now:>10.0}{first:>10.0}{share:>10.2}   {TARGET}, {verdict}");
+    }
+    println!("{name:<8}{row}");
 }
 
 fn main() {
@@ -108,16 +127,14 @@ fn main() {
     black_box(informed.redact("ERROR request failed method=GET path=/v1/items status=502"));
     println!("first use, with 10 known secrets: {:?}", start.elapsed());
 
-    println!(
-        "MB/s         regex  any case    redact  10 known    writer   redact/regex   redact/any case"
-    );
+    println!("MB/s        redact  10 known    writer   command     0.1.0     share   target");
     let named: Vec<String> = std::env::args().skip(1).filter(|it| !it.starts_with('-')).collect();
     for name in &named {
-        compare(name, &gather(Path::new(name), &["rs", "md"]), &informed);
+        print_row(name, &gather(Path::new(name), &["rs", "md"]), &informed);
     }
     if named.is_empty() {
-        compare("prose", &prose(), &informed);
-        compare("source", &gather(Path::new(".."), &["rs"]), &informed);
-        compare("logs", &logs(&mut random), &informed);
+        print_row("prose", &prose(), &informed);
+        print_row("source", &gather(Path::new(".."), &["rs"]), &informed);
+        print_row("logs", &logs(&mut random), &informed);
     }
 }

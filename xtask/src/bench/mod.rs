@@ -71,6 +71,8 @@ pub(crate) fn run(parts: &[Part], builds: bool) -> Result<()> {
                 "--bench",
                 "*",
             ])
+            .env("FILTER_NOW", &bench.product)
+            .env("FILTER_FIRST", &bench.first_release)
             .run()?,
             Part::Growth => growth::run(&bench)?,
         }

@@ -22,8 +22,10 @@ pub(super) fn read(text: &[u8], start: usize, end: usize, found: &mut Found) -> 
     if let Some(kind) = super::names::classify(name).filter(|kind| *kind != Kind::Parameter) {
         // A parser compares its tokens with all sorts of text.
         let is_sure = matches!(kind, Kind::Password | Kind::Secret);
-        let is_literal = Quote::at(text, value).is_some();
-        let syntax = if is_sure && is_literal { Syntax::Quoted } else { Syntax::Listed };
+        let (kind, syntax) = match Quote::at(text, value) {
+            Some(_) if is_sure => (kind, Syntax::Quoted),
+            _ => (Kind::Opaque, Syntax::Listed),
+        };
         Label { name, kind, syntax }.read(text, value, found);
     }
     true
@@ -31,7 +33,8 @@ pub(super) fn read(text: &[u8], start: usize, end: usize, found: &mut Found) -> 
 
 /// Whether a comparison or an option's value may follow the name that ends at `end`.
 pub(super) fn may_follow(text: &[u8], end: usize) -> bool {
-    has(text, end, ".equals(") || before(text, end).is_ascii_uppercase() && has(text, end, ", \"")
+    let is_option = before(text, end).is_ascii_uppercase() && has(text, end, ", ");
+    has(text, end, ".equals(") || is_option && Quote::at(text, end + 2).is_some()
 }
 
 /// Where the other side of a comparison starts.

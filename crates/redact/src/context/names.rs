@@ -64,7 +64,7 @@ mod words {
     /// After these, a name tells something about a credential and does not hold it.
     pub(super) const ABOUT: &[&str] = &[
         "max", "min", "num", "has", "is", "use", "no", "skip", "show", "hide", "forgot", "ask",
-        "allow", "persist", "with", "by", "hashed",
+        "allow", "persist", "by", "hashed",
     ];
     pub(super) const ACCOUNT: &[&str] = &[
         "db", "smtp", "mail", "email", "user", "admin", "root", "redis", "mysql", "pg", "ftp",

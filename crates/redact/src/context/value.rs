@@ -119,11 +119,12 @@ impl Label<'_> {
         };
         for _ in 0..16 {
             // Gradle writes a string's source within a string: `'"…"'`.
-            if let Some(inner) = Quote::at(text, quote.end).filter(|inner| {
-                (quote.mark, inner.mark) == (b'\'', b'"')
-                    && has(text, run(text, inner.end, HEAD, is_word), "\"'")
-            }) {
-                quote = inner;
+            let is_word_in_quotes = |inner: &Quote| {
+                let end = run(text, inner.end, HEAD, is_word);
+                inner.mark == b'"' && end > inner.end && Quote::at(text, end).is_some()
+            };
+            if quote.mark == b'\'' {
+                quote = Quote::at(text, quote.end).filter(is_word_in_quotes).unwrap_or(quote);
             }
             let first = byte(text, quote.end);
             if first <= b' ' || line_break(text, quote.end).is_some() {

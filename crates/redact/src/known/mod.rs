@@ -1,17 +1,16 @@
 //! Secrets that are known by their value, in each form in which programs print them.
 
 mod forms;
-mod search;
 mod store;
 
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use aho_corasick::AhoCorasick;
 use forms::forms;
 pub(crate) use forms::percent_decode;
 use memchr::memmem;
-use search::Search;
 pub(crate) use store::{Entry, Store};
 
 use crate::REDACTED;
@@ -20,7 +19,7 @@ use crate::text::{backslashes_before, before, byte, has_folded, run, run_back, s
 
 /// Anything shorter would hide ordinary text.
 const MIN_LENGTH: usize = 4;
-/// Below this size, searching for each form in turn is quicker than building a `Search`.
+/// Below this size, searching for each form in turn is quicker than building an automaton.
 const LONG_TEXT: usize = 32 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,7 +53,7 @@ pub(crate) struct Known {
     pub(crate) secrets: Store,
     /// Made on first use, since most commands never redact anything.
     forms: OnceLock<Vec<Form>>,
-    search: OnceLock<Option<Search>>,
+    search: OnceLock<Option<AhoCorasick>>,
 }
 
 impl Known {
@@ -146,11 +145,12 @@ impl Known {
                 hit(range, form);
             }
         };
-        let build = || Search::new(forms.iter().map(|form| form.text.as_bytes()));
+        let build = || AhoCorasick::new(forms.iter().map(|form| &form.text)).ok();
         let search =
             if builds_search { Some(self.search.get_or_init(build)) } else { self.search.get() };
         if let Some(Some(search)) = search {
-            return search.find(text, |start, form| consider(start, &forms[form]));
+            let hits = search.find_overlapping_iter(text);
+            return hits.for_each(|hit| consider(hit.start(), &forms[hit.pattern()]));
         }
         for form in forms {
             let mut from = 0;
