@@ -233,7 +233,8 @@ pub(crate) fn is_reference(value: &[u8]) -> bool {
         || has(value, 1, ":\\")
         || has(value, 0, "/")
             && (!looks_random(value)
-                || among(top_folder, &["tmp", "var", "home", "users", "run", "etc", "private"]))
+                || among(top_folder, &["tmp", "users", "srv", "mnt", "etc"])
+                || top_folder.iter().all(u8::is_ascii_lowercase) && is_speakable(top_folder))
         || [".pem", ".json", ".key", ".txt"].iter().any(|end| value.ends_with(end.as_bytes()))
             && !looks_random(value);
     let scheme_end = run(value, 0, 12, |byte| byte.is_ascii_lowercase());

@@ -69,6 +69,7 @@ fn only_the_secret_part_of_a_setting_is_learnt() {
     }
     for (name, value) in [
         ("DEBUG", "true"),
+        ("OLDPWD", "/builds/x8a7sdq2k/app"),
         ("CACHE_KEY", "qzx7build9vk"),
         ("THEME_KEY", "dark-blue"),
         ("AUTH_TOKEN", "false"),

@@ -75,6 +75,8 @@ fn a_table_has_every_cell_under_its_header() {
     exit 0
     --- stdout
     [{"Region":"West","Sales Old":"007","Sales New":"-5","4":"true","Region 2":"=1+2"},{"Region":"West","Sales Old":"a, \"b\"\nc","Sales New":"","4":"Yes","Region 2":"[REDACTED]"}]
+    --- stderr
+    warning: 1 value that looks like a credential is hidden; hermes-tools --no-redact shows the page whole
     $ hermes-tools browser read css=#t --format csv
     exit 0
     --- stdout
@@ -82,6 +84,8 @@ fn a_table_has_every_cell_under_its_header() {
     West,007,-5,true,'=1+2
     West,"a, ""b""
     c",,Yes,[REDACTED]
+    --- stderr
+    warning: 1 value that looks like a credential is hidden; hermes-tools --no-redact shows the page whole
     $ hermes-tools browser read css=#big --format json
     exit 1
     --- stderr
