@@ -14,7 +14,7 @@ const SERVERS: [&str; 3] = [
     "@modelcontextprotocol/server-filesystem@2026.8.31",
 ];
 const CLIENT_CHECKERS: [&str; 2] =
-    ["@modelcontextprotocol/conformance@0.2.0-alpha.12", "@modelcontextprotocol/inspector@2.12.0"];
+    ["@modelcontextprotocol/conformance@0.2.0-alpha.12", "@modelcontextprotocol/inspector@2.19.0"];
 const LINTERS: [&str; 4] =
     ["typescript@7.1.2", "eslint@10.17.0", "@eslint/js@10.0.1", "globals@17.15.1"];
 const APPS: [&str; 11] = [

@@ -4,7 +4,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -14,20 +14,51 @@ use crate::lock::{FolderLock, is_at};
 /// A longer line is not ours, and is read in pieces.
 const LONGEST_LINE: u64 = 1 << 20;
 
-/// Adds `line`, which has no line end, in one write. A file of `limit` bytes is full.
-pub fn append(path: &Path, line: &str, limit: u64) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    create_private_dir(folder)?;
-    let mut file = File::options().create(true).append(true).mode(0o600).open(path)?;
-    file.write_all(format!("{line}\n").as_bytes())?;
-    // Without the lock and the second look, two writers could each rename a file.
-    if file.metadata()?.len() >= limit
-        && let Some(_lock) = FolderLock::take(folder, Duration::ZERO)?
-        && is_at(&file, path)
-    {
-        fs::rename(path, older(path))?;
+/// Adds lines. It keeps the file open for as long as that is still the journal.
+#[derive(Debug)]
+pub struct Writer {
+    path: PathBuf,
+    limit: u64,
+    /// With its inode.
+    file: Option<(File, u64)>,
+}
+
+impl Writer {
+    /// A file of `limit` bytes is full. Nothing is created before the first line.
+    pub fn new(path: PathBuf, limit: u64) -> Self {
+        Self { path, limit, file: None }
     }
-    Ok(())
+
+    /// Where it writes.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Adds `line`, which has no line end, in one write.
+    pub fn append(&mut self, mut line: Vec<u8>) -> io::Result<()> {
+        let (path, folder) = (&self.path, self.path.parent().unwrap_or(&self.path));
+        // Another process may have renamed the file, or the user deleted it.
+        let (mut file, now) = match (self.file.take(), path.metadata()) {
+            (Some((file, inode)), Ok(now)) if now.ino() == inode => (file, now),
+            _ => {
+                create_private_dir(folder)?;
+                let file = File::options().create(true).append(true).mode(0o600).open(path)?;
+                let now = file.metadata()?;
+                (file, now)
+            }
+        };
+        line.push(b'\n');
+        file.write_all(&line)?;
+        // Without the lock and the second look, two writers could each rename a file.
+        if now.len() + line.len() as u64 >= self.limit
+            && let Some(_lock) = FolderLock::take(folder, Duration::ZERO)?
+            && is_at(&file, path)
+        {
+            fs::rename(path, older(path))?;
+        }
+        self.file = Some((file, now.ino()));
+        Ok(())
+    }
 }
 
 /// Reads the lines, oldest first, and later those that have been added.
@@ -103,10 +134,11 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("log/lines");
         let mut follower = Reader::open(&path).unwrap();
-        append(&path, "0", 6).unwrap();
+        let mut writers = [(); 2].map(|()| Writer::new(path.clone(), 6));
+        writers[0].append("0".into()).unwrap();
         assert_eq!(rest(&mut follower), "0\n");
         for number in 1..8 {
-            append(&path, &number.to_string(), 6).unwrap();
+            writers[number % 2].append(number.to_string().into()).unwrap();
             assert_eq!(rest(&mut follower), format!("{number}\n"));
         }
         assert_eq!(rest(&mut Reader::open(&path).unwrap()), "3\n4\n5\n6\n7\n");
@@ -119,7 +151,7 @@ mod tests {
         fs::write(&path, "a\nha").unwrap();
         let mut reader = Reader::open(&path).unwrap();
         assert_eq!(rest(&mut reader), "a\n");
-        append(&path, "lf", 100).unwrap();
+        Writer::new(path, 100).append("lf".into()).unwrap();
         assert_eq!(rest(&mut reader), "half\n");
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Once;
+use std::sync::{Mutex, Once};
 
 use hermes_config::Redactor;
 use hermes_mcp_server::{CallRecord, Recorder};
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::options::Listener;
-use crate::setup::Setup;
+use crate::setup::{Setup, lock};
 
 const VERSION: u32 = 1;
 /// Of one file. The one before it is kept too.
@@ -85,7 +85,7 @@ fn unreadable(path: &Path, cause: &io::Error) -> ToolError {
 }
 
 pub(crate) struct LogWriter {
-    path: PathBuf,
+    journal: Mutex<journal::Writer>,
     redactor: Redactor,
     has_arguments: bool,
     listener: Option<Listener>,
@@ -99,7 +99,7 @@ impl LogWriter {
             false
         });
         Self {
-            path: path_in(setup.config.home()),
+            journal: Mutex::new(journal::Writer::new(path_in(setup.config.home()), MAX_BYTES)),
             redactor: setup.config.redactor().clone(),
             has_arguments,
             listener: setup.options.listener.clone(),
@@ -112,8 +112,12 @@ impl LogWriter {
     }
 
     fn arguments(&self, tool: &str, mut arguments: Value) -> Value {
-        // What is typed into a page may be a password, which looks like any other text.
-        if matches!(tool, "browser_type" | "browser_fill" | "browser_dialog") {
+        // What is typed into a page may be a password, which looks like any other text. A script
+        // may hold one too, and its calls have records of their own.
+        if matches!(
+            tool,
+            "browser_type" | "browser_fill" | "browser_dialog" | hermes_script::RUN_SCRIPT
+        ) {
             hide_typed(&mut arguments);
         }
         self.redactor.redact_json(&mut arguments);
@@ -155,11 +159,12 @@ impl Recorder for LogWriter {
             result_bytes: call.result_bytes as u64,
             arguments: call.arguments.clone().map(|given| self.arguments(&call.tool, given)),
         };
-        let line = serde_json::to_string(&logged).map_err(io::Error::from);
-        if let Err(cause) = line.and_then(|line| journal::append(&self.path, &line, MAX_BYTES))
+        let (line, mut journal) =
+            (serde_json::to_vec(&logged).map_err(io::Error::from), lock(&self.journal));
+        if let Err(cause) = line.and_then(|line| journal.append(line))
             && let Some(listener) = &self.listener
         {
-            let message = format!("cannot record calls in {}: {cause}", self.path.display());
+            let message = format!("cannot record calls in {}: {cause}", journal.path().display());
             self.warning.call_once(|| listener(Event::Warning(message)));
         }
     }

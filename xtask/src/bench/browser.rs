@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use hermes_testkit::{Home, HttpServer, Reply, tools_folder};
 use serde_json::{Value, json};
 
+use super::chart::Comparison;
 use super::measure::{Target, cost, race_commands, row};
 use super::{Bench, node_peer};
 use crate::shell::{Checked, command};
@@ -63,7 +64,7 @@ impl Drop for Field {
     }
 }
 
-pub(super) fn run(bench: &Bench) -> Result<()> {
+pub(super) fn run(bench: &Bench) -> Result<Vec<Comparison>> {
     let site = documentation()?;
     let field = Field { home: bench.home(), released: Home::new(&bench.first_release) };
     for home in [&field.home, &field.released] {
@@ -79,28 +80,44 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     );
     field.playwright(&["open"])?.read()?;
 
+    let mut headlines = Vec::new();
     for (page, path, target) in [
         ("form", "/form", Target::AtMost(1.1, 10.0)),
         ("chapter", CHAPTER, Target::Faster(2.5)),
         ("Vec", VEC, Target::Faster(3.0)),
     ] {
         let url = site.url(&format!("{path}?form"));
-        snapshots(&field, (page, &url), ROUNDS, target)?;
+        let [ours, theirs] = snapshots(&field, (page, &url), ROUNDS, target)?;
+        if path == CHAPTER {
+            headlines.push(Comparison {
+                work: "Read a long web page",
+                ours,
+                peer: "agent-browser",
+                theirs,
+            });
+        }
         actions(&field, page, &url)?;
     }
-    against_playwright(&field, &site.url(&format!("{CHAPTER}?form")))?;
+    let [ours, theirs] = against_playwright(&field, &site.url(&format!("{CHAPTER}?form")))?;
+    headlines.push(Comparison { work: "Click on it", ours, peer: "playwright-cli", theirs });
     sizes(&field, &site)?;
     snapshots(&field, ("100,000 elements", &site.url("/huge")), 3, Target::Faster(3.0))?;
-    memory(&field)
+    memory(&field)?;
+    Ok(headlines)
 }
 
-fn snapshots(field: &Field, (page, url): (&str, &str), rounds: usize, goal: Target) -> Result<()> {
+fn snapshots(
+    field: &Field,
+    (page, url): (&str, &str),
+    rounds: usize,
+    goal: Target,
+) -> Result<[f64; 2]> {
     field.ours(&["navigate", url]).read()?;
     field.bare(&["open", url]).read()?;
     let commands = [field.ours(&["snapshot"]), field.bare(&["snapshot"])];
     let [us, them] = race_commands(rounds, "Nickname", commands)?;
     row(&format!("snapshot, {page}"), "ms", us, "agent-browser", them, goal);
-    Ok(())
+    Ok([us, them])
 }
 
 /// The refs of the form's button and its field.
@@ -125,12 +142,14 @@ fn actions(field: &Field, page: &str, url: &str) -> Result<()> {
     Ok(())
 }
 
-fn against_playwright(field: &Field, url: &str) -> Result<()> {
+/// Gives the times of a click.
+fn against_playwright(field: &Field, url: &str) -> Result<[f64; 2]> {
     field.ours(&["navigate", url]).read()?;
     field.playwright(&["goto", url])?.read()?;
     let [button, input] = controls(field.ours(&CONTROLS), "@")?;
     let [their_button, their_input] = controls(field.playwright(&["snapshot"])?, "ref=")?;
     let clicks = (ROUNDS + 1).to_string();
+    let mut times = Vec::new();
     for (action, proof, ours, theirs) in [
         ("click", "", &["click", &button][..], &["click", &their_button][..]),
         ("type", "", &["type", &input, "Ann"], &["fill", &their_input, "Ann"]),
@@ -140,8 +159,9 @@ fn against_playwright(field: &Field, url: &str) -> Result<()> {
         let [us, them] =
             race_commands(ROUNDS, proof, [field.ours(ours), field.playwright(theirs)?])?;
         row(&format!("{action}, chapter"), "ms", us, "playwright-cli", them, Target::Faster(3.0));
+        times.push([us, them]);
     }
-    Ok(())
+    Ok(times[0])
 }
 
 fn sizes(field: &Field, site: &HttpServer) -> Result<()> {

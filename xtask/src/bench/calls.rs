@@ -6,11 +6,12 @@ use anyhow::Result;
 use hermes_testkit::{Background, npm_program, reserve_port};
 use serde_json::json;
 
+use super::chart::Comparison;
 use super::measure::{Target, cost, race, race_commands, row};
 use super::{Bench, node_peer, release};
 use crate::shell::{Checked, command};
 
-pub(super) fn commands(bench: &Bench) -> Result<()> {
+pub(super) fn commands(bench: &Bench) -> Result<Comparison> {
     let home = bench.home();
     let (echo, everything) = (json!({"command": bench.echo}), npm_program("mcp-server-everything"));
     home.set_servers(json!({"echo": echo, "every": {"command": everything}}));
@@ -39,6 +40,8 @@ pub(super) fn commands(bench: &Bench) -> Result<()> {
         [ours(), theirs()?, node_peer(&home, "checkers", "mcp-inspector", &inspecting)?],
     )?;
     row("one-shot call", "ms", us, "mcporter", them, Target::Faster(50.0));
+    let headline =
+        Comparison { work: "Call an MCP tool", ours: us, peer: "mcporter", theirs: them };
     row("one-shot call", "ms", us, "Inspector", inspector, Target::Faster(50.0));
     let mut bare = home.other_command(release("xtask-drivers", "rmcp-client", bench.builds)?);
     bare.args(["call", "echo", r#"{"text": "pelican"}"#, &bench.echo]);
@@ -62,7 +65,7 @@ pub(super) fn commands(bench: &Bench) -> Result<()> {
     mcporter(&["daemon", "stop"])?.read()?;
     let [us, them] = times?;
     row("server-everything by daemon", "ms", us, "mcporter", them, Target::Faster(50.0));
-    Ok(())
+    Ok(headline)
 }
 
 pub(super) fn library(bench: &Bench) -> Result<()> {

@@ -49,7 +49,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         home.write("stdin", (0..count).map(line).collect::<String>());
         Ok(words(&["tools", "batch", "--jobs", "32"]))
     })?;
-    // Each paragraph makes about 1 kB of agent-browser's snapshot.
+    // Each paragraph makes about 1 kB of a snapshot.
     let site = HttpServer::start(|request| {
         let paragraph =
             |n| format!("<p>{} <a href='#{n}'>link {n}</a>", "Some running text. ".repeat(50));

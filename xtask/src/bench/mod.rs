@@ -2,6 +2,7 @@
 
 mod browser;
 mod calls;
+mod chart;
 mod gateway;
 mod growth;
 mod measure;
@@ -52,16 +53,17 @@ pub(crate) fn run(parts: &[Part], builds: bool) -> Result<()> {
         echo: release("hermes-testkit", "fixture-server", builds)?.display().to_string(),
         builds,
     };
+    let mut headlines = Vec::new();
     for part in <Part as clap::ValueEnum>::value_variants()
         .iter()
         .filter(|part| parts.is_empty() || parts.contains(part))
     {
         heading(&format!("{part:?}").to_lowercase());
         match part {
-            Part::Commands => calls::commands(&bench)?,
+            Part::Commands => headlines.push(calls::commands(&bench)?),
             Part::Library => calls::library(&bench)?,
             Part::Gateway => gateway::run(&bench.home(), &bench.echo)?,
-            Part::Browser => browser::run(&bench)?,
+            Part::Browser => headlines.extend(browser::run(&bench)?),
             Part::Redaction => cargo(&[
                 "bench",
                 "--quiet",
@@ -75,7 +77,8 @@ pub(crate) fn run(parts: &[Part], builds: bool) -> Result<()> {
             Part::Growth => growth::run(&bench)?,
         }
     }
-    Ok(())
+    // Only a whole run, so that the chart and the manual's tables show the same one.
+    if parts.is_empty() { chart::write(&headlines) } else { Ok(()) }
 }
 
 fn release(package: &str, program: &str, builds: bool) -> Result<PathBuf> {

@@ -63,7 +63,7 @@ pub(super) enum Verb {
         /// What to read [default: the page]
         #[serde(rename = "ref")]
         target: Option<String>,
-        /// A table in json is an array of objects, keyed by its headers
+        /// In json, a table is a list of objects
         #[arg(long, value_parser = ["text", "json", "csv", "html"], default_value = "text")]
         format: String,
         /// Give what there is of content that is only partly rendered

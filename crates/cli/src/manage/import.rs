@@ -8,7 +8,7 @@ use hermes_tool_registry::{ErrorKind, ToolError};
 use serde::Serialize;
 
 use super::edit;
-use crate::app::App;
+use crate::app::{App, usage};
 use crate::hints::config_error;
 use crate::output::{Outcome, table};
 
@@ -22,6 +22,12 @@ pub(crate) struct Import {
     /// claude-desktop, claude-code, cursor, vscode, windsurf, codex, gemini, opencode, zed or copilot
     #[arg(long, value_name = "NAME", ignore_case = true, hide_possible_values = true, value_parser = programs())]
     from: Option<Program>,
+    /// Take only this server; may be repeated
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
+    /// Take every server, even if the program's own switches cannot be read
+    #[arg(long, conflicts_with = "only")]
+    all: bool,
     /// Show what would be saved, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -43,9 +49,11 @@ impl Import {
             (None, None) => return list(app),
         };
         let (mut drafts, mut left_out) = (Vec::<Draft>::new(), Vec::new());
+        let mut unread = None;
         for file in &files {
             let found = app.config.import(file, self.from).map_err(|error| config_error(&error))?;
             left_out.extend(found.notes);
+            unread = unread.or(found.unread_switches);
             for draft in found.servers {
                 match drafts.iter().any(|earlier| earlier.name() == draft.name()) {
                     true => left_out.push(format!(
@@ -67,6 +75,7 @@ impl Import {
                 "`hermes-tools mcp import` lists what there is; a project's file must be named",
             ));
         }
+        self.choose(app, &mut drafts, unread)?;
         let (saved, dry_run, force) = (drafts.clone(), self.dry_run, self.force);
         let changes = edit::in_background(app, move |config| match dry_run {
             true => config.plan_servers(&saved, force),
@@ -81,6 +90,41 @@ impl Import {
             notes: left_out.iter().map(|note| app.console.redacted(note)).collect(),
         };
         app.print(report, |report| report.to_text())
+    }
+
+    /// An import must not switch on what the user had switched off.
+    fn choose(
+        &self,
+        app: &App,
+        drafts: &mut Vec<Draft>,
+        unread: Option<PathBuf>,
+    ) -> Result<(), ToolError> {
+        let names: Vec<_> = drafts.iter().map(|draft| draft.name().to_owned()).collect();
+        if let Some(name) = self.only.iter().find(|name| !names.contains(name)) {
+            let error = ToolError::new(
+                ErrorKind::NotFound,
+                format!("there is no server '{name}' to import"),
+            );
+            return Err(error.with_hint(format!("there are: {}", names.join(", "))));
+        }
+        drafts.retain(|draft| {
+            self.only.is_empty() || self.only.iter().any(|name| name == draft.name())
+        });
+        let Some(path) = unread.filter(|_| !self.all && self.only.is_empty()) else {
+            return Ok(());
+        };
+        let message = format!(
+            "servers or tools may be switched off in {}, which cannot be read here",
+            path.display()
+        );
+        if self.dry_run {
+            app.console.warn(&message);
+            return Ok(());
+        }
+        Err(usage(message).with_hint(format!(
+            "choose with --only NAME or --all, and put tools that were off into tools.exclude; there are: {}",
+            names.join(", ")
+        )))
     }
 
     fn row(&self, app: &App, draft: &Draft, change: Change) -> Row {

@@ -170,3 +170,28 @@ fn every_report_of_a_silent_server_names_the_flag_for_its_log() {
         assert!(run.code == code && run.to_string().contains("run again with -v"), "{run}");
     }
 }
+
+#[test]
+fn where_a_programs_switches_cannot_be_read_the_user_chooses_what_to_import() {
+    for (file, switches) in [
+        (".cursor/mcp.json", ".config/Cursor/User/globalStorage/state.vscdb"),
+        (".vscode/mcp.json", ".config/Code/User/globalStorage/state.vscdb"),
+        (".gemini/settings.json", ".gemini/policies/deny.toml"),
+    ] {
+        let home = crate::transcripts::home();
+        home.write(file, r#"{"mcpServers": {"on": {"command": "a"}, "off": {"command": "b"}}}"#);
+        home.write(switches, "");
+        let import = |flags: &[&str]| home.run(&[&["mcp", "import", file], flags].concat());
+        let saved = || {
+            home.run(&["mcp", "list", "--no-connect", "--json"]).json().as_array().unwrap().len()
+        };
+        let refused = import(&[]);
+        assert!(refused.code == 2 && refused.stderr.contains(switches), "{refused}");
+        assert_eq!(
+            (import(&["--dry-run"]).code, import(&["--only", "of"]).code, saved()),
+            (0, 3, 0)
+        );
+        assert_eq!((import(&["--only", "on"]).code, saved()), (0, 1));
+        assert_eq!((import(&["--all"]).code, saved()), (0, 2));
+    }
+}

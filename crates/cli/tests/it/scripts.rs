@@ -124,6 +124,8 @@ fn toolsets_read_only_and_the_record_hold_in_a_script() {
         json!({"name": "run_script", "arguments": {"code": attempt("page.evaluate('1')")}});
     assert_eq!(said(&mut server, "tool_call", wrapped.clone()), "usage");
     server.finish().ok();
+    let config = json!({"mcp_servers": {"s": upstream.entry()}, "log": {"arguments": true}});
+    home.write("config.yaml", config.to_string());
     let mut server = serve(&home, &["--lazy"]);
     assert!(said(&mut server, "tool_call_read_only", wrapped).contains("not marked read-only"));
     assert_eq!(upstream.received("tools/call").len(), 0);
@@ -141,6 +143,8 @@ fn toolsets_read_only_and_the_record_hold_in_a_script() {
         rows[rows.len() - 2..],
         [json!(["test", "mcp_s_echo", "ok"]), json!(["test", "run_script", "ok"])]
     );
+    let arguments = [2, 1].map(|back| log[rows.len() - back]["arguments"].clone());
+    assert_eq!(arguments, [json!({"text": "a"}), json!({"code": "[REDACTED]"})]);
     assert!(rows.contains(&json!(["test", "mcp_s_echo", "usage"])), "{rows:?}");
 }
 

@@ -151,3 +151,14 @@ fn batches() {
             .into()
     });
 }
+
+#[test]
+fn the_guide_is_also_a_skill() {
+    let [guide, skill] = [&["guide"][..], &["guide", "--skill"]].map(|args| home().run(args).ok());
+    let header = skill.strip_suffix(&guide).unwrap();
+    assert!(
+        header.starts_with("---\nname: hermes-tools\ndescription: ")
+            && header.ends_with("\n---\n\n")
+    );
+    assert!(guide.lines().count() <= 56, "it must fit two screens");
+}

@@ -8,7 +8,7 @@ mod switches;
 mod translate;
 mod variables;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use programs::Program;
 use source::Source;
@@ -29,6 +29,9 @@ pub struct Import {
     pub servers: Vec<Draft>,
     /// What was left out altogether.
     pub notes: Vec<String>,
+    /// A file of that program's, such as a database, which may switch servers or tools off, and
+    /// which we cannot read. The user then has to say which servers they want.
+    pub unread_switches: Option<PathBuf>,
 }
 
 /// Reads and translates the file at `path`. Without a `program`, its name and keys decide.
@@ -41,8 +44,9 @@ pub(crate) fn read_file(
     let text = file::read(&path)?.ok_or_else(|| file::missing(&path))?;
     let format = Format::of(&path, &text.content);
     let root = text.parse(&path, |text| format.parse(text, &path))?;
-    let mut import =
-        read_servers(&Source::new(context, &path, &root, program), &path, &root, format)?;
+    let source = Source::new(context, &path, &root, program);
+    let mut import = read_servers(&source, &path, &root, format)?;
+    import.unread_switches = programs::unread_switches(source.program, &path, &context.vars);
     for draft in &mut import.servers {
         context.learn_secrets("", &draft.entry);
         draft.notes.extend(translate::caveats(&draft.entry));

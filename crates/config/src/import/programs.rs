@@ -71,13 +71,7 @@ impl Program {
     pub(crate) fn user_files(self, vars: &Vars) -> Vec<PathBuf> {
         let Some(home) = vars.user_home().map(Path::new) else { return Vec::new() };
         let folder = |variable, default| home.join(vars.filled(variable).unwrap_or(default));
-        let settings = [
-            folder("XDG_CONFIG_HOME", ".config"),
-            folder("APPDATA", "Library/Application Support"),
-        ];
-        let in_settings = |names: &[&str]| -> Vec<PathBuf> {
-            names.iter().flat_map(|name| settings.iter().map(move |base| base.join(name))).collect()
-        };
+        let in_settings = |names: &[&str]| in_settings(vars, names);
         let mut files = match self {
             Self::ClaudeDesktop => in_settings(&["Claude/claude_desktop_config.json"]),
             Self::ClaudeCode => vec![folder("CLAUDE_CONFIG_DIR", "").join(".claude.json")],
@@ -101,6 +95,38 @@ impl Program {
         files.retain(|file| file.is_file());
         files
     }
+}
+
+/// Each of `names` in each folder in which programs keep their settings.
+fn in_settings(vars: &Vars, names: &[&str]) -> Vec<PathBuf> {
+    let Some(home) = vars.user_home().map(Path::new) else { return Vec::new() };
+    let folders = [("XDG_CONFIG_HOME", ".config"), ("APPDATA", "Library/Application Support")]
+        .map(|(variable, default)| home.join(vars.filled(variable).unwrap_or(default)));
+    names.iter().flat_map(|name| folders.iter().map(move |base| base.join(name))).collect()
+}
+
+/// Where the program of the file at `path` keeps switches in a form that we do not read, if it does.
+pub(super) fn unread_switches(
+    program: Option<Program>,
+    path: &Path,
+    vars: &Vars,
+) -> Option<PathBuf> {
+    let is_in = |folder| path.parent().is_some_and(|parent| parent.ends_with(folder));
+    let editors: &[&str] = match program {
+        Some(Program::Gemini) => {
+            let policies = Path::new(vars.user_home()?).join(".gemini/policies");
+            return Some(policies.read_dir().ok()?.next()?.ok()?.path());
+        }
+        _ if program == Some(Program::Cursor) || is_in(".cursor") => &["Cursor"],
+        _ if program == Some(Program::VsCode) || is_in(".vscode") || is_in("User") => {
+            &["Code", "Code - Insiders"]
+        }
+        _ => &[],
+    };
+    let databases = in_settings(vars, editors).into_iter();
+    databases
+        .map(|folder| folder.join("User/globalStorage/state.vscdb"))
+        .find(|file| file.is_file())
 }
 
 /// The program that wrote a file, where that changes what its keys mean.
