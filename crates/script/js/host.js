@@ -79,6 +79,7 @@ function connect(send) {
   };
   const tools = new Proxy(own, {
     get: (_, name) => (typeof name === 'symbol' || name in own ? own[name] : call.bind(null, name)),
+    ownKeys() { throw usage('tools cannot be listed that way', "await tools.search('', 100) lists them"); },
   });
   const log = (/** @type {unknown[]} */ ...values) => post({ Log: values.map(toText).join(' ') });
   const sleep = async (/** @type {unknown} */ time = 0) => void await request('Sleep', { milliseconds: milliseconds(time) });

@@ -124,7 +124,12 @@ fn run_script<'js>(
     let source = format!("(async function () {{ {comment}{}\n}})", start.source);
     let script: Value<'js> = ctx.eval_with_options(source, options).map_err(|error| {
         if let Some(thrown) = matches!(error, Error::Exception).then(|| ctx.catch()) {
-            let _ = thrown.as_object().map(|thrown| thrown.set("code", "syntax"));
+            let imports = start.source.lines().any(|line| line.starts_with("import "));
+            let hint =
+                imports.then_some("a script has no modules; tools and page are there already");
+            let _ = thrown
+                .as_object()
+                .map(|thrown| thrown.set("code", "syntax").and(thrown.set("hint", hint)));
             return ctx.throw(thrown);
         }
         error

@@ -62,6 +62,9 @@ async fn a_script_has_no_way_out_but_its_tools() {
             "{source}: {failure}"
         );
     }
+    assert!(
+        harness.failure("import fs from 'fs'").await.cause.hint().unwrap().contains("no modules")
+    );
     let failure = harness.failure("await tools.run_script({code: 'await tools.step({})'})").await;
     assert!(failure.to_string().contains("a script cannot start another"), "{failure}");
     assert_eq!(harness.events(), "");
@@ -90,6 +93,7 @@ async fn a_mistake_is_told_with_its_line() {
         ("await new Promise(() => {})", ErrorKind::Usage, None, "nothing can settle"),
         ("const a = {}; a.a = a; return a", ErrorKind::Failed, None, "circular"),
         ("return [tools.echo()]", ErrorKind::Usage, None, "is a promise"),
+        ("Object.keys(tools)", ErrorKind::Usage, Some(1), "cannot be listed"),
         ("return 1\0", ErrorKind::Usage, None, "zero byte"),
     ] {
         let failure = harness.failure(source).await;
