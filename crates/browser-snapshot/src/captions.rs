@@ -25,10 +25,10 @@ pub(crate) fn announced(lines: &[Line], printer: Printer<'_>) -> Vec<String> {
         let Some(word) = long_words(&line.plain).next() else { continue };
         let (before, _) = line.plain.split_once(word).unwrap_or_default();
         let is_value = line.text.contains(&format!("= \"{word}\""));
-        let is_alone = line.plain.trim() == word
-            || line.text.contains(&format!("{word} [button"))
-            || line.text.contains(&format!("{word}` [button"));
-        if !is_value && !(is_alone && before.trim().is_empty()) {
+        let has_button =
+            ["", "`"].iter().any(|end| line.text.contains(&format!("{word}{end} [button")));
+        let is_alone = line.plain.trim() == word || has_button && before.trim().is_empty();
+        if !(is_value || is_alone) {
             continue;
         }
         let above = lines[index.saturating_sub(LINES_ABOVE)..index].iter();
