@@ -329,9 +329,15 @@ impl Page<'_> {
 
 impl Field {
     fn holds(&self, ending: &Ending, text: &str) -> bool {
-        // An editor cannot tell a space from one that does not break.
-        let plain = |text: &str| {
-            if self.kind == Kind::Editor { text.replace('\u{a0}', " ") } else { text.into() }
+        // After an insertion we see only what an editor draws, which for a tab may be some spaces.
+        let draws_tabs = self.before.is_some()
+            && text.contains('\t')
+            && ending.content.as_ref().is_some_and(|content| !content.contains('\t'));
+        let plain = |text: &str| match self.kind {
+            Kind::Editor if draws_tabs => text.replace(['\t', ' ', '\u{a0}'], ""),
+            // An editor cannot tell a space from one that does not break.
+            Kind::Editor => text.replace('\u{a0}', " "),
+            _ => text.into(),
         };
         let (Some(content), text) = (ending.content.as_deref().map(plain), plain(text)) else {
             return false;
