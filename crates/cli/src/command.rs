@@ -65,7 +65,9 @@ pub(crate) enum Command {
     #[command(subcommand, after_help = "Example:\n  hermes-tools daemon start")]
     Daemon(daemon::Command),
     /// Print one page that teaches an agent this command line
-    #[command(after_help = "Examples:\n  hermes-tools guide >> AGENTS.md\n  hermes-tools guide --skill > ~/.claude/skills/hermes-tools/SKILL.md")]
+    #[command(
+        after_help = "Examples:\n  hermes-tools guide >> AGENTS.md\n  hermes-tools guide --skill > ~/.claude/skills/hermes-tools/SKILL.md"
+    )]
     Guide {
         /// Print it as a SKILL.md
         #[arg(long)]
@@ -133,7 +135,8 @@ impl CommandLine {
                 command.run(&flags, &invocation, &cancellation, run_for_caller).await
             }
             Command::Guide { skill } => {
-                let guide = [if skill { SKILL_HEADER } else { "" }, include_str!("guide.md")].concat();
+                let guide =
+                    [if skill { SKILL_HEADER } else { "" }, include_str!("guide.md")].concat();
                 match flags.json {
                     true => invocation.console.print_json(&serde_json::json!({"guide": guide})),
                     false => invocation.console.print(&guide),

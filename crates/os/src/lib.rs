@@ -8,6 +8,7 @@ mod lock;
 pub mod polled;
 pub mod process;
 mod process_group;
+mod readable;
 pub mod session;
 pub mod socket;
 pub mod stdio;

@@ -4,11 +4,12 @@
 //! `poll` has said that it will not block.
 
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{FileType, fstat};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::unix::pipe::{Receiver, Sender};
 
@@ -27,9 +28,18 @@ pub struct Output(Sender);
 
 /// Fails if either stream cannot be waited for, as a regular file cannot. Needs a tokio runtime.
 pub fn own() -> io::Result<(Input, Output)> {
-    let input = Receiver::from_owned_fd_unchecked(io::stdin().as_fd().try_clone_to_owned()?)?;
-    let output = Sender::from_owned_fd_unchecked(io::stdout().as_fd().try_clone_to_owned()?)?;
+    let input = Receiver::from_owned_fd_unchecked(watchable(io::stdin())?)?;
+    let output = Sender::from_owned_fd_unchecked(watchable(io::stdout())?)?;
     Ok((Input(input), Output(output)))
+}
+
+/// Only a pipe or a socket will do. macOS would also watch a regular file but never report its end,
+/// and cannot `poll` a terminal.
+fn watchable(stream: impl AsFd) -> io::Result<OwnedFd> {
+    match FileType::from_raw_mode(fstat(&stream)?.st_mode) {
+        FileType::Fifo | FileType::Socket => stream.as_fd().try_clone_to_owned(),
+        _ => Err(io::ErrorKind::Unsupported.into()),
+    }
 }
 
 /// Runs `action` if `stream` is ready for it at this moment.
@@ -89,5 +99,18 @@ impl AsyncWrite for Output {
 
     fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
         Poll::Ready(Ok(()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_pipes_and_sockets_are_watched() {
+        assert!(watchable(io::pipe().unwrap().0).is_ok());
+        assert!(watchable(std::os::unix::net::UnixStream::pair().unwrap().0).is_ok());
+        assert!(watchable(tempfile::tempfile().unwrap()).is_err());
+        assert!(watchable(std::fs::File::open("/dev/null").unwrap()).is_err());
     }
 }

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{FileType, fstat};
-use rustix::io::Errno;
+use rustix::io::{Errno, retry_on_intr};
+
+use crate::readable;
 
 /// A pipe that has room takes this much without blocking.
 pub(crate) const PIPE_BUF: usize = if cfg!(target_os = "linux") { 4096 } else { 512 };
@@ -31,6 +33,18 @@ pub fn path_as_seen_by(id: u32, path: &Path) -> PathBuf {
         Some(descriptor) => Path::new(&format!("/proc/{id}/fd")).join(descriptor),
         None => path.to_owned(),
     }
+}
+
+/// Whether `argument` names one of this process's descriptors on a system where no other process can
+/// open it, so that [`path_as_seen_by`] is of no use.
+pub fn is_beyond_other_processes(argument: &str) -> bool {
+    !cfg!(target_os = "linux") && names_descriptor(argument)
+}
+
+/// The path may follow a prefix, as in `--config=/dev/fd/63`.
+fn names_descriptor(argument: &str) -> bool {
+    let path = argument.trim_end_matches(|c: char| c.is_ascii_digit());
+    path.ends_with("/dev/fd/") || argument.ends_with("/dev/stdin")
 }
 
 impl From<io::PipeWriter> for Handle {
@@ -86,18 +100,29 @@ impl Handle {
     /// `stop` is closed, from when on nothing more is taken.
     pub fn read_until_stopped(&self, buffer: &mut [u8], stop: &PipeReader) -> io::Result<usize> {
         loop {
-            let mut watched =
-                [PollFd::new(&self.0, PollFlags::IN), PollFd::new(stop, PollFlags::IN)];
-            if poll(&mut watched, None).is_err() {
-                continue;
-            }
-            if !watched[1].revents().is_empty() {
+            let [_, is_stopped] = retry_on_intr(|| readable::wait([self.0.as_fd(), stop.as_fd()]))?;
+            if is_stopped {
                 return Ok(0);
             }
             match rustix::io::read(&self.0, &mut *buffer) {
                 Err(Errno::AGAIN | Errno::INTR) => {}
                 outcome => return Ok(outcome?),
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_descriptor_is_recognised_after_any_prefix() {
+        for argument in ["/dev/fd/63", "--config=/dev/fd/7", "text@=/dev/fd/11", "@/dev/stdin"] {
+            assert!(names_descriptor(argument), "{argument}");
+        }
+        for argument in ["/dev/null", "63", "text=see /dev/fd/3 for more", "/dev/stdin.txt"] {
+            assert!(!names_descriptor(argument), "{argument}");
         }
     }
 }

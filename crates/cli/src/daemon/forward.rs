@@ -33,6 +33,9 @@ pub(crate) async fn forward(
     let Some((words, folder)) = words.zip(invocation.folder.to_str()) else {
         return without("a path is not valid UTF-8");
     };
+    if words.iter().any(|word| hermes_os::stdio::is_beyond_other_processes(word)) {
+        return without("on this system it cannot open a file that only this process has");
+    }
     let request = Request::Run(Caller {
         words,
         env: invocation.env.clone(),

@@ -47,6 +47,8 @@ impl Daemon {
                 ErrorKind::NotFound
                 | ErrorKind::ConnectionRefused
                 | ErrorKind::ConnectionReset
+                // macOS, when asked who is at the other end of a socket that has just closed.
+                | ErrorKind::NotConnected
                 | ErrorKind::UnexpectedEof => Ok(None),
                 _ => Err(error),
             },
