@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::chromium::{self, INSTALL_HINT};
 use crate::error::Result;
 use crate::limit::Limit;
 use crate::program::{
-    self, AGENT_BROWSER_VERSION, CHROMIUM_HINT, VERSION_TIMEOUT, checked_version, installer_env,
-    no_chromium, version_in,
+    self, AGENT_BROWSER_VERSION, VERSION_TIMEOUT, checked_version, installer_env, no_chromium,
+    version_in,
 };
 use crate::runner::{self, Invocation};
 use crate::{Browser, Error, ErrorKind};
@@ -33,9 +34,9 @@ impl Browser {
 
     /// The Chromium that a local session would start. Opens no window.
     pub async fn chromium(&self) -> Result<Installed, Error> {
-        let path = program::chromium(&self.settings).ok_or_else(no_chromium)?;
+        let path = chromium::find(&self.settings).ok_or_else(no_chromium)?;
         let printed = self.run_to_success(&path, &["--version"], VERSION_TIMEOUT).await;
-        let printed = printed.map_err(|error| error.with_hint(CHROMIUM_HINT))?;
+        let printed = printed.map_err(|error| error.with_hint(INSTALL_HINT))?;
         Ok(Installed { path, version: version_in(&printed).unwrap_or("unknown").into() })
     }
 
@@ -73,15 +74,15 @@ impl Browser {
 
     /// Finds Chromium. If there is none, installs agent-browser and has that download one.
     pub async fn install_chromium(&self) -> Result<Installed, Error> {
-        if program::chromium(&self.settings).is_none() {
+        if chromium::find(&self.settings).is_none() {
             let agent_browser = self.install_agent_browser().await.map_err(|cause| {
                 let message =
                     format!("Chromium is not installed, and cannot be downloaded: {cause}");
-                Error::new(cause.kind(), message).with_hint(CHROMIUM_HINT)
+                Error::new(cause.kind(), message).with_hint(INSTALL_HINT)
             })?;
             let downloaded =
                 self.run_to_success(&agent_browser.path, &["install"], INSTALL_TIMEOUT).await;
-            downloaded.map_err(|error| error.with_hint(CHROMIUM_HINT))?;
+            downloaded.map_err(|error| error.with_hint(INSTALL_HINT))?;
         }
         self.chromium().await
     }

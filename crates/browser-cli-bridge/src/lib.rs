@@ -4,6 +4,7 @@ mod agent_browser;
 mod browser;
 mod call;
 mod caller;
+mod chromium;
 mod cloud;
 mod driver;
 mod error;

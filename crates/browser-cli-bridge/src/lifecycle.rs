@@ -168,7 +168,7 @@ fn local_launch(locked: &LockedSession<'_>, record: &Record) -> Result<Launch> {
     let settings = locked.settings;
     // A runner brings its own browser, or none.
     let program =
-        program::chromium(settings).or(settings.runner.as_ref().map(|_| "chromium".into()));
+        crate::chromium::find(settings).or(settings.runner.as_ref().map(|_| "chromium".into()));
     let downloads = store::folder(settings, "downloads");
     let mut launch = Launch::new(
         program.ok_or_else(program::no_chromium)?,

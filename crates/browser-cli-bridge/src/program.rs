@@ -1,10 +1,11 @@
-//! Finding agent-browser and Chromium, and checking agent-browser's version.
+//! Finding agent-browser, and checking its version.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use hermes_os::files;
 
+use crate::chromium::INSTALL_HINT;
 use crate::error::Result;
 use crate::limit::Limit;
 use crate::runner::{self, Invocation};
@@ -15,8 +16,6 @@ use crate::{Error, ErrorKind, Settings};
 pub const AGENT_BROWSER_VERSION: &str = "0.41.2";
 
 pub(crate) const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
-pub(crate) const CHROMIUM_HINT: &str =
-    "install Chromium, on Debian with `sudo apt-get install chromium`";
 pub(crate) const SETUP_HINT: &str = "run `hermes-tools setup`";
 
 pub(crate) fn install_dir(settings: &Settings) -> PathBuf {
@@ -71,28 +70,6 @@ fn native_sibling(script: &Path) -> Option<PathBuf> {
     (script.extension()? == "js" && is_ready()).then_some(native)
 }
 
-/// The browser to start. The order is agent-browser's, so that both drivers find the same one.
-pub(crate) fn chromium(settings: &Settings) -> Option<PathBuf> {
-    if let Some(chosen) = settings.var("AGENT_BROWSER_EXECUTABLE_PATH") {
-        return Some(chosen.into());
-    }
-    let home = settings.var("HOME").map(Path::new);
-    let newest_in = |cache: Option<PathBuf>| {
-        let inside = ["chrome", "chrome-linux64/chrome", "chrome-linux/chrome"];
-        (std::fs::read_dir(cache?).ok()?.flatten())
-            .flat_map(|version| inside.map(|program| version.path().join(program)))
-            .filter(|path| files::is_executable(path))
-            .max()
-    };
-    let names = ["google-chrome", "google-chrome-stable", "chromium-browser", "chromium"];
-    let others = ["brave-browser", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"];
-    newest_in(home.map(|home| home.join(".agent-browser/browsers")))
-        .or_else(|| names.iter().chain(&others).find_map(|name| on_path(settings, name.as_ref())))
-        .or_else(|| newest_in(home.map(|home| home.join(".cache/puppeteer/chrome"))))
-        .or_else(|| newest_in(settings.var("PLAYWRIGHT_BROWSERS_PATH").map(PathBuf::from)))
-        .or_else(|| newest_in(home.map(|home| home.join(".cache/ms-playwright"))))
-}
-
 /// What npm and a download need: the basics, proxies, certificates and npm's own settings.
 pub(crate) fn installer_env(settings: &Settings) -> Vec<(String, String)> {
     let is_needed = |name: &str| {
@@ -106,7 +83,7 @@ pub(crate) fn installer_env(settings: &Settings) -> Vec<(String, String)> {
 
 pub(crate) fn no_chromium() -> Error {
     Error::new(ErrorKind::Connection, "Chromium is not installed")
-        .with_hint(format!("{SETUP_HINT}, or {CHROMIUM_HINT}"))
+        .with_hint(format!("{SETUP_HINT}, or {INSTALL_HINT}"))
 }
 
 pub(crate) async fn checked_version(settings: &Settings) -> Result<String> {
