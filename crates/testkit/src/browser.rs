@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use crate::{Background, Home, HttpServer, Reply, Run, reserve_port};
+use crate::{Background, Home, HttpServer, Reply, Run, chromium_program, reserve_port};
 
 /// A page with this body.
 pub fn html(body: &str) -> Reply {
@@ -62,10 +62,7 @@ impl Chromium {
 
     /// Starts it, with downloads going to [`downloads`](Self::downloads).
     pub fn start() -> Self {
-        let names = ["chromium", "chromium-browser", "google-chrome"];
-        let runs = |name: &&&str| Command::new(name).arg("--version").output().is_ok();
-        let program =
-            names.iter().find(runs).expect("Chromium is missing; run `cargo xtask setup`");
+        let program = chromium_program().expect("Chromium is missing; run `cargo xtask setup`");
         let (port, folder) = (reserve_port(), TempDir::new().expect("a temporary folder"));
         let mut command = Command::new(program);
         command.env("HOME", folder.path()).env("TMPDIR", folder.path());
@@ -75,7 +72,11 @@ impl Chromium {
             "--no-first-run",
             "--disable-background-networking",
         ]);
-        command.args(["--disable-component-update", "--disable-popup-blocking"]);
+        command.args([
+            "--disable-component-update",
+            "--disable-popup-blocking",
+            "--use-mock-keychain",
+        ]);
         command.arg(format!("--remote-debugging-port={port}"));
         command.arg(format!("--user-data-dir={}/profile", folder.path().display()));
         command.arg(Self::OWN_TAB);

@@ -23,9 +23,11 @@ impl Home {
     pub fn new(binary: impl Into<PathBuf>) -> Self {
         let tools = crate::tools_folder().join("node_modules/.bin");
         let path = format!("{}:{}", tools.display(), std::env::var("PATH").unwrap_or_default());
+        // On macOS it is behind a link, which a command would not see in its current folder.
+        let temporary = std::env::temp_dir().canonicalize().expect("a place for temporary files");
         Self {
             binary: binary.into(),
-            folder: TempDir::new().expect("a temporary folder"),
+            folder: TempDir::new_in(temporary).expect("a temporary folder"),
             env: vec![("PATH".into(), path)],
         }
     }

@@ -22,5 +22,7 @@ pub use http::{HttpServer, Reply, Request};
 pub use ports::reserve_port;
 pub use process::{Background, is_alive, send_signal, wait_until};
 pub use shop::Shop;
-pub use tools::{modern_server, npm_program, sampling_server, tools_folder, workspace};
+pub use tools::{
+    chromium_program, modern_server, npm_program, sampling_server, tools_folder, workspace,
+};
 pub use well_behaved::WellBehavedServer;

@@ -38,3 +38,12 @@ pub fn sampling_server() -> [String; 2] {
         workspace().join("crates/testkit/servers/sampling.py").display().to_string(),
     ]
 }
+
+/// The installed Chromium or Chrome, if there is one.
+pub fn chromium_program() -> Option<String> {
+    let commands = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+    let apps = ["Google Chrome", "Chromium"]
+        .map(|name| format!("/Applications/{name}.app/Contents/MacOS/{name}"));
+    let runs = |name: &String| std::process::Command::new(name).arg("--version").output().is_ok();
+    commands.map(String::from).into_iter().chain(apps).find(runs)
+}

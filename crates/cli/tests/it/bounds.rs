@@ -18,7 +18,9 @@ const CAP_KILOBYTES: usize = 150_000;
 
 fn capped(home: &Home, args: &[&str]) -> Command {
     let mut command = home.other_command("sh");
-    let script = format!("ulimit -d {CAP_KILOBYTES} && exec \"$0\" \"$@\"");
+    // macOS refuses so low a limit, so there only the results are checked.
+    let cap = if cfg!(target_os = "linux") { "ulimit -d" } else { ":" };
+    let script = format!("{cap} {CAP_KILOBYTES} && exec \"$0\" \"$@\"");
     command.args(["-c", &script, env!("CARGO_BIN_EXE_hermes-tools")]).args(args);
     command
 }

@@ -98,11 +98,12 @@ fn a_closed_pipe_is_success_and_a_full_disk_is_not() {
             .unwrap();
         drop(child.stdout.take());
         assert!(child.wait().unwrap().success());
-        let full = std::fs::File::create("/dev/full").unwrap();
-        assert_eq!(
-            home.command(&["mcp", "call", "s", "pid"]).stdout(full).output().unwrap().status.code(),
-            Some(1)
-        );
+        // Only Linux has a device that is always full.
+        if cfg!(target_os = "linux") {
+            let full = std::fs::File::create("/dev/full").unwrap();
+            let output = home.command(&["mcp", "call", "s", "pid"]).stdout(full).output().unwrap();
+            assert_eq!(output.status.code(), Some(1));
+        }
     });
 }
 

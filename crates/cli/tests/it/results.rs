@@ -146,6 +146,7 @@ fn serve_repairs_nothing_that_its_caller_sends() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "its file system has no such names")]
 fn a_home_whose_name_is_not_utf8_is_used() {
     let (home, server) = (home(), Fixture::legacy());
     let odd = home.path().join(std::ffi::OsStr::from_bytes(b"caf\xe9"));

@@ -43,7 +43,8 @@ impl TlsProxy {
                 (request, response) => response.end(request.url));
             server.listen(0, '127.0.0.1', () => console.log(`https://127.0.0.1:${server.address().port}`))";
         let words = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=proxy -keyout key.pem \
-            -out cert.pem -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
+            -out cert.pem -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1 \
+            -addext extendedKeyUsage=serverAuth";
         let made = Command::new("openssl").args(words.split(' ')).current_dir(folder).output();
         assert!(made.expect("openssl is missing; run `cargo xtask setup`").status.success());
         let mut node = Command::new("node");
