@@ -4,7 +4,7 @@ use anyhow::Result;
 use hermes_testkit::{tools_folder, workspace};
 
 use crate::shell::{Checked, cargo, command, heading, test_build};
-use crate::{conformance, invariants, setup, smoke};
+use crate::{conformance, dist, invariants, setup, smoke};
 
 pub(crate) fn run() -> Result<()> {
     setup::for_tests()?;
@@ -48,6 +48,7 @@ pub(crate) fn run() -> Result<()> {
         .run()?;
 
     smoke::run(&smoke::Options::default())?;
+    dist::check_test_build()?;
     conformance::run("")?;
     soak()?;
     heading("all checks passed");
@@ -55,14 +56,17 @@ pub(crate) fn run() -> Result<()> {
 }
 
 pub(crate) fn soak() -> Result<()> {
-    let program = test_build("soak")?;
     heading("soak");
-    command(program, &[]).run()
+    if !cfg!(target_os = "linux") {
+        println!("skipped: it counts descriptors and memory in Linux's /proc");
+        return Ok(());
+    }
+    command(test_build("soak")?, &[]).run()
 }
 
 fn lint_scripts() -> Result<()> {
     const PYTHON_SOURCES: &str = "crates/testkit/servers";
-    const SCRIPTS: [&str; 2] = ["crates/browser-cdp/js", "crates/script/js"];
+    const SCRIPTS: [&str; 3] = ["crates/browser-cdp/js", "crates/script/js", "packaging/npm"];
     const APPS: &str = "xtask/apps";
     let python = |program: &str, args: &[&str]| {
         command(tools_folder().join("python/bin").join(program), args).arg(PYTHON_SOURCES).run()

@@ -5,6 +5,7 @@
 mod bench;
 mod ci;
 mod conformance;
+mod cross;
 mod demo;
 mod dist;
 mod invariants;
@@ -39,8 +40,10 @@ enum Task {
     Soak,
     /// Verify every published crate's package, and build its README's example alone
     Package,
-    /// Build an archive with the binary, completions and a man page, under target/dist
-    Dist,
+    /// Build an archive, a Python wheel and npm packages for this machine, under target/dist
+    Dist(dist::Options),
+    /// Type-check the workspace and its tests for macOS on ARM
+    Cross,
     /// Measure speed and memory beside the peers
     Bench {
         /// Run only these parts
@@ -61,7 +64,8 @@ fn main() -> Result<()> {
         Task::Conformance { filter } => conformance::run(&filter.unwrap_or_default()),
         Task::Soak => ci::soak(),
         Task::Package => package::check(),
-        Task::Dist => dist::build_archive(),
+        Task::Dist(options) => dist::run(&options),
+        Task::Cross => cross::check(),
         Task::Bench { parts, no_build } => bench::run(&parts, !no_build),
     }
 }

@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Result, bail};
-use hermes_testkit::tools_folder;
+use hermes_testkit::{chromium_program, tools_folder};
 
 use crate::shell::{Checked, cargo, command, heading, is_on_path};
 
@@ -15,8 +16,13 @@ const SERVERS: [&str; 3] = [
 ];
 const CLIENT_CHECKERS: [&str; 2] =
     ["@modelcontextprotocol/conformance@0.2.0-alpha.12", "@modelcontextprotocol/inspector@2.12.0"];
-const LINTERS: [&str; 4] =
-    ["typescript@7.1.2", "eslint@10.17.0", "@eslint/js@10.0.1", "globals@17.15.1"];
+const LINTERS: [&str; 5] = [
+    "@types/node@26.6.6",
+    "typescript@7.1.2",
+    "eslint@10.17.0",
+    "@eslint/js@10.0.1",
+    "globals@17.15.1",
+];
 const APPS: [&str; 11] = [
     "@codemirror/lang-python@6.2.1",
     "antd@6.7.5",
@@ -31,13 +37,13 @@ const APPS: [&str; 11] = [
     "swagger-ui-dist@5.36.0",
 ];
 const PYTHON_PACKAGES: [&str; 4] = ["django==5.2.20", "mcp==2.4.1", "ruff==0.17.8", "mypy==2.5.0"];
-const BROWSERS: [&str; 4] =
-    ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+const WHEEL_TOOLS: [&str; 3] = ["pipx==1.21.8", "uv==0.13.15", "wheel==0.48.0"];
+const ZIG: [&str; 2] = ["cargo-zigbuild==0.24.1", "ziglang==0.15.2"];
 
 pub(crate) fn for_demo() -> Result<()> {
     heading("set-up");
-    if cfg!(target_os = "linux") && !BROWSERS.into_iter().any(is_on_path) {
-        apt_install("chromium")?;
+    if chromium_program().is_none() {
+        apt_install(if cfg!(target_os = "macos") { "google-chrome" } else { "chromium" })?;
     }
     npm_install(&tools_folder(), &SERVERS)
 }
@@ -56,12 +62,17 @@ pub(crate) fn for_tests() -> Result<()> {
             apt_install(package)?;
         }
     }
+    // The tests make certificates with options that LibreSSL, which macOS has, and OpenSSL 1 lack.
+    let openssl = command("openssl", &["version"]).read()?;
+    if !openssl.starts_with("OpenSSL") || openssl.starts_with("OpenSSL 1") {
+        bail!("the tests need OpenSSL 3 or later first on PATH, which has {}", openssl.trim());
+    }
     for component in ["clippy", "rustfmt"] {
         if command(component.replace("clippy", "cargo-clippy"), &["--version"]).read().is_err() {
             command("rustup", &["component", "add", component]).run()?;
         }
     }
-    python()?;
+    pip_install("python", &PYTHON_PACKAGES)?;
     npm_install(&checkers(), &CLIENT_CHECKERS)?;
     npm_install(&linters(), &LINTERS)?;
     npm_install(&apps(), &APPS)?;
@@ -102,6 +113,9 @@ pub(crate) fn linters() -> PathBuf {
 }
 
 pub(crate) fn apt_install(package: &str) -> Result<()> {
+    if cfg!(target_os = "macos") {
+        bail!("{package} is missing; install it, with Homebrew by: brew install {package}");
+    }
     if !rustix::process::geteuid().is_root() || !is_on_path("apt-get") {
         bail!("{package} is missing; install it, on Debian with: sudo apt-get install {package}");
     }
@@ -135,17 +149,39 @@ pub(crate) fn npm_install(folder: &Path, packages: &[&str]) -> Result<()> {
     })
 }
 
-fn python() -> Result<()> {
-    let folder = tools_folder().join("python");
-    once(&folder, &PYTHON_PACKAGES, || {
+/// Installs `packages` into a Python environment called `name`, and gives the folder of its programs.
+fn pip_install(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let folder = tools_folder().join(name);
+    once(&folder, packages, || {
+        if !is_on_path("python3") {
+            apt_install("python3")?;
+        }
         if command("python3", &["-c", "import ensurepip"]).read().is_err() {
             apt_install("python3-venv")?;
         }
         command("python3", &["-m", "venv"]).arg(&folder).run()?;
         command(folder.join("bin/python"), &["-m", "pip", "install", "--quiet"])
-            .args(PYTHON_PACKAGES)
+            .args(packages)
             .run()
-    })
+    })?;
+    Ok(folder.join("bin"))
+}
+
+/// The folder with `wheel`, `pipx` and `uvx`.
+pub(crate) fn wheel_tools() -> Result<PathBuf> {
+    pip_install("wheel", &WHEEL_TOOLS)
+}
+
+/// Cargo with Zig as its C compiler and linker. `rust` is a folder with another cargo and rustc.
+pub(crate) fn cargo_zigbuild(args: &[&str], rust: Option<PathBuf>) -> Result<Command> {
+    let zig = pip_install("zig", &ZIG)?;
+    let mut command = command(zig.join("cargo-zigbuild"), args);
+    command.env("CARGO", rust.as_ref().map_or(env!("CARGO").into(), |rust| rust.join("cargo")));
+    // It finds Zig through the first Python on PATH.
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = [zig].into_iter().chain(rust).chain(std::env::split_paths(&path));
+    command.env("PATH", std::env::join_paths(folders)?);
+    Ok(command)
 }
 
 /// Node 22 or later, which the conformance suite and the Inspector need.
@@ -161,7 +197,7 @@ pub(crate) fn recent_node() -> Result<PathBuf> {
         npm_install(&folder, &["node@24"])?;
         return Ok(folder.join("node_modules/.bin/node"));
     }
-    conda_install("node", "nodejs=24")
+    Ok(conda_install("node", &["nodejs=24"])?.join("node"))
 }
 
 pub(crate) fn cargo_deny() -> Result<PathBuf> {
@@ -169,7 +205,7 @@ pub(crate) fn cargo_deny() -> Result<PathBuf> {
         return Ok("cargo-deny".into());
     }
     if is_on_path("micromamba") {
-        return conda_install("cargo-deny", "cargo-deny=0.19");
+        return Ok(conda_install("cargo-deny", &["cargo-deny=0.19"])?.join("cargo-deny"));
     }
     let folder = tools_folder().join("cargo-deny-from-source");
     once(&folder, &["cargo-deny@0.19.0"], || {
@@ -178,15 +214,13 @@ pub(crate) fn cargo_deny() -> Result<PathBuf> {
     Ok(folder.join("bin/cargo-deny"))
 }
 
-/// Installs `package` from conda-forge, and gives the path of its `program`.
-fn conda_install(program: &str, package: &str) -> Result<PathBuf> {
-    let folder = tools_folder().join(program);
-    once(&folder, &[package], || {
-        let mut micromamba = command(
-            "micromamba",
-            &["create", "--yes", "--quiet", "--channel", "conda-forge", package],
-        );
-        micromamba.arg("--prefix").arg(folder.join("env")).run()
+/// Installs `packages` from conda-forge under `name`, and gives the folder of their programs.
+pub(crate) fn conda_install(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let folder = tools_folder().join(name);
+    once(&folder, packages, || {
+        let mut micromamba =
+            command("micromamba", &["create", "--yes", "--quiet", "--channel", "conda-forge"]);
+        micromamba.args(packages).arg("--prefix").arg(folder.join("env")).run()
     })?;
-    Ok(folder.join("env/bin").join(program))
+    Ok(folder.join("env/bin"))
 }

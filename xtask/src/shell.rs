@@ -70,7 +70,12 @@ pub(crate) fn is_on_path(program: &str) -> bool {
 
 /// Runs `cargo build` with `args`, and gives the path of the program `name`.
 pub(crate) fn build(name: &str, args: &[&str]) -> Result<PathBuf> {
-    let mut cargo = cargo(&["build", "--locked", "--message-format=json-render-diagnostics"]);
+    build_with(cargo(&["build"]), name, args)
+}
+
+/// Like [`build`], with a command that stands in for `cargo build`.
+pub(crate) fn build_with(mut cargo: Command, name: &str, args: &[&str]) -> Result<PathBuf> {
+    cargo.args(["--locked", "--message-format=json-render-diagnostics"]);
     let messages = cargo.args(args).stderr(Stdio::inherit()).read()?;
     (messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()))
         .filter(|message| message["target"]["name"] == name && message["profile"]["test"] == false)

@@ -1,39 +1,38 @@
-//! The release archive.
+//! The archive, which unpacks into a prefix such as `~/.local`.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use hermes_testkit::workspace;
 
-use crate::shell::{Checked, build, command};
+use super::{NAME, Release, Tree};
+use crate::shell::{Checked, command};
 
-pub(crate) fn build_archive() -> Result<()> {
-    let binary = build("hermes-tools", &["--release", "--package", "hermes-tools"])?;
-    let version = command(&binary, &["--version"]).read()?.trim().replace(' ', "-");
-    let name = format!("{version}-{}", command("rustc", &["--print", "host-tuple"]).read()?.trim());
-    let dist = workspace().join("target/dist");
-    let root = dist.join(&name);
-    let _ = fs::remove_dir_all(&root);
-    let place = |path: &str| {
-        fs::create_dir_all(root.join(path).with_file_name("")).map(|()| root.join(path))
-    };
-
-    fs::copy(&binary, place("bin/hermes-tools")?)?;
+pub(super) fn build(release: &Release, folder: &Path) -> Result<PathBuf> {
+    let Release { binary, version, platform } = release;
+    let (tree, name) = (Tree::new()?, format!("{NAME}-{version}-{}", platform.rust_target()));
+    tree.copy(binary, &format!("{name}/bin/{NAME}"))?;
     for (shell, path) in [
-        ("bash", "share/bash-completion/completions/hermes-tools"),
-        ("zsh", "share/zsh/site-functions/_hermes-tools"),
-        ("fish", "share/fish/vendor_completions.d/hermes-tools.fish"),
+        ("bash", "bash-completion/completions/hermes-tools"),
+        ("zsh", "zsh/site-functions/_hermes-tools"),
+        ("fish", "fish/vendor_completions.d/hermes-tools.fish"),
     ] {
-        fs::write(place(path)?, command(&binary, &["completions", shell]).read()?)?;
+        let script = command(binary, &["completions", shell]).read()?;
+        tree.write(&format!("{name}/share/{path}"), &script)?;
     }
-    let pages = root.join("share/man/man1");
-    fs::create_dir_all(&pages)?;
-    command(&binary, &["__man"]).arg(pages).run()?;
-    command("cp", &["-R", "README.md", "LICENSE", "docs"])
-        .arg(place("share/doc/hermes-tools/README.md")?.with_file_name(""))
-        .run()?;
+    let [pages, docs] =
+        ["man/man1", "doc/hermes-tools"].map(|it| tree.root().join(&name).join("share").join(it));
+    [&pages, &docs].into_iter().try_for_each(fs::create_dir_all)?;
+    command(binary, &["__man"]).arg(pages).run()?;
+    command("cp", &["-R", "README.md", "CHANGELOG.md", "LICENSE", "docs"]).arg(docs).run()?;
 
-    command("tar", &["-czf", &format!("{name}.tar.gz"), &name]).current_dir(&dist).run()?;
-    println!("{}.tar.gz", root.display());
-    Ok(())
+    let file = folder.join(format!("{name}.tar.gz"));
+    // Unpacked by root, the files would otherwise belong to whoever has the builder's user id.
+    let owner =
+        if cfg!(target_os = "macos") { ["--uid=0", "--gid=0"] } else { ["--owner=0", "--group=0"] };
+    let mut tar = command("tar", &owner);
+    tar.args(["--numeric-owner", "-czf"]).arg(&file).arg(name).current_dir(tree.root());
+    // Keeps the tar of macOS from adding a `._` file to each.
+    tar.env("COPYFILE_DISABLE", "1").run()?;
+    Ok(file)
 }
