@@ -8,7 +8,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use hermes_testkit::{Home, npm_program, send_signal, site, wait_until};
+use hermes_testkit::{Home, npm_program, ref_in, send_signal, site, wait_until};
 use serde_json::json;
 
 use super::{NAME, Packages, Release};
@@ -129,8 +129,8 @@ fn do_the_main_job(home: &Home, version: &str) {
     assert_eq!((&*sum.stdout, &*sum.stderr), ("The sum of 40 and 2 is 42.\n", ""));
 
     let site = site(&[("/", "<a href=/next>Go on</a>"), ("/next", "<h1>Arrived</h1>")]);
-    assert!(home.browser(&["snapshot", &site.url("/")]).ok().contains("[Go on](@e1)"));
-    home.browser(&["click", "@e1"]).ok();
+    let page = home.browser(&["snapshot", &site.url("/")]).ok();
+    home.browser(&["click", &ref_in(&page, "Go on")]).ok();
 
     home.write("job.js", SCRIPT);
     let printed = home.run(&["run", "job.js"]).ok();
@@ -157,7 +157,8 @@ fn check_launcher(machine: &Machine<'_>, launcher: &Path) -> Result<()> {
         let mistake = home.run(&with(&["mcp", "call", "nobody", "x"]));
         assert!(mistake.code == 3 && mistake.stderr.contains("nobody"), "{mistake}");
 
-        for (signal, code) in [("INT", 130), ("TERM", 130), ("KILL", -1)] {
+        // `serve` ends in order, with 0, if the signal reaches it.
+        for (signal, code) in [("INT", 0), ("TERM", 0), ("KILL", -1)] {
             let mut server = home.start(&with(&["serve"]));
             server.send(&json!({"jsonrpc": "2.0", "id": 1, "method": "ping"}));
             assert_eq!(server.receive()["id"], 1);

@@ -88,11 +88,14 @@ impl Release {
 
     fn package(&self, folder: &Path) -> Result<Packages> {
         heading(&format!("packages for {}", self.platform));
-        let packages = Packages {
-            archive: archive::build(self, folder)?,
-            wheel: wheel::build(self, folder)?,
-            npm: npm::build(self, folder)?,
-        };
+        // Compressing the binary takes seconds, three times.
+        let packages = std::thread::scope(|scope| -> Result<_> {
+            let archive = scope.spawn(|| archive::build(self, folder));
+            let wheel = scope.spawn(|| wheel::build(self, folder));
+            let npm = npm::build(self, folder)?;
+            let [archive, wheel] = [archive, wheel].map(|job| job.join().expect("it has no panic"));
+            Ok(Packages { archive: archive?, wheel: wheel?, npm })
+        })?;
         for file in [&packages.archive, &packages.wheel].into_iter().chain(&packages.npm) {
             println!("{:5.1} MB  {}", fs::metadata(file)?.len() as f64 / 1e6, file.display());
         }

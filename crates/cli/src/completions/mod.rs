@@ -15,7 +15,7 @@ use crate::output::{Exit, Outcome};
 
 pub(crate) const EXAMPLES: &str = "\
 Examples:
-  source <(hermes-tools completions bash)    # in ~/.bashrc
+  eval \"$(hermes-tools completions bash)\"    # in ~/.bashrc
   source <(hermes-tools completions zsh)     # in ~/.zshrc, after compinit
   hermes-tools completions fish > ~/.config/fish/completions/hermes-tools.fish";
 

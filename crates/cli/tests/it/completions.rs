@@ -8,7 +8,7 @@ use serde_json::json;
 const BINARY: &str = env!("CARGO_BIN_EXE_hermes-tools");
 
 /// Each prints what its shell offers for `$LINE`, one candidate a line.
-const BASH: &str = r#"source <(hermes-tools completions bash)
+const BASH: &str = r#"eval "$(hermes-tools completions bash)"
 COMP_LINE=$LINE COMP_POINT=${#LINE} _hermes_tools; printf '%s\n' "${COMPREPLY[@]}""#;
 const FISH: &str = "hermes-tools completions fish | source; complete -C $LINE";
 /// zsh completes only on a terminal.
