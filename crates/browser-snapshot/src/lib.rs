@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod captions;
+mod cells;
 mod content;
 mod controls;
 mod diff;

@@ -101,6 +101,7 @@ struct Writer<'a> {
     only_links: Option<Vec<(Element<'a>, String)>>,
     /// Inside a heading or a table row, where everything joins the run.
     one_line: bool,
+    columns: crate::cells::Columns,
     in_code: bool,
     depth: usize,
     /// The bullet or number that the next line starts with.
@@ -267,7 +268,7 @@ impl<'a> Writer<'a> {
     fn row(&mut self, row: Element<'a>) {
         // Stands for our own bars until the page's are escaped. Page text has no control characters.
         const BAR: &str = "\u{1}";
-        let (line, plain) = self.squeeze(|writer| {
+        let (mut line, mut plain) = self.squeeze(|writer| {
             writer.mark(BAR);
             for cell in row.children() {
                 writer.mark(" ");
@@ -288,6 +289,13 @@ impl<'a> Writer<'a> {
                 writer.inline(row, if says_more { &row.name } else { "" });
             }
         });
+        for (at, text, shown) in self.columns.hidden_in(row, self.printer) {
+            let mut cells: Vec<_> = line.split(BAR).map(String::from).collect();
+            if let Some(cell) = cells.get_mut(at + 1) {
+                *cell = cell.replacen(&text, &crate::text::disarm(&shown), 1);
+            }
+            (line, plain) = (cells.join(BAR), plain.replace(&text, " "));
+        }
         let line = line.replace('|', "\\|").replace(BAR, "|");
         // Only the whole row shows that a cell has a credential's label beside it.
         let redacted = self.printer.redact(&line);

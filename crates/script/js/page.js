@@ -7,6 +7,12 @@
 /** As in Playwright, a selector without a prefix is CSS. @param {unknown} given */
 function target(given) {
   if (typeof given !== 'string' || !given.trim()) throw usage('a target is text, such as @e4, text=Sign Up, label=Email, role=button:Save or css=SELECTOR');
+  // Playwright's own spellings would otherwise match nothing, and `has` would just say so.
+  const named = /^(?:text=|role=(\w+)\[name=)(["'])(.*)\2[is]?\]?$/s.exec(given);
+  if (named) return named[1] ? `role=${named[1]}:${named[3]}` : `text=${named[3]}`;
+  if (/^text=\/.*\/[a-z]*$|^(text|role|label)=.* >> |^role=\w+\[/.test(given)) {
+    throw usage(`${given} is a form of Playwright's that is not supported`, 'give the whole text, as in text=Next page or role=link:Next page, or CSS');
+  }
   return /^\s*([a-z]+=|@|e\d+(:|\s*$)|\d)/.test(given) ? given : `css=${given}`;
 }
 
@@ -36,7 +42,12 @@ function createPage(call) {
   const browser = (verb, input, options) => call(`browser_${verb}`, input, options);
   /** @type {Record<string | symbol, (...values: any[]) => Promise<unknown>>} */
   const methods = {
-    goto: async (url, options) => browser('navigate', { url, snapshot: false }, only(options)),
+    async goto(url, options) {
+      const { waitUntil } = only(options, 'waitUntil');
+      const arrival = await browser('navigate', { url, snapshot: false }, options);
+      if (waitUntil === 'networkidle') await browser('wait', { idle: true }, options);
+      return arrival;
+    },
     async click(selector, options) {
       const { button, clickCount = 1, modifiers } = only(options, 'button', 'clickCount', 'modifiers');
       if (clickCount !== 1 && clickCount !== 2) throw usage('clickCount is 1 or 2');

@@ -30,7 +30,7 @@ impl Default for Limits {
         Self {
             time: Duration::from_secs(300),
             memory: 256 * MEBIBYTE,
-            stack: MEBIBYTE,
+            stack: 8 * MEBIBYTE,
             calls: 1000,
             parallel_calls: 8,
             output: 8 * MEBIBYTE,

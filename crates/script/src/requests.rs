@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 
 use crate::RUN_SCRIPT;
 
+/// What a page shows in the place of a credential. The registry refuses only the named form.
+pub(crate) const MARKER: &str = "[REDACTED]";
 const SUMMARY_CHARS: usize = 200;
 
 pub(crate) enum Request {
@@ -29,6 +31,15 @@ impl Request {
     /// A script has one browser session, whose calls must not overtake each other.
     pub(crate) fn is_ordered(&self) -> bool {
         self.tool().is_some_and(|name| name.starts_with("browser_"))
+    }
+
+    /// The error for a call that would store the marker in the place of what it hides.
+    pub(crate) fn refuse_marker(&self) -> Option<ToolError> {
+        let Self::Call { name, arguments, .. } = self else { return None };
+        arguments.contains(MARKER).then(|| {
+            ToolError::new(ErrorKind::Usage, format!("the arguments of {name} hold {MARKER}, which stands for something that was hidden; nothing ran"))
+                .with_hint("leave those values out, or have the user switch redaction off")
+        })
     }
 
     pub(crate) async fn perform(

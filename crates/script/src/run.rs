@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use crate::limits::Limit;
 use crate::link::Link;
 use crate::protocol::{Message, STOP, Start, Thrown};
-use crate::requests::Request;
+use crate::requests::{MARKER, Request};
 use crate::script::{LogListener, MAX_SCRIPTS};
 use crate::{Call, Failure, Output, Runner, Script};
 
@@ -57,6 +57,8 @@ pub(crate) struct Run<'a> {
     is_browser_busy: bool,
     timers: BTreeSet<(Instant, u64)>,
     requests: usize,
+    /// Whether a result has had something hidden in it.
+    has_marker: bool,
     calls: Vec<Call>,
     errors: HashMap<u64, ToolError>,
     logs: Vec<String>,
@@ -103,6 +105,7 @@ impl<'a> Run<'a> {
             is_browser_busy: false,
             timers: BTreeSet::new(),
             requests: 0,
+            has_marker: false,
             calls: Vec::new(),
             errors: HashMap::new(),
             logs: Vec::new(),
@@ -114,7 +117,8 @@ impl<'a> Run<'a> {
 
     pub(crate) async fn perform(mut self, script: Script) -> Result<Output, Box<Failure>> {
         let last_line = u32::try_from(script.source.lines().count()).unwrap_or(u32::MAX);
-        let end = match self.start(script) {
+        let has_function = script.source.contains("=>") || script.source.contains("function");
+        let mut end = match self.start(script) {
             Ok(mut link) => {
                 let end = self.serve(&mut link).await;
                 link.close().await;
@@ -123,6 +127,13 @@ impl<'a> Run<'a> {
             Err(error) => Err((error, None)),
         };
         self.cancel_calls().await;
+        if matches!(end, Ok(None)) && has_function && self.requests == 0 && self.logs.is_empty() {
+            let error = ToolError::new(
+                ErrorKind::Usage,
+                "the script called no tool, logged nothing and returned nothing",
+            );
+            end = Err((error.with_hint("a script is the body of a function; if it defines one, end with `return await main()`"), None));
+        }
         let Self { logs, calls, warnings, .. } = self;
         let warnings =
             std::mem::take(&mut *warnings.lock().unwrap_or_else(PoisonError::into_inner));
@@ -308,8 +319,13 @@ impl<'a> Run<'a> {
                 let failure = Some(ErrorKind::OutcomeUnknown);
                 self.calls.push(Call { name: name.into(), line: pending.line, failure });
             }
+            let refusal = request
+                .refuse_marker()
+                .filter(|_| self.has_marker && !self.context.allows_markers());
             let work = request.perform(self.tools, &self.runner.attachments, self.context.clone());
-            self.running.push(Box::pin(async move { (id, work.await) }));
+            self.running.push(Box::pin(async move {
+                (id, if let Some(refusal) = refusal { Err(refusal) } else { work.await })
+            }));
         }
     }
 
@@ -324,6 +340,7 @@ impl<'a> Run<'a> {
 
     fn answer(&mut self, id: u64, outcome: Result<JsonText, ToolError>) -> String {
         self.settle(id, outcome.as_ref().err().map(ToolError::kind));
+        self.has_marker |= outcome.as_ref().is_ok_and(|value| value.as_str().contains(MARKER));
         match outcome {
             Ok(value) => format!(r#"{{"id":{id},"value":{}}}"#, value.as_str()),
             Err(error) => {

@@ -134,7 +134,8 @@ impl CallContext {
         self.logs
     }
 
-    pub(crate) fn allows_markers(&self) -> bool {
+    /// Whether arguments may hold what stands for a hidden secret.
+    pub fn allows_markers(&self) -> bool {
         self.allows_markers
     }
 

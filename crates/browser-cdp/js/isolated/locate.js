@@ -11,7 +11,8 @@ import { wordsOf } from './plain.js';
 import { boxesOf, intoFrame } from './pointer.js';
 import { readSeen } from './read.js';
 import { contextOf, currentEntry, numberOf } from './refs.js';
-import { Refusal } from './refusal.js';
+import { Refusal, unfit } from './refusal.js';
+import { isRole } from './roles.js';
 import { FIELDS, isEditingHost } from './roles.js';
 import { facesOf, isEnabled } from './target.js';
 import { openModal } from './visibility.js';
@@ -160,7 +161,9 @@ function withLabel(wanted, { root, seen }, mayBeHidden) {
  */
 function withRole([role, name], { root }) {
   const isNamed = (/** @type {Item} */ item) => name === null || withoutMarks(item.name) === singleSpaced(name) || says(item, singleSpaced(name));
-  return itemsIn(root).filter(item => item.role === role && isNamed(item) && (role !== 'cell' || item.element.localName !== 'table')).map(item => item.element);
+  const items = itemsIn(root);
+  if (!isRole(role) && items.every(item => item.role !== role)) throw unfit(`'${role}' is no role`, 'write one as a snapshot prints it, as in role=button:Save');
+  return items.filter(item => item.role === role && isNamed(item) && (role !== 'cell' || item.element.localName !== 'table')).map(item => item.element);
 }
 
 /**

@@ -65,7 +65,7 @@ function cellsOf(row) {
  * @param {Item} cell
  */
 function cellText(cell) {
-  const text = plainText(cell);
+  const text = plainText(cell).trim();
   if (!isBlank(text)) return text;
   const isTickBox = (/** @type {Item} */ inner) => inner.states.includes('checked') || inner.states.includes('unchecked');
   const parts = outermost(cell.content, inner => isTickBox(inner) || (inner.role === 'image' && !!inner.name && !inner.isAriaHidden));

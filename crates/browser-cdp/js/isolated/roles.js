@@ -107,3 +107,11 @@ export function isEditingHost(element) {
   return element.hasAttribute('contenteditable') && element instanceof HTMLElement
     && element.isContentEditable && !element.parentElement?.isContentEditable;
 }
+
+/**
+ * Whether a snapshot can print this as a role.
+ * @param {string} word
+ */
+export function isRole(word) {
+  return KNOWN.has(word) || [...BY_TAG.values(), ...BY_INPUT_TYPE.values(), 'block', 'clickable', 'canvas'].includes(word);
+}

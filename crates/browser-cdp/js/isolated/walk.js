@@ -121,7 +121,7 @@ export function visit(element, out, outer, pass) {
   const found = { element, style, role: isVisible ? role : roleOfUnseen(role), children, isBlock, isVisible, isClickable, isAriaHidden, holdsControls: pass.controls > controls };
   const item = describe(found, context, pass);
   if (pass.seen && !outer.naming) {
-    const keepsSpace = isBlock && style.whiteSpaceCollapse === 'preserve' && !outer.table && children.every(child => typeof child === 'string' || !child.isBlock);
+    const keepsSpace = isBlock && style.whiteSpaceCollapse === 'preserve' && (!outer.table || role === 'cell') && children.every(child => typeof child === 'string' || !child.isBlock);
     const own = Object.assign(item ?? new Item(element, '', children), { size: pass.size - start, isBlock, keepsSpace });
     if (isVisible && !(context.isFaded && !own.isControl)) pass.seen.set(element, own);
   }

@@ -87,7 +87,17 @@ impl Page<'_> {
     pub(super) async fn has(&mut self, target: &Target, only_enabled: bool) -> Step<bool> {
         self.subject = Some(Subject { verb: "look for", target: target.clone() });
         if !matches!(target.locator, Locator::Ref(_) | Locator::Point(_)) {
-            let Matches { count, enabled, .. } = self.matches(&target.locator, false).await?;
+            let Matches { count, enabled, listed, .. } =
+                self.matches(&target.locator, false).await?;
+            if let (0, true, Locator::Text(_), Some(near)) =
+                (count, only_enabled, &target.locator, listed.first())
+            {
+                let name = quote(&excerpt(&near.name, 80));
+                self.note(format!(
+                    "text must match whole, so {target} is not the {} {name}",
+                    near.role
+                ));
+            }
             return Ok(if only_enabled { enabled } else { count } > 0);
         }
         let handle = self.locate(target, false).await?;

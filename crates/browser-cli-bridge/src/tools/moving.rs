@@ -164,7 +164,9 @@ impl Verb for Wait {
         if done.is_empty() {
             return Err(Error::usage("say what to wait for"));
         }
-        let fields = if self.check { json!({"holds": all_hold}) } else { fields };
+        if self.check {
+            return Ok(Report::bare(done.join("\n"), json!({"holds": all_hold}), &outcome));
+        }
         Ok(Report::action(&done.join("\n"), fields, &outcome))
     }
 }

@@ -131,3 +131,14 @@ async fn the_tool_has_a_short_definition_and_gives_value_and_log() {
         json!([{"type": "text", "text": "[1]"}, {"type": "text", "text": "logged:\nhi"}]);
     assert_eq!(output.unwrap().into_mcp()["content"], expected);
 }
+
+#[tokio::test]
+async fn what_was_hidden_in_a_result_is_not_stored_as_its_marker() {
+    let (harness, source) =
+        (Harness::new(), "await tools.step({n: await tools.echo({cell: '[REDACTED]'})})");
+    assert!(
+        harness.failure(source).await.to_string().contains("stands for something that was hidden")
+    );
+    assert_eq!(harness.events(), "");
+    assert!(harness.run(source, &CallContext::new().with_markers_allowed()).await.is_ok());
+}

@@ -94,6 +94,8 @@ async fn a_mistake_is_told_with_its_line() {
         ("const a = {}; a.a = a; return a", ErrorKind::Failed, None, "circular"),
         ("return [tools.echo()]", ErrorKind::Usage, None, "is a promise"),
         ("Object.keys(tools)", ErrorKind::Usage, Some(1), "cannot be listed"),
+        ("async () => { await tools.echo() }", ErrorKind::Usage, None, "called no tool"),
+        ("await page.has('text=/Next/')", ErrorKind::Usage, Some(1), "not supported"),
         ("return 1\0", ErrorKind::Usage, None, "zero byte"),
     ] {
         let failure = harness.failure(source).await;

@@ -39,8 +39,9 @@ async fn a_script_that_is_stopped_says_where_it_was_computing() {
 
 #[tokio::test]
 async fn each_limit_is_named_with_its_setting() {
-    let harness =
-        Harness::with(|limits| (limits.memory, limits.calls, limits.output) = (8 << 20, 5, 1000));
+    let harness = Harness::with(|limits| {
+        (limits.memory, limits.stack, limits.calls, limits.output) = (8 << 20, 1 << 20, 5, 1000)
+    });
     for (source, setting) in [
         ("const all = []; for (;;) all.push({a: [all.length]});", "max_memory_mb"),
         ("globalThis.list = null; for (;;) list = {list};", "max_memory_mb"),

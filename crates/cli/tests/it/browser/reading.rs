@@ -206,3 +206,18 @@ fn screenshots_are_saved_numbered_by_ref_and_pruned() {
     );
     visit.says(&["vision", "What is this?"], "no vision model is configured");
 }
+
+#[test]
+fn a_cell_is_hidden_beside_a_linked_name_and_under_a_secrets_header() {
+    let [beside, below] = ["Sm9zPmJ", "Pw4WGAo"].map(|part| part.repeat(2));
+    let visit = Visit::to(&format!(
+        "<table><tr><th>name<th>value<tr><td><a href=/>smtp_password</a><td>{beside}</table>\
+         <table id=users><tr><th>user<th><a href=/>password</a><tr><td style='white-space: pre-wrap'>ann  lee<td>{below}</table>"
+    ));
+    let shown = visit.show(&[&["snapshot"], &["find", "ann"]]);
+    assert!(
+        !shown.contains(&beside) && !shown.contains(&below) && shown.contains("-- 2 values"),
+        "{shown}"
+    );
+    visit.says(&["read", "css=#users", "--format", "csv"], "ann  lee,[REDACTED]");
+}

@@ -50,6 +50,18 @@ fn each_method_of_page_does_what_its_name_says() {
 }
 
 #[test]
+fn has_takes_playwrights_spellings_and_is_never_silently_false() {
+    let (home, site) = (home(), site(&[("/", "<a href=/>Next page</a>")]));
+    let code = r#"
+        await page.goto(args.url, {waitUntil: 'networkidle'});
+        const targets = ['text="Next page"', 'role=link[name="Next page"]', 'role=lnk:Next page', 'text=Next'];
+        return Promise.all(targets.map(target => page.has(target).catch(error => error.code)))"#;
+    let run = home.run(&["run", "-e", code, &format!("url={}", site.url("/"))]);
+    assert_eq!(run.json(), json!([true, true, "failed", false]));
+    assert!(run.stderr.contains(r#"text=Next is not the link "Next page""#), "{run}");
+}
+
+#[test]
 fn the_blocklist_holds_in_a_script() {
     let (home, site) = (home(), site(&[("/", "Private")]));
     home.write(
