@@ -2,5 +2,5 @@ import DataTable from 'datatables.net';
 import { root } from './report.js';
 
 const rows = await (await fetch('/rows')).json();
-const columns = Object.keys(rows[0]).map(name => ({ title: name, data: name, render: DataTable.render.text() }));
+const columns = ['Order', 'Customer', 'Total'].map(name => ({ title: name, data: name, render: DataTable.render.text() }));
 new DataTable(root.appendChild(document.createElement('table')), { data: rows, columns, order: [], pageLength: 25, language: { paginate: { next: 'Next' } } });
