@@ -1,7 +1,23 @@
 //! Credentials that only a cell's neighbour or its column's header gives away.
 
-use crate::Printer;
+use hermes_redact::{REDACTED, Redactor};
+
 use crate::tree::Element;
+use crate::{Printer, Tree};
+
+/// `text`, which comes from `page`, without the cells that a snapshot of the page hides whole.
+pub(crate) fn hide_in(text: &str, page: &Tree, printer: Printer<'_>) -> String {
+    let (mut columns, mut cells) = (Columns::default(), None);
+    for row in page.elements().filter(|element| element.role == "row") {
+        for (_, cell, shown) in columns.hidden_in(row, printer) {
+            if shown == REDACTED {
+                // A redactor also knows the cell in markup and in a link's address.
+                cells.get_or_insert_with(Redactor::new).add_secret(&cell);
+            }
+        }
+    }
+    cells.map_or(text.into(), |cells| cells.redact(text)).into()
+}
 
 /// Follows the rows of a page in order.
 #[derive(Default)]

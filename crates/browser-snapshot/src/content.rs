@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::marks;
 use crate::printer::Printer;
+use crate::{Tree, cells, marks};
 
 /// What an element holds, without refs. Text may have [marks](crate::marks) until it is printed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -43,6 +43,24 @@ impl Content {
             Self::Value { .. } | Self::Html(_) => Vec::new(),
         };
         texts.into_iter()
+    }
+
+    /// Whether it may hold a table's cells, without saying which of them are headers.
+    pub fn has_loose_cells(&self) -> bool {
+        match self {
+            Self::Text(text) => text.contains('\t'),
+            Self::Html(markup) => markup.contains("<td") || markup.contains("cell\""),
+            _ => false,
+        }
+    }
+
+    /// Without the [loose cells](Self::has_loose_cells) that `page` shows to be credentials.
+    #[must_use]
+    pub fn without_secret_cells(mut self, page: &Tree, printer: Printer<'_>) -> Self {
+        if let Self::Text(text) | Self::Html(text) = &mut self {
+            *text = cells::hide_in(text, page, printer);
+        }
+        self
     }
 
     /// With its marks spelt out, and without what `printer` hides.

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use hermes_browser_cdp::{Command, ConsoleLog, Data, Exchange, Extraction, Image, Outcome, Shape};
-use hermes_browser_snapshot::{Content, Printer};
+use hermes_browser_cdp::{
+    Command, ConsoleLog, Data, Exchange, Extraction, Image, Outcome, Reading, Shape,
+};
+use hermes_browser_snapshot::{Content, Printer, Tree};
 use serde_json::Value;
 
 use super::handle::Session;
@@ -47,12 +49,24 @@ impl Session {
     ) -> Result<(Content, Outcome), Error> {
         let mut extraction = Extraction::default();
         (extraction.shape, extraction.force) = (shape, self.force);
-        let reply = self
-            .run(self.optional(target).map(|target| Command::Extract(target, extraction)))
-            .await?;
-        let Data::Content(content) = reply.data else { return Err(unexpected()) };
-        let print = |printer: Printer<'_>| content.clone().printed(printer);
-        let (shown, mut outcome) = (self.caller.with_printer(print), reply.outcome);
+        let reading = async {
+            let command = Command::Extract(self.optional(target)?, extraction);
+            let mut call = self.begin().await?;
+            let reply = call.run(command).await?;
+            let Data::Content(content) = reply.data else { return Err(unexpected()) };
+            let mut page = Tree::new(Vec::new());
+            if self.caller.settings.redact_pages && content.has_loose_cells() {
+                let mut unseen = Reading::default();
+                unseen.is_unseen = true;
+                page = call.read(unseen).await?.0;
+            }
+            Ok((content, page, reply.outcome))
+        };
+        let (content, page, mut outcome) = self.call(reading).await?;
+        let print = |printer: Printer<'_>| {
+            content.clone().without_secret_cells(&page, printer).printed(printer)
+        };
+        let shown = self.caller.with_printer(print);
         let note = self.caller.note_on_hidden(&shown.to_text(), |printer| print(printer).to_text());
         outcome.notes.extend(note);
         Ok((shown, outcome))

@@ -30,6 +30,9 @@ mod words {
         "value", "data", "base", "b", "hex", "str", "string", "raw", "plain", "prod", "production",
         "dev", "staging", "test", "live", "old", "new", "confirm", "confirmation", "v",
     ];
+    /// The operators of Django's and Datasette's filters, as in `password__exact`.
+    pub(super) const FILTERS: &[&str] =
+        &["exact", "iexact", "contains", "icontains", "startswith", "endswith", "in", "not", "eq"];
     pub(super) const SECRET_KEY: &[&str] = &[
         "api", "access", "secret", "private", "priv", "signing", "account", "subscription", "master",
         "encryption", "license", "licence", "auth", "app", "application", "admin", "consumer",
@@ -87,7 +90,15 @@ fn likely(name: &[u8], qualifier: &[u8]) -> Option<Kind> {
     (!is_lookup).then_some(Kind::Likely)
 }
 
+fn without_filter(name: &[u8]) -> &[u8] {
+    match name.windows(2).rposition(|pair| pair == b"__") {
+        Some(at) if among(&name[at + 2..], words::FILTERS) => &name[..at],
+        _ => name,
+    }
+}
+
 pub(super) fn classify(name: &[u8]) -> Option<Kind> {
+    let name = without_filter(name);
     if among(name, SERVICES) {
         return Some(Kind::Likely);
     }

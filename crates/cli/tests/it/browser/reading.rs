@@ -220,4 +220,9 @@ fn a_cell_is_hidden_beside_a_linked_name_and_under_a_secrets_header() {
         "{shown}"
     );
     visit.says(&["read", "css=#users", "--format", "csv"], "ann  lee,[REDACTED]");
+    for format in ["text", "html"] {
+        let read = visit.show(&[&["read", "--format", format]]);
+        assert!(!read.contains(&beside) && !read.contains(&below), "{read}");
+        assert!(read.contains("lee") && read.contains("2 values"), "{read}");
+    }
 }
