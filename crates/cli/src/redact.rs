@@ -6,7 +6,6 @@ use hermes_config::Config;
 use hermes_tool_registry::{ErrorKind, ToolError};
 
 use crate::app::{App, Invocation};
-use crate::console::Console;
 use crate::flags::Flags;
 use crate::hints::config_error;
 use crate::output::{Exit, Outcome};
@@ -34,26 +33,19 @@ pub(crate) async fn run(app: &App) -> Outcome {
         ToolError::new(ErrorKind::Failed, format!("cannot write the result: {error}"))
     };
     let mut input = app.console.input();
-    let mut output = app.config.redactor().writer(Stdout(&app.console));
-    while !app.console.is_unread()
-        && let Some(chunk) = app.unless_cancelled(input.chunk()).await??
-    {
-        output.write_all(&chunk).map_err(failed)?;
-        app.flush().await?;
+    let mut output = app.config.redactor().writer(Vec::new());
+    while !app.console.is_unread() {
+        // One chunk is redacted while the one before it is still being written.
+        let redacting = async {
+            let Some(chunk) = app.unless_cancelled(input.chunk()).await?? else { return Ok(false) };
+            output.write_all(&chunk).map(|()| true).map_err(failed)
+        };
+        if !tokio::try_join!(redacting, app.flush())?.0 {
+            break;
+        }
+        app.console.pass_through(output.get_mut());
+        output.get_mut().clear();
     }
-    output.finish().map_err(failed)?;
+    app.console.pass_through(&output.finish().map_err(failed)?);
     Ok(Exit::Success)
-}
-
-struct Stdout<'a>(&'a Console);
-
-impl Write for Stdout<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.pass_through(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }

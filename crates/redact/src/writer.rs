@@ -31,6 +31,11 @@ impl<W: Write> Writer<W> {
         Self { redactor, inner: Some(inner), buffer: Vec::new(), done: 0, in_secret: false }
     }
 
+    /// The inner writer, which has been given all that is not held back.
+    pub fn get_mut(&mut self) -> &mut W {
+        self.inner.as_mut().expect("only `finish` takes it")
+    }
+
     /// Passes on what is held back, flushes, and returns the inner writer.
     pub fn finish(mut self) -> io::Result<W> {
         let ended = self.end();

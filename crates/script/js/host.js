@@ -1,5 +1,5 @@
 // The script's one way out: messages to its host, as `protocol.rs` has them.
-/* global installJson, toJson, toText, usage, createPage */
+/* global installJson, toJson, toText, usage */
 /* exported connect */
 
 /** @typedef {(name: string, input?: unknown, options?: {timeout?: number}) => Promise<any>} CallTool */
@@ -16,8 +16,9 @@ const ABSENT = /^(require|process|fetch|Deno|Bun|fs|XMLHttpRequest|document|wind
 /**
  * Installs the globals, and gives what the engine calls.
  * @param {(message: string) => void} send
+ * @param {string} pageSource The body of a function that gives `page`.
  */
-function connect(send) {
+function connect(send, pageSource) {
   /** @type {Map<number, {resolve(value: unknown): void, reject(error: Error): void, error: Error}>} */
   const waiting = new Map();
   /** The request that each of the tools' errors answers. @type {WeakMap<object, number>} */
@@ -84,10 +85,18 @@ function connect(send) {
   const log = (/** @type {unknown[]} */ ...values) => post({ Log: values.map(toText).join(' ') });
   const sleep = async (/** @type {unknown} */ time = 0) => void await request('Sleep', { milliseconds: milliseconds(time) });
   const timers = new Set();
+  const compile = Function;
+  /** @type {unknown} */
+  let page;
   installJson();
+  Object.defineProperty(globalThis, 'page', {
+    get: () => page ??= compile('call', 'toJson', 'usage', pageSource)(call, toJson, usage),
+    set: value => { page = value; },
+    configurable: true,
+    enumerable: true,
+  });
   Object.assign(globalThis, {
     tools,
-    page: createPage(call),
     console: { log, info: log, warn: log, error: log, debug: log, table: log },
     sleep,
     /** @param {(...values: unknown[]) => void} then @param {unknown} time @param {unknown[]} values */

@@ -12,12 +12,14 @@ use crate::Limits;
 use crate::protocol::{STOP, Start};
 
 const PRELUDE: &str = concat!(
-    "(send => { 'use strict';",
+    "((send, pageSource) => { 'use strict';",
     include_str!("../js/json.js"),
-    include_str!("../js/page.js"),
     include_str!("../js/host.js"),
-    "return connect(send); })"
+    "return connect(send, pageSource); })"
 );
+/// Compiled at its first use, since that takes a tenth of a short script's time.
+const PAGE: &str =
+    concat!("'use strict';", include_str!("../js/page.js"), "return createPage(call);");
 
 /// For what runs between two of the engine's checks of its stack.
 const SPARE_STACK: usize = 2 << 20;
@@ -101,7 +103,7 @@ fn run(
     )));
     Context::full(&runtime)?.with(|ctx| {
         let connect: Function<'_> = ctx.eval(PRELUDE)?;
-        let prelude = Prelude(connect.call((Function::new(ctx.clone(), send)?,))?);
+        let prelude = Prelude(connect.call((Function::new(ctx.clone(), send)?, PAGE))?);
         ctx.store_userdata(prelude.0.clone()).map_err(|_| Error::Unknown)?;
         match run_script(&ctx, &prelude, start, replies, &stop) {
             Err(Error::Exception) => prelude.call("fail", (ctx.catch(),)),

@@ -65,7 +65,7 @@ impl Input {
 }
 
 fn pump(stdin: &Handle, hung_up: &PipeReader, chunks: &mpsc::Sender<io::Result<Vec<u8>>>) {
-    let mut buffer = vec![0; 64 << 10];
+    let mut buffer = vec![0; 256 << 10];
     loop {
         match stdin.read_until_stopped(&mut buffer, hung_up) {
             Ok(length @ 1..) if chunks.blocking_send(Ok(buffer[..length].to_vec())).is_ok() => {}

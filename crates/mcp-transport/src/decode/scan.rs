@@ -1,6 +1,6 @@
 //! Following the brackets of JSON that may be broken, unfinished or too large to keep.
 
-use memchr::memmem;
+use memchr::{memchr2, memmem};
 use serde_json::Value;
 
 const OUTLINE_BYTES: usize = 1024;
@@ -20,7 +20,9 @@ pub(super) struct Scan {
 impl Scan {
     /// Goes on from an opening bracket, and gives the offset just past the one that closes it.
     pub(super) fn feed(&mut self, bytes: &[u8]) -> Option<usize> {
-        for (offset, &byte) in bytes.iter().enumerate() {
+        let mut offset = 0;
+        while let Some(&byte) = bytes.get(offset) {
+            offset += 1;
             let mut in_outline = self.depth == 1 && !byte.is_ascii_whitespace();
             match (&mut self.string, byte) {
                 (Some(_), b'"') if !self.escaped => self.string = None,
@@ -28,6 +30,10 @@ impl Scan {
                     self.escaped = byte == b'\\' && !self.escaped;
                     *length += 1;
                     in_outline &= *length <= OUTLINE_STRING_BYTES && byte != b'"';
+                    // Most of a large message is the inside of long strings.
+                    if *length > OUTLINE_STRING_BYTES && !self.escaped {
+                        offset += memchr2(b'"', b'\\', &bytes[offset..])?;
+                    }
                 }
                 (None, b'"') => self.string = Some(0),
                 (None, b'{' | b'[') => {
@@ -41,7 +47,7 @@ impl Scan {
                 self.outline.push(byte);
             }
             if self.depth == 0 && self.deepest > 0 {
-                return Some(offset + 1);
+                return Some(offset);
             }
         }
         None

@@ -1,15 +1,19 @@
 //! Finding where things end in JSON that is known to be valid.
 
+use memchr::memchr;
+
 /// The length of the token that `bytes` start with: a string, a number, a word, or one other byte.
 pub(crate) fn token_length(bytes: &[u8]) -> usize {
     let mut at = 1;
     match bytes[0] {
-        b'"' => {
-            while bytes[at] != b'"' {
-                at += if bytes[at] == b'\\' { 2 } else { 1 };
+        b'"' => loop {
+            let quote = at + memchr(b'"', &bytes[at..]).expect("a valid string ends");
+            let backslashes = bytes[..quote].iter().rev().take_while(|byte| **byte == b'\\');
+            at = quote + 1;
+            if backslashes.count() % 2 == 0 {
+                break;
             }
-            at += 1;
-        }
+        },
         first if is_in_word(first) => {
             while at < bytes.len() && is_in_word(bytes[at]) {
                 at += 1;
