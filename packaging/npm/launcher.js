@@ -58,18 +58,18 @@ function descriptorsIn(args) {
 function runAsChild(binary, args, descriptors) {
   const passed = [0, 1, 2, ...descriptors];
   const stdio = Array.from({ length: Math.max(...passed) + 1 }, (_, it) => (passed.includes(it) ? it : 'ignore'));
-  // Listening comes first, so that no signal finds the child started and us unprepared.
-  for (const signal of PASSED_ON) process.on(signal, () => child.kill(signal));
-  const child = spawn(binary, args, { stdio });
-  child.on('error', (error) => fail(`cannot start ${binary}: ${error.message}`));
-  if (child.pid === undefined) return;
-
-  // KILL cannot be passed on, but it closes this shell's stdin. A line tells it that all went well.
-  const watchdog = spawn('/bin/sh', ['-c', 'read -r _ || kill "$0"', String(child.pid)], {
+  // KILL cannot be passed on, but it closes this shell's stdin. It reads the child's id, and then a line if all went well.
+  const watchdog = spawn('/bin/sh', ['-c', 'read -r id && ! read -r _ && kill "$id"'], {
     stdio: ['pipe', 'ignore', 'ignore'],
     detached: true,
   });
   for (const part of [watchdog, watchdog.stdin]) part.on('error', () => {});
+
+  // The child comes last, so that no signal finds it started and us unprepared.
+  for (const signal of PASSED_ON) process.on(signal, () => child.kill(signal));
+  const child = spawn(binary, args, { stdio });
+  if (child.pid !== undefined) watchdog.stdin.write(`${child.pid}\n`);
+  child.on('error', (error) => fail(`cannot start ${binary}: ${error.message}`));
 
   child.on('exit', (code) => {
     process.exitCode = code ?? 1;

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{NAME, Release, Tree};
+use super::{NAME, Release, Tree, notices};
 use crate::shell::{Checked, command};
 
 pub(super) fn build(release: &Release, folder: &Path) -> Result<PathBuf> {
-    let Release { binary, version, platform } = release;
+    let Release { binary, version, platform, notices } = release;
     let (tree, name) = (Tree::new()?, format!("{NAME}-{version}-{}", platform.rust_target()));
     tree.copy(binary, &format!("{name}/bin/{NAME}"))?;
     for (shell, path) in [
@@ -24,6 +24,7 @@ pub(super) fn build(release: &Release, folder: &Path) -> Result<PathBuf> {
         ["man/man1", "doc/hermes-tools"].map(|it| tree.root().join(&name).join("share").join(it));
     [&pages, &docs].into_iter().try_for_each(fs::create_dir_all)?;
     command(binary, &["__man"]).arg(pages).run()?;
+    fs::write(docs.join(notices::FILE), notices)?;
     command("cp", &["-R", "README.md", "CHANGELOG.md", "LICENSE", "docs"]).arg(docs).run()?;
 
     let file = folder.join(format!("{name}.tar.gz"));

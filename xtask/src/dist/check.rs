@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use hermes_testkit::{Home, npm_program, ref_in, send_signal, site, wait_until};
 use serde_json::json;
 
-use super::{NAME, Packages, Release};
+use super::{NAME, Packages, Release, notices};
 use crate::setup;
 use crate::shell::{Checked, command, heading};
 
@@ -80,6 +80,12 @@ impl Machine<'_> {
 fn tar(machine: &Machine<'_>, packages: &Packages) -> Result<PathBuf> {
     machine.command("tar", &["--strip-components=1", "-xzf"]).arg(&packages.archive).run()?;
     ensure!(machine.folder.join("share/man/man1/hermes-tools.1").is_file(), "no man page");
+    let notices =
+        fs::read_to_string(machine.folder.join("share/doc").join(NAME).join(notices::FILE))?;
+    ensure!(
+        notices.contains("\ntokio v1.") && notices.contains("Fabrice Bellard"),
+        "a licence is missing"
+    );
     Ok(machine.folder.join("bin").join(NAME))
 }
 
@@ -162,9 +168,14 @@ fn check_launcher(machine: &Machine<'_>, launcher: &Path) -> Result<()> {
             let mut server = home.start(&with(&["serve"]));
             server.send(&json!({"jsonrpc": "2.0", "id": 1, "method": "ping"}));
             assert_eq!(server.receive()["id"], 1);
+            // The binary may answer before the launcher has told its watchdog of it.
+            wait_until("the launcher is asleep", || {
+                let state = command("ps", &["-o", "stat=", "-p", &server.id().to_string()]).read();
+                state.is_ok_and(|state| state.trim_start().starts_with(['S', 'I']))
+            });
             send_signal(server.id(), signal);
             // Its stdin is still open, so only the signal can have ended it.
-            wait_until("the server has ended", || !machine.runs_something());
+            wait_until(&format!("{signal} has ended the server"), || !machine.runs_something());
             assert_eq!(server.finish().code, code, "after {signal}");
         }
     }

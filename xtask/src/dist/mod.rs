@@ -2,6 +2,7 @@
 
 mod archive;
 mod check;
+mod notices;
 mod npm;
 mod platform;
 mod wheel;
@@ -34,6 +35,7 @@ struct Release {
     binary: PathBuf,
     version: String,
     platform: Platform,
+    notices: String,
 }
 
 /// The files that were written.
@@ -83,7 +85,9 @@ impl Release {
             binary.canonicalize().with_context(|| format!("cannot find {}", binary.display()))?;
         let printed = command(&binary, &["--version"]).read()?;
         let version = printed.strip_prefix(NAME).with_context(|| format!("this is not {NAME}"))?;
-        Ok(Self { version: version.trim().into(), platform: Platform::of(&binary)?, binary })
+        let platform = Platform::of(&binary)?;
+        let notices = notices::gather(&platform.rust_target())?;
+        Ok(Self { version: version.trim().into(), platform, notices, binary })
     }
 
     fn package(&self, folder: &Path) -> Result<Packages> {

@@ -7,14 +7,14 @@ use anyhow::Result;
 use serde_json::{Map, Value, json};
 
 use super::platform::System;
-use super::{NAME, Release, SUMMARY, Tree};
+use super::{NAME, Release, SUMMARY, Tree, notices};
 use crate::shell::{Checked, command};
 
 /// Those that the release workflow builds.
 const PLATFORMS: [&str; 4] = ["darwin-arm64", "darwin-x64", "linux-arm64", "linux-x64"];
 
 pub(super) fn build(release: &Release, folder: &Path) -> Result<[PathBuf; 2]> {
-    let Release { binary, version, platform } = release;
+    let Release { binary, version, platform, notices } = release;
 
     let launcher = Tree::new()?;
     launcher.copy("packaging/npm/launcher.js", "launcher.js")?;
@@ -30,6 +30,7 @@ pub(super) fn build(release: &Release, folder: &Path) -> Result<[PathBuf; 2]> {
 
     let (native, (os, cpu)) = (Tree::new()?, platform.in_node());
     native.copy(binary, &format!("bin/{NAME}"))?;
+    native.write(notices::FILE, notices)?;
     let mut native_manifest = json!({
         "name": format!("{NAME}-{os}-{cpu}"),
         "description": format!("The binary of {NAME} for {platform}"),
