@@ -80,7 +80,7 @@ pub(crate) async fn exchange(
     message: Outgoing,
 ) -> Result<JsonText, RequestError> {
     let unreadable = || RequestError::transport(WireKind::Lost, "its reply cannot be read");
-    JsonText::parse(&peer.request(message).await?).ok_or_else(unreadable)
+    JsonText::parse(peer.request(message).await?).ok_or_else(unreadable)
 }
 
 pub(crate) fn with_modern_headers(

@@ -101,6 +101,16 @@ impl Console {
         }
     }
 
+    /// Like [`print`](Self::print), without a copy of what may be many megabytes.
+    pub(crate) fn print_owned(&self, text: String) {
+        if self.stdout.is_terminal || text.len() < 4096 {
+            return self.print(&text);
+        }
+        let end: &[u8] = if text.ends_with('\n') { b"" } else { b"\n" };
+        self.stdout.write_or_keep(text.into_bytes().into());
+        self.stdout.write(end);
+    }
+
     /// Like [`print`](Self::print). In a pipe, a value of several lines gets no line end that it
     /// lacks, so that it can be put back as it was.
     pub(crate) fn print_value(&self, text: &str) {

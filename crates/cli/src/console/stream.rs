@@ -3,6 +3,7 @@
 //! A command runs on one thread, which must stay free for signals and deadlines. So what cannot be
 //! written at once is queued for another thread, and the command waits for that in a way it can give up.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -87,14 +88,19 @@ impl Stream {
 
     /// Writes all of `bytes`, or nothing more after the first failure.
     pub(super) fn write(&self, bytes: &[u8]) {
+        self.write_or_keep(bytes.into());
+    }
+
+    /// Like `write`, but bytes that are owned are queued without a copy.
+    pub(super) fn write_or_keep(&self, bytes: Cow<'_, [u8]>) {
         let mut state = lock(&self.queue.state);
         let is_idle = self.queue.progress.borrow().is_none();
         match state.mode {
             Mode::Abandoned => {}
-            Mode::Blocking => self.target.write(bytes),
-            Mode::Queued if is_idle && self.takes_at_once(bytes) => self.target.write(bytes),
+            Mode::Blocking => self.target.write(&bytes),
+            Mode::Queued if is_idle && self.takes_at_once(&bytes) => self.target.write(&bytes),
             Mode::Queued => {
-                state.chunks.push_back((self.target.clone(), bytes.to_vec()));
+                state.chunks.push_back((self.target.clone(), bytes.into_owned()));
                 if is_idle {
                     self.queue.progress.send_replace(Some(Instant::now()));
                     let queue = self.queue.clone();

@@ -23,6 +23,6 @@ pub(super) fn print_result(
     }
     match app.flags.json {
         true => app.console.print_json_text(&result),
-        false => app.console.print(&render(result)),
+        false => app.console.print_owned(render(result)),
     }
 }

@@ -21,9 +21,9 @@ pub struct JsonSlice<'a>(&'a str);
 
 impl JsonText {
     /// Checks `text`, and takes out its white space and needless escapes.
-    pub fn parse(text: &str) -> Option<Self> {
-        serde_json::from_str::<IgnoredAny>(text).ok()?;
-        rewrite::compact(text).map(Self)
+    pub fn parse(text: impl AsRef<str> + Into<String>) -> Option<Self> {
+        serde_json::from_str::<IgnoredAny>(text.as_ref()).ok()?;
+        rewrite::compact(text.into()).map(Self)
     }
 
     /// An object with these members, in this order.
@@ -61,6 +61,19 @@ impl JsonText {
         let comma = if self.0.len() > 1 { "," } else { "" };
         self.0.reserve(item.0.len() + 2);
         self.0.extend([comma, item.0, "]"]);
+    }
+
+    /// The value of `key`, in the memory that the whole took.
+    pub(crate) fn into_member(mut self, key: &str) -> Self {
+        let member = self.as_slice().get(key);
+        if member.is_null() {
+            return member.into();
+        }
+        let start = member.0.as_ptr().addr() - self.0.as_ptr().addr();
+        self.0.truncate(start + member.0.len());
+        self.0.drain(..start);
+        self.0.shrink_to_fit();
+        self
     }
 
     /// The whole value, to look into.

@@ -13,28 +13,28 @@ const MAX_DEPTH: usize = 1024;
 const LARGEST_PIECE: usize = 64 << 10;
 
 /// `text` with each token for which `replace` gives something replaced by that.
-fn replace_tokens(text: &str, mut replace: impl FnMut(usize, &[u8]) -> Option<String>) -> String {
-    let (mut out, mut done) = (String::with_capacity(text.len()), 0);
-    each_token(text, |start, token| {
-        if let Some(new) = replace(start, token) {
+fn replace_tokens(text: String, mut replace: impl FnMut(&str) -> Option<String>) -> String {
+    let (mut out, mut done) = (String::new(), 0);
+    each_token(&text, |start, token| {
+        if let Some(new) = replace(&text[start..start + token.len()]) {
+            out.reserve(if done == 0 { text.len() } else { 0 });
             out.push_str(&text[done..start]);
             out.push_str(&new);
             done = start + token.len();
         }
     });
-    out.push_str(&text[done..]);
-    out
+    if done == 0 { text } else { out + &text[done..] }
 }
 
 /// Valid JSON as serde_json would write it. `None` if it is too deep, or has half a surrogate pair.
-pub(super) fn compact(text: &str) -> Option<String> {
+pub(super) fn compact(text: String) -> Option<String> {
     let (mut depth, mut is_usable) = (0, true);
-    let compacted = replace_tokens(text, |_, token| {
-        match token[0] {
+    let compacted = replace_tokens(text, |token| {
+        match token.as_bytes()[0] {
             b'{' | b'[' => depth += 1,
             b'}' | b']' => depth -= 1,
             b' ' | b'\t' | b'\r' | b'\n' => return Some(String::new()),
-            b'"' if token.contains(&b'\\') => match serde_json::from_slice::<String>(token) {
+            b'"' if token.contains('\\') => match serde_json::from_str::<String>(token) {
                 Ok(string) => return Some(quoted(&string)),
                 Err(_) => is_usable = false,
             },
@@ -49,9 +49,8 @@ pub(super) fn compact(text: &str) -> Option<String> {
 impl JsonText {
     /// Passes each key, string and number through `replace`. A number that changes becomes a string.
     pub fn replace_text(&mut self, replace: impl Fn(&str) -> Cow<'_, str>) {
-        self.0 = replace_tokens(&self.0, |start, token| {
-            let written = &self.0[start..start + token.len()];
-            let old = match token[0] {
+        self.0 = replace_tokens(std::mem::take(&mut self.0), |written| {
+            let old = match written.as_bytes()[0] {
                 b'"' => JsonSlice(written).text()?,
                 b'-' | b'0'..=b'9' => written.into(),
                 _ => return None,

@@ -87,7 +87,7 @@ impl ToolOutput {
     pub fn from_mcp(result: impl Into<JsonText>) -> Self {
         let result = result.into();
         match result.as_slice() {
-            whole if whole.is_object() => Self::from_object(whole),
+            whole if whole.is_object() => Self::from_object(result),
             whole if whole.is_null() => Self::default(),
             whole => match whole.text() {
                 Some(text) => Self::text(text),
@@ -96,10 +96,10 @@ impl ToolOutput {
         }
     }
 
-    fn from_object(result: JsonSlice<'_>) -> Self {
+    fn from_object(result: JsonText) -> Self {
         let mut output = Self::default();
         let mut blocks = JsonSlice::NULL;
-        let others = JsonText::object(result.members().filter(|(key, value)| {
+        let others = JsonText::object(result.as_slice().members().filter(|(key, value)| {
             match &**key {
                 "content" => blocks = *value,
                 "structuredContent" => {
@@ -111,11 +111,15 @@ impl ToolOutput {
             }
             false
         }));
-        let lone = Some(blocks).filter(|block| !block.is_array() && !block.is_null());
-        for block in blocks.items().chain(lone) {
-            match block.text() {
-                Some(text) => output = output.with_content(Content::text(text)),
-                None => output.content.push(block),
+        if blocks.is_array() && blocks.items().all(JsonSlice::is_object) {
+            output.content = result.into_member("content");
+        } else {
+            let lone = Some(blocks).filter(|block| !block.is_array() && !block.is_null());
+            for block in blocks.items().chain(lone) {
+                match block.text() {
+                    Some(text) => output = output.with_content(Content::text(text)),
+                    None => output.content.push(block),
+                }
             }
         }
         // Some servers put their answer straight into the result.

@@ -28,6 +28,6 @@ fn says(block: JsonSlice<'_>, value: JsonSlice<'_>) -> bool {
         |other: JsonSlice<'_>| other == value || other.fingerprint() == value.fingerprint();
     let Some(text) = text_of(block) else { return is_same(block) };
     value.text().is_some_and(|string| string == text)
-        || JsonText::parse(&text).is_some_and(|parsed| is_same(parsed.as_slice()))
+        || JsonText::parse(&*text).is_some_and(|parsed| is_same(parsed.as_slice()))
         || text_of(value).is_some_and(|inner| inner == text) && is_same(block)
 }
