@@ -15,6 +15,8 @@ pub(crate) struct Caller {
     /// The session's.
     pub(crate) name: String,
     pub(crate) persist: bool,
+    /// No other process will use the session, so it ends with this one.
+    pub(crate) is_private: bool,
     pub(crate) deadline: Option<Instant>,
     pub(crate) interrupt: Option<Interrupt>,
     pub(crate) on_warning: Option<Arc<dyn Fn(String) + Send + Sync>>,
@@ -28,6 +30,7 @@ impl Caller {
             settings,
             name: name.into(),
             persist: false,
+            is_private: false,
             deadline: None,
             interrupt: None,
             on_warning: None,

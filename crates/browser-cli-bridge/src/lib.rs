@@ -58,5 +58,5 @@ pub use session::Vision;
 pub use session::{Scroll, Session};
 pub use settings::{DriverKind, Settings};
 #[cfg(feature = "tools")]
-pub use tools::Persist;
+pub use tools::{Persist, Private};
 pub use waiting::Condition;

@@ -150,6 +150,7 @@ async fn launch(
     let plan = Plan {
         runtime,
         idle: record.idle,
+        owner: call.0.is_private.then(std::process::id),
         policy,
         is_remote: record.is_remote,
         source,

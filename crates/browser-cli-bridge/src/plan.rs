@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Plan {
     pub(crate) runtime: PathBuf,
     pub(crate) idle: Duration,
+    /// The process that the session does not outlive, if there is one.
+    pub(crate) owner: Option<u32>,
     pub(crate) policy: UrlPolicy,
     pub(crate) is_remote: bool,
     pub(crate) source: Source,

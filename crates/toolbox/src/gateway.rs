@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Once};
 
+use hermes_browser_cli_bridge::Private;
 use hermes_mcp_client::{Approver, Relay};
 use hermes_mcp_server::{Announcer, Host, Requester, Server};
 use hermes_tool_registry::{CallContext, ErrorKind, ToolError, ToolOutput, async_trait};
@@ -147,7 +148,7 @@ impl GatewayHost {
 #[async_trait]
 impl Host for GatewayHost {
     fn context(&self) -> CallContext {
-        let context = self.gateway.toolbox.context();
+        let context = self.gateway.toolbox.context().with_extension(Private);
         match &self.gateway.options.approver {
             Some(approver) => context.with_extension(approver.clone()),
             None => context,

@@ -1,4 +1,4 @@
-//! The holder's loop: one order at a time, until it is closed, idle, or without a browser.
+//! The holder's loop: one order at a time, until it is closed, idle, orphaned or without a browser.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -19,6 +19,7 @@ use crate::plan::{Plan, Source};
 /// Callers count a session as expired first, so that none finds it gone without a reason.
 const IDLE_SLACK: Duration = Duration::from_secs(2);
 const TIME_TO_TALK: Duration = Duration::from_secs(30);
+const OWNER_INTERVAL: Duration = Duration::from_secs(1);
 
 pub(super) struct Holder {
     plan: Plan,
@@ -61,6 +62,7 @@ impl Holder {
                 accepted = self.listener.accept() => accepted,
                 () = self.driver.ended() => break None,
                 () = tokio::time::sleep(idle) => break None,
+                () = exit_of(self.plan.owner) => break None,
             };
             let Ok(mut stream) = accepted else { break None };
             let Ok(Ok(message)) = tokio::time::timeout(TIME_TO_TALK, stream.receive()).await else {
@@ -167,5 +169,12 @@ impl Holder {
             (outcome.url.clone(), outcome.title.clone(), outcome.status);
         self.last = Some(Stored { tree, source, baseline, paging, outcome: place });
         Ok(Reply::new(outcome, Data::None))
+    }
+}
+
+async fn exit_of(owner: Option<u32>) {
+    let Some(owner) = owner else { return std::future::pending().await };
+    while hermes_os::process::is_running(owner) {
+        tokio::time::sleep(OWNER_INTERVAL).await;
     }
 }

@@ -22,15 +22,21 @@ use crate::{Browser, DriverKind, Error, ErrorKind, Session, program};
 #[derive(Debug, Clone, Copy)]
 pub struct Persist;
 
+/// Attach this to a call's context to have a session that the call opens end with this process,
+/// even if that is killed.
+#[derive(Debug, Clone, Copy)]
+pub struct Private;
+
 impl Browser {
     /// The session that a call's context names, or else `default`, with that call's deadline,
     /// cancellation and warnings.
     pub fn session_for(&self, context: &CallContext) -> Session {
         let (caller, cancellation) = (context.clone(), context.cancellation().clone());
-        let session = (self.session(context.session().unwrap_or("default")))
+        let mut session = (self.session(context.session().unwrap_or("default")))
             .with_persist(context.extension::<Persist>().is_some())
             .with_interrupt(async move { cancellation.cancelled().await })
             .with_warnings(move |warning| caller.warn(warning));
+        session.caller.is_private = context.extension::<Private>().is_some();
         match context.deadline() {
             Some(deadline) => session.with_deadline(deadline),
             None => session,

@@ -9,8 +9,12 @@ use super::{Visit, home};
 
 /// The default session's runtime folder, and the process ids of its holder and its Chromium.
 pub(super) fn processes(home: &Home) -> Option<(PathBuf, Vec<u32>)> {
-    let file =
-        std::fs::read(home.path().join("hermes-tools/browser/sessions/default.json")).ok()?;
+    processes_of(home, "default")
+}
+
+fn processes_of(home: &Home, session: &str) -> Option<(PathBuf, Vec<u32>)> {
+    let path = format!("hermes-tools/browser/sessions/{session}.json");
+    let file = std::fs::read(home.path().join(path)).ok()?;
     let record = &serde_json::from_slice::<Value>(&file).ok()?["data"];
     Some((record["runtime"].as_str()?.into(), serde_json::from_value(record["pids"].clone()).ok()?))
 }
@@ -65,6 +69,22 @@ fn an_idle_session_ends_by_itself_and_says_so() {
     let (runtime, pids) = processes(&visit.home).unwrap();
     wait_until("the browser exits", || !pids.iter().any(|&pid| is_alive(pid)));
     visit.refuses(&["snapshot"], 4, "expired after 1 s");
+    assert_nothing_left(&runtime);
+}
+
+#[test]
+fn the_browser_of_a_killed_gateway_ends() {
+    let home = home();
+    home.write("config.yaml", "browser: {inactivity_timeout: 86400}");
+    let mut gateway = crate::serve::serve(&home, &[]);
+    crate::serve::call(&mut gateway, "browser_navigate", serde_json::json!({"url": "about:blank"}));
+    let sessions = home.browser(&["sessions", "--json"]).json();
+    let name = sessions["sessions"][0]["name"].as_str().unwrap_or_else(|| panic!("{sessions}"));
+    let (runtime, pids) = processes_of(&home, name).unwrap();
+    assert!(pids.iter().all(|&pid| is_alive(pid)));
+    send_signal(gateway.id(), "KILL");
+    gateway.finish();
+    wait_until("the browser exits", || !pids.iter().any(|&pid| is_alive(pid)));
     assert_nothing_left(&runtime);
 }
 
