@@ -41,8 +41,9 @@ fn each_kind_of_target_reaches_its_element_in_frames_and_shadow_roots() {
 #[test]
 fn no_match_or_several_is_refused_with_refs_that_work() {
     let visit = Visit::to(&format!(
-        "{LOG}<ul><li>Ann <button id=a>Pay</button><li><span id=who>Bob</span> <span id=b>Pay</span></ul><button disabled><span>Off</span></button>"
+        "{LOG}<ul><li>Ann <button id=a style='width:60px;height:30px'>Pay</button><li><span id=who>Bob</span> <span id=b>Pay</span></ul><button disabled><span>Off</span></button>"
     ));
+    visit.run(&["resize", "800x600"]).ok();
     let commands: &[&[&str]] = &[
         &["click", "text=Pay"],
         &["click", "text=pa"],
@@ -76,11 +77,11 @@ fn no_match_or_several_is_refused_with_refs_that_work() {
     $ hermes-tools browser click @e1:500,5
     exit 1
     --- stderr
-    error: cannot click button @e1:500,5: it is only 39 by 21 pixels
+    error: cannot click button @e1:500,5: it is only 60 by 30 pixels
     $ hermes-tools browser click 9000,5
     exit 1
     --- stderr
-    error: cannot click 9000,5: nothing is there, in a window of 1280x633
+    error: cannot click 9000,5: nothing is there, in a window of 800x600
     "#);
     visit.run(&["click", "@e3"]).ok();
     visit.eval("who.textContent = 'Eve'");
