@@ -4,7 +4,8 @@ pub(crate) fn number(text: &str) -> Option<f64> {
     text.trim().parse().ok().filter(|number: &f64| number.is_finite())
 }
 
-/// Whether `content` is the one line `text` with only its case or its separators changed.
+/// Whether `content` is the one line `text` with only its case or its separators changed, or with
+/// zeros put before a whole number.
 pub fn is_reformatted(content: &str, text: &str) -> bool {
     let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
     let amount = |text: &str| number(&text.replace([',', ' ', '$', '€', '£'], ""));
@@ -16,6 +17,7 @@ pub fn is_reformatted(content: &str, text: &str) -> bool {
         (Some(kept), Some(given)) if text.contains(['.', '-']) || content.contains(['.', '-']) => {
             kept == given
         }
+        (Some(kept), Some(given)) if kept == given && content.ends_with(text) => true,
         _ => letters(content) == letters(text),
     }
 }
@@ -32,6 +34,9 @@ mod tests {
             ("5551234567", "(555) 123-4567", true),
             ("555-123-4567", "5551234567", true),
             ("1234.5", "$1,234.50", true),
+            ("3", "03", true),
+            ("007", "7", false),
+            ("3", "13", false),
             ("1.5", "15", false),
             ("-5", "5", false),
             ("1250", "12.50", false),

@@ -150,7 +150,9 @@ impl<'a> Writer<'a> {
             _ if !element.states.is_empty() => self.on_its_own_line(element),
             "code" if !self.one_line => self.code(element),
             "listitem" if !self.one_line => self.list_item(element),
-            "image" if self.run.last_char().is_some() && element.is_leaf() => {
+            "image"
+                if self.run.last_char().is_some() && element.is_leaf() && !element.is("canvas") =>
+            {
                 if !element.name.is_empty() {
                     self.inline(element, &element.name);
                 }

@@ -46,7 +46,8 @@ export function describe(found, context, pass) {
   const isFocusable = isVisible && !found.role && !context.inControl && !found.holdsControls && /^\d/.test(element.getAttribute('tabindex') ?? '');
   const isClickable = found.isClickable && !onlyPassesClicksOn(found) && !(context.inControl && isEmptySlot(found));
   if (found.holdsControls && NAMED_BY_CONTENT.has(found.role)) absorbSoleContent(children);
-  const role = found.role || (isClickable ? clickableRole(found) : isFocusable ? 'focusable' : '');
+  const isDrawing = element.localName === 'canvas' && isVisible && !context.naming && !context.inControl && isLargeCanvas(found);
+  const role = found.role || (isClickable ? clickableRole(found) : isFocusable ? 'focusable' : isDrawing ? 'image' : '');
   const item = new Item(element, role || (isBlock ? 'block' : ''), children);
   item.isAriaHidden = found.isAriaHidden;
   item.isLabel = element instanceof HTMLLabelElement && !!element.control;
@@ -54,6 +55,7 @@ export function describe(found, context, pass) {
 
   if (role) fillIn(item, found, context, pass);
   else if (isVisible && (context.inControl || context.naming)) item.label = labelOfPart(item, context, pass);
+  if (isDrawing) item.states = ['canvas', ...item.states.filter(state => !state.startsWith('icon='))];
   if (isBlock && !context.naming && isPartial(item, pass)) {
     item.states.push('partial');
     if (!role) item.role = 'group';
@@ -64,7 +66,7 @@ export function describe(found, context, pass) {
   if (ONLY_IF_NAMED.has(role) && !item.name && !item.isControl && !item.states.length && !(SUBLISTS.has(role) && context.inControl)) {
     item.role = isBlock ? 'block' : '';
   }
-  item.hasRef = !context.naming && (item.isControl || WITH_REF.has(item.role) || (item.role === 'navigation' && !!item.name));
+  item.hasRef = !context.naming && (item.isControl || isDrawing || WITH_REF.has(item.role) || (item.role === 'navigation' && !!item.name));
   const matters = item.role || item.label || item.isAriaHidden || item.isLabel || found.holdsControls || element.hasAttribute('datetime');
   return matters ? item : null;
 }
@@ -94,7 +96,20 @@ function shortenGutter(gutter) {
 /** @param {Found} found */
 function isEmptySlot({ element, children }) {
   const { width, height } = element.getBoundingClientRect();
-  return !children.length && !(width && height) && ![...element.children].some(child => child.getBoundingClientRect().width);
+  return children.every(showsNothing) && !(width && height) && ![...element.children].some(child => child.getBoundingClientRect().width);
+}
+
+/** @param {Child} child @returns {boolean} */
+function showsNothing(child) {
+  return typeof child === 'string' ? isBlank(child) : (!child.role || child.role === 'block') && !child.label && child.children.every(showsNothing);
+}
+
+/**
+ * Larger than an icon, so that what is drawn on it may be the page's content.
+ * @param {Found} found
+ */
+function isLargeCanvas({ element, style }) {
+  return element.clientWidth >= 64 && element.clientHeight >= 32 && style.pointerEvents !== 'none';
 }
 
 /**
@@ -104,7 +119,7 @@ function isEmptySlot({ element, children }) {
 function absorbSoleContent(children) {
   const inner = outermost(children, part => part.isControl);
   if (inner.length !== 1 || inner[0].role !== 'clickable' || withoutMarks(shownText(children)) !== withoutMarks(shownText(inner))) return;
-  if (!isBlank(shownText(inner)) || children.filter(child => typeof child !== 'string' && !outermost([child], part => part === inner[0]).length).length === 0) {
+  if (!isBlank(shownText(inner)) || children.every(child => showsNothing(child) || outermost([child], part => part === inner[0]).length)) {
     Object.assign(inner[0], { role: '', label: inner[0].name, name: '', states: [], isControl: false, hasRef: false });
   }
 }

@@ -36,7 +36,12 @@ export function extract({ target, format, force }) {
   const table = format === 'Data' ? tableOf(item) : null;
   if (table) return { Table: table };
   const entries = format === 'Data' && item.element.matches('ul, ol, menu, [role=list]') ? outermost(item.content, inner => inner.role === 'listitem') : null;
-  return entries ? { List: entries.map(entry => plainText(Object.assign(Object.create(entry), { number: null }))) } : { Text: plainText(item) };
+  if (entries) return { List: entries.map(entry => plainText(Object.assign(Object.create(entry), { number: null }))) };
+  const text = plainText(item);
+  if (!text && outermost([item], inner => inner.states.includes('canvas')).length) {
+    throw unfit('its content is drawn on a canvas, which has no text', 'use `browser screenshot` or `browser vision`');
+  }
+  return { Text: text };
 }
 
 /** @param {Element} element */

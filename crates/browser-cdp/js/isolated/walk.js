@@ -216,7 +216,8 @@ function invitesClicks(element, hasOwnPointer, outer) {
   if (outer.naming || element === document.body || element === document.documentElement) return false;
   // The field that it operates has the ref.
   if (element instanceof HTMLLabelElement && element.control) return false;
-  return listening.has(element) || (hasOwnPointer && !outer.inLabel && !outer.inControl);
+  const opensMenu = element.localName === 'li' && element.hasAttribute('tabindex') && /^(true|menu)$/.test(element.getAttribute('aria-haspopup') ?? '');
+  return listening.has(element) || opensMenu || (hasOwnPointer && !outer.inLabel && !outer.inControl);
 }
 
 /**

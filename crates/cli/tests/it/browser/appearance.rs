@@ -72,6 +72,35 @@ fn whatever_can_be_clicked_has_a_ref_of_its_own() {
 }
 
 #[test]
+fn a_custom_button_is_one_line_and_a_menu_without_a_listener_has_a_ref() {
+    let visit = Visit::to(
+        "<x-button id=save tabindex=0 title=Save><svg width=16 height=16><path d='M0 0h9v9z'/></svg></x-button>\
+         <ul><li tabindex=0 aria-haspopup=true>File<li>Plain</ul><script>\
+         save.attachShadow({mode: 'open'}).innerHTML = `<button aria-label=Save style='display:flex'>\
+         <span> <slot name=start> </slot> </span> <span style='display:flex'> <slot></slot> </span> <span> <slot name=end> </slot> </span></button>`;\
+         for (const part of save.shadowRoot.querySelectorAll('span')) part.addEventListener('click', () => {})</script>",
+    );
+    insta::assert_snapshot!(visit.page(), @r#"
+    - button "Save" @e1
+    - listitem "File" @e2
+    * Plain
+    "#);
+}
+
+#[test]
+fn a_drawing_is_marked_and_not_read_as_empty() {
+    let visit = Visit::to(
+        "<p>Sales <canvas width=16 height=16></canvas> by month<div id=grid><canvas width=200 height=80></canvas></div>",
+    );
+    insta::assert_snapshot!(visit.page(), @r"
+    Sales by month
+    - image @e1 [canvas]
+    ");
+    visit.refuses(&["read", "css=#grid"], 1, "drawn on a canvas");
+    visit.says(&["read", "css=p"], "Sales by month");
+}
+
+#[test]
 fn frames_are_read_and_used_at_any_depth_and_on_any_site() {
     let pages = [
         (
