@@ -35,6 +35,7 @@ impl Config {
         let mut servers = server::read_all(&section, &mut warnings);
         let toolsets = Toolsets::read(&section)?;
         toolsets.switch_off(&mut servers);
+        warnings.extend(toolsets.warnings(&servers));
         Ok(Self { root, context, servers, toolsets, warnings, source: None })
     }
 

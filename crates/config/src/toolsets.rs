@@ -5,6 +5,8 @@ use crate::{Error, Section, ServerEntry};
 const DISABLED: &str = "agent.disabled_toolsets";
 /// Of Hermes Agent's platforms, the command line is the one that we stand for.
 const ENABLED: &str = "platform_toolsets.cli";
+/// Toolsets of Hermes Agent's own, which may resemble a server's name without being a typo of it.
+const FOREIGN: &str = "clarify cronjob file memory search skills terminal todo tts vision web";
 
 #[derive(Clone)]
 pub(crate) struct Toolsets {
@@ -16,6 +18,7 @@ impl Toolsets {
     /// A list that cannot be read is an error, since going on without it would switch things on.
     pub(crate) fn read(root: &Section<'_>) -> Result<Self, Error> {
         let root = root.clone().apart();
+        refuse_stray_keys(&root);
         let disabled = root.section("agent").list("disabled_toolsets").unwrap_or_default();
         let enabled = root.section("platform_toolsets").list("cli");
         root.problems().into_iter().next().map_or(Ok(Self { disabled, enabled }), Err)
@@ -47,6 +50,22 @@ impl Toolsets {
         (is_left_out || enabled.iter().any(|name| name == "no_mcp")).then_some(ENABLED)
     }
 
+    /// For each disabled entry that switches nothing off, though it seems meant to.
+    pub(crate) fn warnings(&self, servers: &[ServerEntry]) -> Vec<String> {
+        let ours = || servers.iter().map(ServerEntry::name).chain(["browser", "script"]);
+        let is_known = |entry: &str| {
+            is_all(entry)
+                || FOREIGN.split(' ').any(|name| name == entry)
+                || ours().any(|name| names_server(entry, name))
+        };
+        let warning = |entry: &String| {
+            let name = without_prefix(entry).to_lowercase();
+            let meant = ours().find(|own| strsim::osa_distance(&own.to_lowercase(), &name) <= 1)?;
+            Some(format!("'{entry}' in {DISABLED} switches nothing off; did you mean '{meant}'?"))
+        };
+        self.disabled.iter().filter(|entry| !is_known(entry)).filter_map(warning).collect()
+    }
+
     pub(crate) fn switch_off(&self, servers: &mut [ServerEntry]) {
         let names: Vec<_> = servers.iter().map(ServerEntry::name).collect();
         let keys: Vec<_> = names.iter().map(|name| self.server_disabled_by(name, &names)).collect();
@@ -56,6 +75,24 @@ impl Toolsets {
     }
 }
 
+/// A list that is misspelt, or indented wrongly, must not leave its toolsets on.
+fn refuse_stray_keys(root: &Section<'_>) {
+    for (section, is_its_place) in [(root.clone(), false), (root.section("agent"), true)] {
+        for (key, _) in section.node.entries().iter().filter(|(_, value)| !value.is_null()) {
+            let letters = key.replace(['_', '-', ' '], "").to_lowercase();
+            let distance = strsim::osa_distance("disabledtoolsets", &letters);
+            if distance <= 2 && !(distance == 0 && is_its_place) {
+                let reason = "is not a known setting, and seems meant to switch toolsets off";
+                section.invalid(key, reason, "write disabled_toolsets under agent");
+            }
+        }
+    }
+}
+
+fn without_prefix(toolset: &str) -> &str {
+    toolset.strip_prefix("mcp-").or(toolset.strip_prefix("mcp_")).unwrap_or(toolset)
+}
+
 fn is_all(name: &str) -> bool {
     matches!(name, "all" | "*")
 }
@@ -63,7 +100,7 @@ fn is_all(name: &str) -> bool {
 /// Whether `toolset` is the server's name, or its toolset's in any spelling.
 fn names_server(toolset: &str, server: &str) -> bool {
     let portable = server.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-    let name = toolset.strip_prefix("mcp-").or(toolset.strip_prefix("mcp_")).unwrap_or(toolset);
+    let name = without_prefix(toolset);
     // Servers whose names collide are listed with a hash.
     let hash = name.strip_prefix(&portable).and_then(|rest| rest.strip_prefix('_'));
     let is_hash = |hash: &str| hash.len() == 8 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());

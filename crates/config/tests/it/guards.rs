@@ -78,6 +78,27 @@ fn toolsets_are_switched_off_under_each_of_their_names() {
 }
 
 #[test]
+fn a_slip_in_the_disabled_toolsets_is_not_passed_over() {
+    let load = |setting: &str| {
+        let servers = "mcp_servers: {db: {command: x}, files: {command: x}}";
+        Loader::new([("A", "")]).parse(&format!("{setting}\n{servers}"))
+    };
+    for setting in ["agent: {disabled_toolset: [db]}", "disabled_toolsets: [db]"] {
+        let error = load(setting).unwrap_err().to_string();
+        assert!(error.contains("seems meant to switch toolsets off"), "{error}");
+    }
+    let config = load("agent: {disabled_toolsets: [mcp-dbb, Browser, file, spotify, files]}");
+    assert_eq!(
+        config.unwrap().warnings(),
+        [
+            "'mcp-dbb' in agent.disabled_toolsets switches nothing off; did you mean 'db'?",
+            "'Browser' in agent.disabled_toolsets switches nothing off; did you mean 'browser'?"
+        ]
+    );
+    assert!(load("agent: {enabled_toolsets: [db], disabledToolsets: [db]}").is_ok());
+}
+
+#[test]
 fn an_import_switches_nothing_on() {
     let servers = || json!({"s": {"command": "x"}});
     let claude = || (".mcp.json", json!({"mcpServers": servers()}));
