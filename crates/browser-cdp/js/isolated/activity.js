@@ -1,7 +1,7 @@
 // Whether the page is still reacting.
 
 import { catchUp, watch } from './changes.js';
-import { encloses } from './dom.js';
+import { encloses, lineage } from './dom.js';
 
 /** For this long after a change or a scroll, another may follow. */
 const CALM_AFTER = 100;
@@ -11,6 +11,8 @@ const LONGEST_FRAME = 120;
 const SHORT_ANIMATION = 600;
 
 let lastScroll = -Infinity;
+/** When each pane last scrolled. @type {WeakMap<EventTarget, number>} */
+const scrolledAt = new WeakMap();
 /** Waits for one frame without a change. @type {{changes: number, since: number, isDrawn: boolean} | null} */
 let probe = null;
 
@@ -19,7 +21,10 @@ let hasAskedForDownload = false;
 export function listenToActivity() {
   // The protocol tells of a download only once its server has answered.
   window.navigation?.addEventListener('navigate', event => { hasAskedForDownload ||= event.downloadRequest !== null; });
-  addEventListener('scroll', () => { lastScroll = performance.now(); }, { capture: true, passive: true });
+  addEventListener('scroll', ({ target }) => {
+    lastScroll = performance.now();
+    if (target) scrolledAt.set(target, lastScroll);
+  }, { capture: true, passive: true });
 }
 
 export function isCalm() {
@@ -38,7 +43,9 @@ function transitions() {
 
 /** @param {Element} element */
 export function isMoving(element) {
-  return transitions().some(({ target, isShort }) => (isShort || target !== element) && encloses(target, element));
+  // A virtual list draws its rows again, and corrects its position, a moment after it has scrolled.
+  const isSettling = lineage(element).some(pane => performance.now() - (scrolledAt.get(pane) ?? -Infinity) < CALM_AFTER);
+  return isSettling || transitions().some(({ target, isShort }) => (isShort || target !== element) && encloses(target, element));
 }
 
 /**

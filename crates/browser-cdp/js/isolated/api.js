@@ -5,7 +5,7 @@ import { markStale, observe, watch } from './changes.js';
 import { frameElements } from './describe.js';
 import { adoptClosedRoots, adoptListeners, countClosedRoots, forgetListeners, isWithoutNewRoots, searchScope } from './discovery.js';
 import { extract, extractSelection } from './extract.js';
-import { filledValue, findChoices, forgetFillings, leaveField, planFill } from './fill.js';
+import { filledValue, findChoices, forgetFillings, leaveField, planFill, returnToField } from './fill.js';
 import { beforeKey, checkFileInput, chooseOptions, findFileInput, findOptions, keepsOptions, setFiles } from './forms.js';
 import { disarm, listenToInput } from './guard.js';
 import { findAll, findAt } from './locate.js';
@@ -38,7 +38,7 @@ const COMMANDS = {
   afterPress, aim, cornersOf, dropPoint, outOfFrame, throughFrame, scrollIn, scrollPage, scrollToRef,
   approachValue, checkSelection, endTyping, insertText, keepsFocus, pasteText, releaseSlider, selectedText, setValue, startTyping, takeFocus, typedSoFar,
   checkFileInput, chooseOptions, findFileInput, findOptions, keepsOptions, setFiles,
-  filledValue, findChoices, leaveField, planFill,
+  filledValue, findChoices, leaveField, planFill, returnToField,
   coverSecrets, drawRefs, images, removeOverlay, readStorage, writeStorage,
   facts: () => ({ title: document.title, isPdf: document.contentType === 'application/pdf' }),
   frameNumber: target => frameElements.indexOf(resolve(target)),

@@ -8,7 +8,7 @@ import { editorText } from './editors.js';
 import { iconOf } from './icons.js';
 import { Item, isBlank, outermost, shownText, singleSpaced, withoutMarks } from './item.js';
 import { NAMED_BY_CONTENT, SUBLISTS, buttonText, givenName, lastResortName, nameFrom, nativeName } from './names.js';
-import { countsMore, hidesLines, hidesRows } from './partial.js';
+import { countsMore, hidesColumns, hidesLines, hidesRows, hidesTableRows } from './partial.js';
 import { CELLS, CONTROLS, FIELDS, TABLES, isEditingHost, setOf } from './roles.js';
 import { signatureOf, statesOf, valueOf } from './states.js';
 import { alignColumns, finishRow, numberItems } from './tables.js';
@@ -240,7 +240,7 @@ function labelOfPart({ element, children }, context, pass) {
 function isPartial({ element, role, children }, pass) {
   const surface = pass.surfaces.get(element);
   if (surface || isEditingHost(element)) return hidesLines(surface ?? element);
-  if (TABLES.has(role) && [...element.querySelectorAll(':scope > tbody')].some(hidesRows)) return true;
+  if (TABLES.has(role) && (hidesTableRows(element) || hidesColumns(element))) return true;
   if (role !== 'block' && countsMore(element, role)) return true;
   return children.length > 0 && element.localName !== 'tbody' && hidesRows(element) && ![...pass.drawn].some(drawn => element.contains(drawn));
 }

@@ -6,6 +6,7 @@ import { encloses, focusedElement, lineage } from './dom.js';
 import { contentOf, fieldOf, kindOf } from './fields.js';
 import { outermost, singleSpaced, withoutMarks } from './item.js';
 import { controlSaying, isFillable, itemsIn, withText } from './locate.js';
+import { withoutDecoration, wordsOf } from './plain.js';
 import { page, readSeen } from './read.js';
 import { numberOf, refs } from './refs.js';
 import { Refusal, unfit } from './refusal.js';
@@ -19,6 +20,9 @@ import { refuseIfDisabled, resolve } from './target.js';
  * @property {'type' | 'select' | 'tick' | 'choose'} way
  * @property {Set<Element>} before Where the value stood as text before the field's list was opened.
  * @property {number} additions How many elements the page had added by then.
+ * @property {Element} [option] The one that has the value's text.
+ * @property {true | string} [marked] Set if a list that takes several marks that option as chosen: what its box shows, once it is closed.
+ * @property {boolean} [mayReturn] Whether the focus can go back to the field without opening anything.
  */
 
 /** The fields of the current command, by their number. @type {Map<number, Filling>} */
@@ -93,7 +97,8 @@ function fillingOf(reference) {
  */
 function widgetOf(field) {
   const isOwn = (/** @type {Element} */ outer) => outer === field || (!outer.querySelector('label, [role=listbox]')
-    && outer.querySelectorAll('input:not([type=hidden], [aria-hidden=true]), select, textarea, [role=combobox]').length <= 1 && outer.getBoundingClientRect().height < 200);
+    && [...outer.querySelectorAll('input:not([aria-hidden=true]), select, textarea, [role=combobox]')].filter(own => own.checkVisibility()).length <= 1
+    && outer.getBoundingClientRect().height < 200);
   const around = lineage(field, field.localName === 'input' ? 5 : 1), end = around.findIndex(outer => !isOwn(outer));
   return around[(end < 0 ? around.length : end) - 1];
 }
@@ -109,11 +114,30 @@ function holdsValue({ field, value, way }) {
 }
 
 /**
+ * The box's text, with that of an input, which may list all that is chosen.
+ * @param {Element} field
+ */
+function shownIn(field) {
+  const box = readSeen().seen.get(widgetOf(field)), words = box && withoutMarks(wordsOf(withoutDecoration(box)));
+  return words || (field instanceof HTMLInputElement ? field.value : '');
+}
+
+/**
+ * Whether a list that takes several has the option already, so that a click would take it out.
+ * @param {Filling} filling
+ */
+function isMarked({ field, value, option }) {
+  if (!option?.matches('[aria-multiselectable=true] [aria-selected=true]') || !option.checkVisibility()) return false;
+  // Some lists mark only where the arrow keys are.
+  return focusedElement()?.getAttribute('aria-activedescendant') !== option.id || shownIn(field).includes(value);
+}
+
+/**
  * The options with the value's text, and how to get more into view.
  * @param {number} reference
  */
 export function findChoices(reference) {
-  const { field, value, before } = fillingOf(reference), reading = readSeen();
+  const filling = fillingOf(reference), { field, value, before } = filling, reading = readSeen();
   const lists = `${field.getAttribute('aria-controls')} ${field.getAttribute('aria-owns')}`.split(' ');
   const isListed = (/** @type {Element} */ part) => lineage(part).some(outer => (outer === field && roleOf(field, '') === 'listbox') || (outer.id && lists.includes(outer.id)));
   const all = withText(value, reading), listed = all.filter(isListed);
@@ -122,8 +146,11 @@ export function findChoices(reference) {
   const focused = focusedElement();
   const search = focused && kindOf(focused) === 'input' && !focused.matches('[readonly]') ? focused : null;
   const others = outermost([reading.root], item => item.role === 'option' && item.element.localName !== 'option');
+  filling.option = options.size === 1 ? [...options][0] : undefined;
+  if (isMarked(filling)) filling.marked = true;
   return {
     options: [...options].map(numberOf),
+    isChosen: !!filling.marked,
     search: search && numberOf(search),
     active: focused?.getAttribute('aria-activedescendant') ?? (focused?.matches('[role=option]') ? focused.textContent : ''),
     others: others.slice(0, 20).map(item => withoutMarks(item.name)),
@@ -136,15 +163,27 @@ export function findChoices(reference) {
  * @returns Whether a list is still open, which Escape closes.
  */
 export function leaveField(reference) {
-  const { field, way, additions } = fillingOf(reference);
-  if (way === 'choose' && field.getAttribute('aria-expanded') === 'true') return true;
+  const filling = fillingOf(reference), { field, way, additions } = filling;
+  if (way === 'choose' && field.getAttribute('aria-expanded') === 'true') {
+    findChoices(reference);
+    return true;
+  }
   if (!(field instanceof HTMLElement) || !encloses(field, focusedElement()) || kindOf(field) === 'editor') return false;
   catchUp();
-  const hasOpenedNothing = way === 'type' && watch.additions === additions && !field.hasAttribute('aria-haspopup');
+  filling.mayReturn = way === 'type' && watch.additions === additions && !field.hasAttribute('aria-haspopup');
   field.blur();
-  // So that Enter still sends the form.
-  if (hasOpenedNothing) field.focus({ preventScroll: true });
   return false;
+}
+
+/**
+ * Gives the last field the focus again, so that Enter still sends the form.
+ * @param {number} reference
+ */
+export function returnToField(reference) {
+  const { field, mayReturn } = fillingOf(reference);
+  const returns = !!mayReturn && field instanceof HTMLElement && [null, document.body].includes(/** @type {HTMLElement | null} */ (focusedElement()));
+  if (returns) field.focus({ preventScroll: true });
+  return returns;
 }
 
 /**
@@ -159,7 +198,11 @@ export function filledValue(reference) {
     return [...field.selectedOptions].some(isMeant) ? value : (field.selectedOptions[0]?.label ?? '');
   }
   if (way === 'tick') return holdsValue(filling) ? value : String(isTicked(field));
-  if (way === 'choose') return holdsValue(filling) ? value : singleSpaced(widgetOf(field).textContent);
+  if (way === 'choose') {
+    const shown = shownIn(field);
+    if (filling.marked === true) filling.marked = shown;
+    return filling.marked === shown || holdsValue(filling) ? value : shown;
+  }
   return kind && kind !== 'editor' && kind !== 'keys' && field.getAttribute('maxlength') !== '1' ? contentOf(/** @type {HTMLElement} */ (field), kind) : null;
 }
 

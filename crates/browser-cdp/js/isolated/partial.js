@@ -37,9 +37,46 @@ export function hidesRows(element) {
   if (!first || !last) return false;
   for (const end of [first, last]) {
     const isSized = isMadeTall(end) || (end.localName === 'tr' && isMadeTall(end.firstElementChild));
-    if (isSized && isSpacer(end, element)) return true;
+    if (isSized && (isSpacer(end, element) || isOuterSpacer(end, [first, last]))) return true;
   }
   return isMadeTall(element) && hasRoomForMore(element);
+}
+
+/**
+ * The rows may have an element of their own, with a spacer on either side.
+ * @param {Element} spacer
+ * @param {[Element, Element]} ends
+ */
+function isOuterSpacer(spacer, [first, last]) {
+  const list = first.nextElementSibling;
+  return !!list && list.nextElementSibling === last && [first, last].every(end => end.matches('[style*=height]:empty')) && isSpacer(spacer, list);
+}
+
+/**
+ * A table's spacers may stand in a section of their own.
+ * @param {Element} table
+ */
+export function hidesTableRows(table) {
+  const sections = [...table.querySelectorAll(':scope > tbody')];
+  const pads = sections.filter(section => section.childElementCount === 1 && [section, ...section.querySelectorAll('tr, td')].some(isMadeTall));
+  return sections.some(section => hidesRows(section) || pads.some(pad => isSpacer(pad, section)));
+}
+
+/**
+ * Whether a grid counts more columns than it has, and keeps room for them. The count alone may
+ * include columns that the user has switched off.
+ * @param {Element} grid
+ */
+export function hidesColumns(grid) {
+  const count = Number(grid.getAttribute('aria-colcount'));
+  if (!count) return false;
+  const cells = [...grid.querySelectorAll('[aria-colindex]:not(tr, [role=row])')];
+  if (count > 0 && new Set(cells.map(cell => cell.getAttribute('aria-colindex'))).size >= count) return false;
+  const rows = [...grid.querySelectorAll('tr, [role=row]')].slice(0, 200).map(row => [...row.querySelectorAll('td, th, [role$=cell], [role$=header]')]);
+  const widest = rows.reduce((most, row) => row.length > most.length ? row : most, []);
+  const pane = lineage(widest[0]?.parentElement ?? null, 8).find(outer => getComputedStyle(outer).overflowX !== 'visible' && outer.scrollWidth > outer.clientWidth);
+  const widths = widest.map(cell => cell.getBoundingClientRect().width).filter(Boolean);
+  return !!pane && pane.scrollWidth - widths.reduce((sum, width) => sum + width, 0) >= Math.min(...widths);
 }
 
 /**

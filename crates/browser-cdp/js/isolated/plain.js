@@ -61,11 +61,22 @@ function cellsOf(row) {
 }
 
 /**
+ * Without what the page hides from screen readers, such as the word that an icon's font draws.
+ * @param {Item} item
+ * @returns {Item}
+ */
+export function withoutDecoration(item) {
+  const content = item.content.flatMap(/** @returns {Child[]} */ child => typeof child === 'string' ? [child] : child.isAriaHidden ? [] : [withoutDecoration(child)]);
+  return Object.assign(Object.create(item), { content });
+}
+
+/**
  * A cell without words goes by the state of its tick box, or the name of its picture.
  * @param {Item} cell
  */
 function cellText(cell) {
-  const text = plainText(cell).trim();
+  // A sign for the order would change a column's name with each sorting.
+  const text = (cell.role === 'columnheader' && plainText(withoutDecoration(cell)).trim()) || plainText(cell).trim();
   if (!isBlank(text)) return text;
   const isTickBox = (/** @type {Item} */ inner) => inner.states.includes('checked') || inner.states.includes('unchecked');
   const parts = outermost(cell.content, inner => isTickBox(inner) || (inner.role === 'image' && !!inner.name && !inner.isAriaHidden));

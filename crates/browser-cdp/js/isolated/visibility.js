@@ -3,12 +3,15 @@
 import { elementAt, encloses, inViewport, lineage, shareOfViewport } from './dom.js';
 
 /**
- * Whether it is transparent where a person is looking. Further down, scrolling may still reveal it.
+ * Whether it is transparent where a person is looking. Further down, scrolling may still reveal a
+ * section, but not an icon or a part of a cell.
  * @param {Element} element
  * @param {CSSStyleDeclaration} style
  */
 export function isFadedOut(element, style) {
-  return style.opacity === '0' && !!inViewport(element.getBoundingClientRect())
+  if (style.opacity !== '0') return false;
+  const isDetail = element.getAttribute('aria-hidden') === 'true' || !!element.parentElement?.closest('td, th, [role$=cell], [role$=header]');
+  return (isDetail || !!inViewport(element.getBoundingClientRect()))
     && !element.getAnimations().some(animation => animation.playState === 'running');
 }
 

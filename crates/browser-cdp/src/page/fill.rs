@@ -39,8 +39,11 @@ enum Way {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Choices {
     options: Vec<u32>,
+    /// A list that takes several has the option already.
+    is_chosen: bool,
     /// The field that searches the list.
     search: Option<u32>,
     /// The option that the arrow keys are on.
@@ -74,7 +77,10 @@ impl Page<'_> {
         }
         self.begin_action();
         // One field may reset another, as a country does a city.
-        for (target, filled) in done.iter().rev().skip(1) {
+        for (at, (target, filled)) in done.iter().enumerate().rev().skip(1) {
+            if done[at + 1..].iter().any(|(_, later)| later.reference == filled.reference) {
+                continue;
+            }
             let now = self.value_of(&filled.scene, filled.reference).await?;
             if now.zip(filled.value.as_ref()).is_some_and(|(now, then)| now != *then) {
                 self.subject = Some(Subject { verb: "fill", target: (*target).clone() });
@@ -85,6 +91,7 @@ impl Page<'_> {
         }
         self.defers_changes = false;
         let Some((_, last)) = done.last() else { return Ok(Data::None) };
+        self.return_to(last).await?;
         Ok(self.changes_in(&last.scene).await?.map_or(Data::None, Data::Acted))
     }
 
@@ -157,6 +164,16 @@ impl Page<'_> {
         self.settle(Some(scene)).await
     }
 
+    async fn return_to(&mut self, Filled { scene, reference, .. }: &Filled) -> Step<()> {
+        if self.shows(&scene.top())
+            && unless_left(self.call(&scene.document, "returnToField", reference).await)?
+                == Some(true)
+        {
+            self.settle(Some(scene)).await?;
+        }
+        Ok(())
+    }
+
     /// Opens a list that the page draws, and looks for the option: among those shown, by typing it
     /// into the list's search, and by walking through the list with the arrow key.
     async fn choose(&mut self, scene: &Scene, plan: &Plan, typing: &Typing) -> Step<()> {
@@ -177,7 +194,7 @@ impl Page<'_> {
         let mut visited = HashSet::new();
         while choices.options.is_empty()
             && visited.len() < MAX_STEPS
-            && visited.insert(choices.active)
+            && visited.insert(std::mem::take(&mut choices.active))
         {
             for _ in 0..OPTIONS_A_STEP {
                 self.send_key(&Chord::named("ArrowDown")).await?;
@@ -185,9 +202,12 @@ impl Page<'_> {
             self.pause(Duration::from_millis(40)).await?;
             choices = self.call(document, "findChoices", reference).await?;
         }
-        let mut options = choices.options;
-        if options.is_empty() && search.is_none() {
-            options = self.await_choices(document, reference).await?.options;
+        if choices.options.is_empty() && search.is_none() {
+            choices = self.await_choices(document, reference).await?;
+        }
+        let Choices { options, is_chosen, .. } = choices;
+        if is_chosen {
+            return Ok(());
         }
         if let [option] = options[..] {
             return match self.click(Handle::found(option), &Click::default()).await {

@@ -148,3 +148,37 @@ fn a_row_in_pinned_parts_is_one_row() {
     let visit = Visit::to(&format!("<div role=grid><div>{pinned}</div><div>{rest}</div></div>"));
     assert_eq!(visit.run(&["read", "role=grid", "--format", "csv"]).ok(), "Key,Price\na,1\nb,2\n");
 }
+
+#[test]
+fn rows_and_columns_that_are_not_rendered_are_not_read_as_absent() {
+    let rows = "<tr><td>1<td>a".repeat(4);
+    let grid = |id: &str, width: u32| {
+        format!(
+            "<div id={id} role=grid aria-colcount=30 style='width:200px;overflow:auto'><div role=row style='display:flex;width:{width}px'>\
+             <div role=gridcell aria-colindex=1 style='width:150px'>1</div><div role=gridcell aria-colindex=2 style='width:150px'>2</div></div></div>"
+        )
+    };
+    let visit = Visit::to(&format!(
+        "<table id=sections><tbody><tr><td colspan=2 style='height:0'><tbody>{rows}<tbody><tr><td colspan=2 style='height:9000px'></table>\
+         <div id=list style='height:50px;overflow:auto'><div style='height:0'></div><div><p>a<p>b<p>c</div><div style='height:9000px'></div></div>{}{}",
+        grid("wide", 4500),
+        grid("switched-off", 300)
+    ));
+    for target in ["css=#sections", "css=#list", "css=#wide"] {
+        visit.refuses(&["read", target, "--format", "csv"], 1, "only a part");
+    }
+    visit.says(&["read", "css=#switched-off", "--format", "csv"], "1,2");
+}
+
+#[test]
+fn a_column_keeps_its_name_however_the_table_is_sorted_or_scrolled() {
+    let visit = Visit::to(
+        "<table><tr><th><i aria-hidden=true>arrow_upward</i>id<th><i style='opacity:0'>arrow_upward</i>name<tr><td>1<td>a</table>\
+         <div style='height:3000px'></div><button>End</button>",
+    );
+    for _ in 0..2 {
+        let rows = visit.run(&["read", "css=table", "--format", "json"]).json();
+        assert_eq!(rows, serde_json::json!([{"id": "1", "name": "a"}]));
+        visit.run(&["click", "text=End"]).ok();
+    }
+}

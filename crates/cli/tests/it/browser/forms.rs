@@ -106,3 +106,32 @@ fn a_label_reaches_a_hidden_field_and_the_widget_that_stands_in_for_it() {
         "red,blue14/03"
     );
 }
+
+#[test]
+fn a_value_that_is_replaced_once_the_focus_has_stayed_away_is_a_failure() {
+    let visit = Visit::to(
+        "<label>Qty <input id=q></label><script>q.addEventListener('focusout', () =>\
+         setTimeout(() => { if (document.activeElement !== q && q.value > 10) q.value = 10 }))</script>",
+    );
+    visit.refuses(&["fill", "label=Qty", "30"], 1, r#"the page left it at "10""#);
+    visit.run(&["fill", "label=Qty", "7"]).ok();
+    assert_eq!(visit.eval("document.activeElement.id + q.value"), "q7");
+}
+
+#[test]
+fn a_drawn_list_that_takes_several_gains_options_and_loses_none() {
+    for summary in ["chosen.join(', ')", "chosen.length + ' chosen'"] {
+        let visit = Visit::to(&format!(
+            "<div id=box role=combobox tabindex=0 aria-label=Teas aria-controls=list></div>\
+             <div id=list role=listbox aria-multiselectable=true hidden></div><script>let chosen = ['Assam', 'Sencha'];\
+             function draw() {{ box.textContent = {summary}; box.ariaExpanded = !list.hidden;\
+             list.innerHTML = ['Assam', 'Oolong', 'Puerh', 'Sencha'].map(tea => `<div role=option aria-selected=${{chosen.includes(tea)}}>${{tea}}</div>`).join('') }}\
+             box.onclick = () => {{ list.hidden = false; draw() }}; onkeydown = e => {{ list.hidden ||= e.key === 'Escape'; draw() }};\
+             list.onclick = ({{target: {{textContent: tea}}}}) => {{ if (tea !== 'Puerh') chosen = chosen.includes(tea) ? chosen.filter(own => own !== tea) : [...chosen, tea]; draw() }};\
+             draw()</script>"
+        ));
+        visit.run(&["fill", "label=Teas", "Oolong", "label=Teas", "Assam"]).ok();
+        visit.refuses(&["fill", "label=Teas", "Puerh"], 1, "the page left it at");
+        assert_eq!(visit.eval("chosen.join()"), "Assam,Sencha,Oolong");
+    }
+}

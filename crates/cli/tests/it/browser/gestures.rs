@@ -89,3 +89,14 @@ fn history_tabs_and_the_window() {
     assert!(visit.run(&["tabs", "--close", &first]).ok().contains("about:blank"));
     visit.open("/one").ok();
 }
+
+#[test]
+fn a_click_waits_for_a_pane_that_corrects_its_position_after_scrolling() {
+    let visit = Visit::to(
+        "<div id=pane style='height:80px;overflow:auto'><div style='height:2000px'></div>\
+         <button onclick='log.push(`click`)'>Last</button><div style='height:500px'></div></div><script>const log = [];\
+         pane.addEventListener('scroll', () => setTimeout(() => { pane.scrollTop += 25; log.push('corrected') }, 70), {once: true})</script>",
+    );
+    visit.run(&["click", "text=Last"]).ok();
+    assert_eq!(visit.eval("log.join()"), "corrected,click");
+}
