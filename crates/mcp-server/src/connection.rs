@@ -80,7 +80,8 @@ impl Handler for Connection {
         };
         let (server, caller, roots) =
             (self.server.clone(), self.caller.clone(), self.roots.clone());
-        tokio::spawn(async move {
+        // Boxed, or the runtime would copy its kilobytes of state several times.
+        tokio::spawn(Box::pin(async move {
             let (_permit, ticket) = (permit, responder.ticket());
             let is_endless = request.method == Method::Listen && request.check_modern().is_ok();
             let (outbox, mut notices) = outbox();
@@ -105,7 +106,7 @@ impl Handler for Connection {
             if let Some(outcome) = outcome {
                 responder.send(response(ticket.id(), outcome)).await;
             }
-        });
+        }));
     }
 
     fn notification(&self, peer: &Arc<Peer>, method: &str, _: &Value) {

@@ -64,10 +64,9 @@ impl AsyncRead for Input {
         let stream = &self.0;
         loop {
             ready!(stream.poll_read_ready(context))?;
-            let space = buffer.initialize_unfilled_to(buffer.remaining().min(READ_BYTES));
-            match stream
-                .try_io(|| when_ready(stream, PollFlags::IN, || rustix::io::read(stream, space)))
-            {
+            let length = buffer.remaining().min(READ_BYTES);
+            let read = || rustix::io::read(stream, buffer.initialize_unfilled_to(length));
+            match stream.try_io(|| when_ready(stream, PollFlags::IN, read)) {
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
                 outcome => return Poll::Ready(outcome.map(|length| buffer.advance(length))),
             }
