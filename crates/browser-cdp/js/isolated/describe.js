@@ -66,7 +66,7 @@ export function describe(found, context, pass) {
   if (ONLY_IF_NAMED.has(role) && !item.name && !item.isControl && !item.states.length && !(SUBLISTS.has(role) && context.inControl)) {
     item.role = isBlock ? 'block' : '';
   }
-  item.hasRef = !context.naming && (item.isControl || isDrawing || WITH_REF.has(item.role) || (item.role === 'navigation' && !!item.name));
+  item.hasRef = !context.naming && (item.isControl || (isDrawing && takesPointer(found.style)) || WITH_REF.has(item.role) || (item.role === 'navigation' && !!item.name));
   const matters = item.role || item.label || item.isAriaHidden || item.isLabel || found.holdsControls || element.hasAttribute('datetime');
   return matters ? item : null;
 }
@@ -110,6 +110,14 @@ function showsNothing(child) {
  */
 function isLargeCanvas({ element, style }) {
   return element.clientWidth >= 64 && element.clientHeight >= 32 && style.pointerEvents !== 'none';
+}
+
+/**
+ * Tells a pad or a map, whose listener may be far above it, from a mere picture.
+ * @param {CSSStyleDeclaration} style
+ */
+function takesPointer({ cursor, touchAction }) {
+  return !/^(auto|default)$/.test(cursor) || touchAction === 'none';
 }
 
 /**

@@ -90,10 +90,12 @@ fn a_custom_button_is_one_line_and_a_menu_without_a_listener_has_a_ref() {
 #[test]
 fn a_drawing_is_marked_and_not_read_as_empty() {
     let visit = Visit::to(
-        "<p>Sales <canvas width=16 height=16></canvas> by month<div id=grid><canvas width=200 height=80></canvas></div>",
+        "<p>Sales <canvas width=16 height=16></canvas> by month<div id=grid><canvas width=200 height=80></canvas></div>\
+         <canvas style='cursor:crosshair'></canvas>",
     );
     insta::assert_snapshot!(visit.page(), @r"
     Sales by month
+    - image [canvas]
     - image @e1 [canvas]
     ");
     visit.refuses(&["read", "css=#grid"], 1, "drawn on a canvas");
