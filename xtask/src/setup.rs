@@ -23,8 +23,10 @@ const LINTERS: [&str; 5] = [
     "@eslint/js@10.0.1",
     "globals@17.15.1",
 ];
-const APPS: [&str; 11] = [
+const APPS: [&str; 13] = [
     "@codemirror/lang-python@6.2.1",
+    "@tiptap/core@3.35.3",
+    "@tiptap/starter-kit@3.35.3",
     "antd@6.7.5",
     "codemirror@6.0.2",
     "datatables.net@3.1.6",

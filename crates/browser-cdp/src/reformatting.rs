@@ -1,5 +1,8 @@
 //! Telling a value that a page only dressed up from one that it changed.
 
+/// What a mask may take out. Any other symbol is a part of the value.
+const SEPARATORS: &str = "-–./:,'()+$€£%";
+
 pub(crate) fn number(text: &str) -> Option<f64> {
     text.trim().parse().ok().filter(|number: &f64| number.is_finite())
 }
@@ -9,7 +12,14 @@ pub(crate) fn number(text: &str) -> Option<f64> {
 pub fn is_reformatted(content: &str, text: &str) -> bool {
     let letters = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
     let amount = |text: &str| number(&text.replace([',', ' ', '$', '€', '£'], ""));
-    if content.contains('\n') || text.contains('\n') || letters(text).is_empty() {
+    let is_symbol =
+        |c: &char| !c.is_alphanumeric() && !c.is_whitespace() && !SEPARATORS.contains(*c);
+    let is_lost = |c: char| content.matches(c).count() < text.matches(c).count();
+    if content.contains('\n')
+        || text.contains('\n')
+        || letters(text).is_empty()
+        || text.chars().filter(is_symbol).any(is_lost)
+    {
         return false;
     }
     match (amount(content), amount(text)) {
@@ -35,6 +45,9 @@ mod tests {
             ("555-123-4567", "5551234567", true),
             ("1234.5", "$1,234.50", true),
             ("3", "03", true),
+            ("2 * 3", "2  3", false),
+            ("ann_lee@example.com", "annlee@example.com", false),
+            ("Ann@Example.com", "ann@example.com", true),
             ("007", "7", false),
             ("3", "13", false),
             ("1.5", "15", false),

@@ -21,8 +21,8 @@ pub(crate) static ISOLATED: LazyLock<String> = LazyLock::new(|| {
     let modules = modules!(
         "dom" "item" "refusal" "roles" "text" "partial" "editors" "states" "icons" "names" "tables"
         "visibility" "sheets" "changes" "walk" "describe" "refs" "read" "target" "guard" "activity" "pointer"
-        "fields" "typing" "forms" "scroll" "pictures" "discovery" "plain" "locate" "extract" "fill"
-        "storage" "api"
+        "fields" "typing" "forms" "scroll" "pictures" "discovery" "plain" "locate" "combobox"
+        "extract" "fill" "storage" "api"
     );
     // In a block, a name that two modules declare is an error, where a function's body would allow it.
     format!("'use strict'; if (!globalThis.hermes) {{\n{}}}", modules.map(as_script).concat())

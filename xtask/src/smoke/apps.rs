@@ -21,6 +21,7 @@ pub(super) const TESTS: &[Test] = &[
         code_editor(&home, "monaco", "css=.monaco-editor")
     }),
     ("Quill: text arrives as it is given", quill),
+    ("Tiptap: text is not read as Markdown", tiptap),
     ("Ant Design: a whole form", ant_design),
     ("SortableJS: reordering a list", sortable),
     ("DataTables: 250 rows in ten pages", paged_table),
@@ -178,6 +179,12 @@ fn quill(home: Home, _: &Options) {
         // Quill ends every text with a line end.
         app.comes_to_hold(&json!(format!("{text}\n")));
     }
+}
+
+fn tiptap(home: Home, _: &Options) {
+    let (app, text) = (App::open(&home, "tiptap"), "2 * 3 * 4 and __init__\n\n  <b>`x`</b>");
+    home.browser(&["type", "css=.tiptap", text]).ok();
+    app.comes_to_hold(&json!(text));
 }
 
 fn ant_design(home: Home, _: &Options) {

@@ -112,5 +112,17 @@ export function copiedText(field) {
 export function paste(field, text) {
   const clipboardData = new DataTransfer();
   clipboardData.setData('text/plain', text);
+  if (field.matches('.ProseMirror')) clipboardData.setData('text/html', asProseMirrorCopy(text));
   return !field.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true, composed: true }));
+}
+
+/**
+ * Of plain text, ProseMirror drops the empty lines, and Tiptap reads it as Markdown. A copy of their
+ * own they take as it is.
+ * @param {string} text
+ */
+function asProseMirrorCopy(text) {
+  const paragraphs = text.split('\n').map(line => Object.assign(document.createElement('p'), { textContent: line }));
+  paragraphs[0].dataset.pmSlice = '1 1 []';
+  return paragraphs.map(paragraph => paragraph.outerHTML).join('');
 }

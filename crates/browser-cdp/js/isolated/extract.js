@@ -2,6 +2,7 @@
 
 /** @import { Item } from './item.js' */
 /** @import { Target } from './target.js' */
+import { choiceOf } from './combobox.js';
 import { encloses } from './dom.js';
 import { copiedText, editorText, modelText, surfaceOf } from './editors.js';
 import { fieldOf, kindOf } from './fields.js';
@@ -32,6 +33,7 @@ export function extract({ target, format, force }) {
   }
   const state = item.states.find(own => /^(un)?checked$/.test(own));
   if (state) return { Value: { label: item.name, value: String(state === 'checked') } };
+  if (item.value === '' && item.element.matches('input[role=combobox]')) return { Value: { label: item.name, value: choiceOf(item.element) } };
   if (item.value !== null && !item.element.matches('select')) return { Value: { label: item.name, value: item.value } };
   const table = format === 'Data' ? tableOf(item) : null;
   if (table) return { Table: table };

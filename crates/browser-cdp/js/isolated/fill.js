@@ -2,15 +2,16 @@
 
 /** @import { Target } from './target.js' */
 import { catchUp, watch } from './changes.js';
+import { choiceOf, widgetOf } from './combobox.js';
 import { encloses, focusedElement, lineage } from './dom.js';
 import { contentOf, fieldOf, kindOf } from './fields.js';
 import { outermost, singleSpaced, withoutMarks } from './item.js';
 import { controlSaying, isFillable, itemsIn, withText } from './locate.js';
-import { withoutDecoration, wordsOf } from './plain.js';
 import { page, readSeen } from './read.js';
 import { numberOf, refs } from './refs.js';
 import { Refusal, unfit } from './refusal.js';
 import { CHECKABLE, roleOf } from './roles.js';
+import { isChecked } from './states.js';
 import { refuseIfDisabled, resolve } from './target.js';
 
 /**
@@ -30,7 +31,7 @@ const fillings = new Map();
 
 /** @param {Element} element */
 function isTicked(element) {
-  return element instanceof HTMLInputElement ? element.checked : (element.getAttribute('aria-checked') ?? element.getAttribute('aria-pressed')) === 'true';
+  return element instanceof HTMLInputElement ? isChecked(element) : (element.getAttribute('aria-checked') ?? element.getAttribute('aria-pressed')) === 'true';
 }
 
 /**
@@ -71,17 +72,20 @@ function wayOf(field) {
 /** @param {Target & {value: string}} request */
 export function planFill({ value: given, ...target }) {
   const element = resolve(target), reading = readSeen();
-  const [field, value] = fieldFor(element, given, reading), way = wayOf(field);
+  const [field, value] = fieldFor(element, given, reading), hasText = field instanceof HTMLInputElement && !!field.value;
+  const usualWay = wayOf(field), empties = usualWay === 'choose' && !value.trim();
+  const way = empties && hasText && !field.readOnly ? 'type' : usualWay, choice = way === 'choose' ? choiceOf(field) : '';
   refuseIfDisabled(field);
+  if (empties && choice) throw unfit('a list that the page draws has no empty option', 'click its own button for clearing');
   if (way === 'tick' && !/^(true|false)$/i.test(value)) throw unfit('it takes only true or false');
   const filling = { field, value, way, before: new Set(way === 'choose' ? withText(value, reading) : []), additions: watch.additions };
-  const isDone = (way === 'tick' || way === 'choose') && holdsValue(filling);
+  const isDone = way === 'choose' && empties || (way === 'tick' || way === 'choose') && holdsValue(filling);
   if (!isDone && roleOf(field, '') === 'radio' && /^false$/i.test(value)) throw unfit('a radio button is unset only by choosing another');
   const reference = numberOf(field);
   fillings.set(reference, filling);
   page.filling = field;
   const isOpen = roleOf(field, '') === 'listbox' || field.getAttribute('aria-expanded') === 'true';
-  return { reference, way, isDone, isOpen };
+  return { reference, way, isDone, isOpen, hasText, choice };
 }
 
 /** @param {number} reference */
@@ -89,18 +93,6 @@ function fillingOf(reference) {
   const filling = fillings.get(reference);
   if (!filling) throw new Refusal('Gone');
   return filling;
-}
-
-/**
- * The box in which a list that the page draws shows its choice.
- * @param {Element} field
- */
-function widgetOf(field) {
-  const isOwn = (/** @type {Element} */ outer) => outer === field || (!outer.querySelector('label, [role=listbox]')
-    && [...outer.querySelectorAll('input:not([aria-hidden=true]), select, textarea, [role=combobox]')].filter(own => own.checkVisibility()).length <= 1
-    && outer.getBoundingClientRect().height < 200);
-  const around = lineage(field, field.localName === 'input' ? 5 : 1), end = around.findIndex(outer => !isOwn(outer));
-  return around[(end < 0 ? around.length : end) - 1];
 }
 
 /** @param {Filling} filling */
@@ -114,22 +106,15 @@ function holdsValue({ field, value, way }) {
 }
 
 /**
- * The box's text, with that of an input, which may list all that is chosen.
- * @param {Element} field
- */
-function shownIn(field) {
-  const box = readSeen().seen.get(widgetOf(field)), words = box && withoutMarks(wordsOf(withoutDecoration(box)));
-  return words || (field instanceof HTMLInputElement ? field.value : '');
-}
-
-/**
  * Whether a list that takes several has the option already, so that a click would take it out.
  * @param {Filling} filling
  */
 function isMarked({ field, value, option }) {
-  if (!option?.matches('[aria-multiselectable=true] [aria-selected=true]') || !option.checkVisibility()) return false;
+  if (!option?.matches('[aria-selected=true]') || !option.checkVisibility()) return false;
+  if ((option.closest('[role=listbox]')?.querySelectorAll('[role=option][aria-selected=true]').length ?? 0) > 1) return true;
+  if (!option.closest('[aria-multiselectable=true]')) return false;
   // Some lists mark only where the arrow keys are.
-  return focusedElement()?.getAttribute('aria-activedescendant') !== option.id || shownIn(field).includes(value);
+  return focusedElement()?.getAttribute('aria-activedescendant') !== option.id || choiceOf(field).includes(value);
 }
 
 /**
@@ -199,9 +184,9 @@ export function filledValue(reference) {
   }
   if (way === 'tick') return holdsValue(filling) ? value : String(isTicked(field));
   if (way === 'choose') {
-    const shown = shownIn(field);
+    const shown = choiceOf(field);
     if (filling.marked === true) filling.marked = shown;
-    return filling.marked === shown || holdsValue(filling) ? value : shown;
+    return filling.marked === shown || (value && holdsValue(filling)) ? value : shown;
   }
   return kind && kind !== 'editor' && kind !== 'keys' && field.getAttribute('maxlength') !== '1' ? contentOf(/** @type {HTMLElement} */ (field), kind) : null;
 }

@@ -19,7 +19,7 @@ export function findOptions({ wanted, ...target }) {
   const element = resolve(target, target.checks === 'Name');
   const list = wanted.length ? element : element.closest('select');
   if (!(list instanceof HTMLSelectElement) || !list.options.length) {
-    throw unfit('it is not a <select> with options', 'for a list that the page draws itself, click it, then click the option');
+    throw unfit('it is not a <select> with options', 'for a list that the page draws itself, use `browser fill`');
   }
   refuseIfDisabled(list);
   if (wanted.length > 1 && !list.multiple) throw unfit('it takes only one option');

@@ -16,6 +16,7 @@ import { isRole } from './roles.js';
 import { FIELDS, isEditingHost } from './roles.js';
 import { facesOf, isEnabled } from './target.js';
 import { openModal } from './visibility.js';
+import { isClipped } from './visibility.js';
 
 /** Text that is matched whole lies in few elements. */
 const MAX_SIZE = 60;
@@ -89,12 +90,6 @@ export function withText(text, { seen }) {
   const placed = found.filter(element => hasPlace(element) && !isClipped(element));
   const outer = new Set(placed.flatMap(element => lineage(element).slice(1)));
   return placed.filter(element => !outer.has(element));
-}
-
-/** @param {Element} element */
-function isClipped(element) {
-  return lineage(element, 4).some(outer => outer instanceof HTMLElement && (outer.offsetWidth <= 1 || outer.offsetHeight <= 1)
-    && getComputedStyle(outer).overflow !== 'visible' && outer !== document.body && outer !== document.documentElement);
 }
 
 /**

@@ -57,7 +57,7 @@ function isOuterSpacer(spacer, [first, last]) {
  * @param {Element} table
  */
 export function hidesTableRows(table) {
-  const sections = [...table.querySelectorAll(':scope > tbody')];
+  const sections = [...table.querySelectorAll(':scope > tbody, [role=rowgroup]')];
   const pads = sections.filter(section => section.childElementCount === 1 && [section, ...section.querySelectorAll('tr, td')].some(isMadeTall));
   return sections.some(section => hidesRows(section) || pads.some(pad => isSpacer(pad, section)));
 }

@@ -65,7 +65,7 @@ function cellsOf(row) {
  * @param {Item} item
  * @returns {Item}
  */
-export function withoutDecoration(item) {
+function withoutDecoration(item) {
   const content = item.content.flatMap(/** @returns {Child[]} */ child => typeof child === 'string' ? [child] : child.isAriaHidden ? [] : [withoutDecoration(child)]);
   return Object.assign(Object.create(item), { content });
 }
@@ -79,7 +79,7 @@ function cellText(cell) {
   const text = (cell.role === 'columnheader' && plainText(withoutDecoration(cell)).trim()) || plainText(cell).trim();
   if (!isBlank(text)) return text;
   const isTickBox = (/** @type {Item} */ inner) => inner.states.includes('checked') || inner.states.includes('unchecked');
-  const parts = outermost(cell.content, inner => isTickBox(inner) || (inner.role === 'image' && !!inner.name && !inner.isAriaHidden));
+  const parts = outermost(isTickBox(cell) ? [cell] : cell.content, inner => isTickBox(inner) || (inner.role === 'image' && !!inner.name && !inner.isAriaHidden));
   return cell.role === 'columnheader' ? '' : parts.map(part => isTickBox(part) ? String(part.states.includes('checked')) : part.name).join(' ');
 }
 

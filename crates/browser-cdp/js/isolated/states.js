@@ -6,6 +6,8 @@ import { CHECKABLE, isEditingHost, setOf } from './roles.js';
 const WITHOUT_VALUE = setOf('checkbox radio button submit reset image');
 /** hermes-browser-snapshot prints this as it is. */
 const MASK = '••••';
+/** The values that each input's `aria-checked` has had. @type {WeakMap<Element, Set<string>>} */
+const saidStates = new WeakMap();
 
 /**
  * @param {Element} element
@@ -19,7 +21,7 @@ export function statesOf(element, role, { isDisabled, isFocused }) {
   const is = (/** @type {string} */ selector) => isNative && element.matches(selector);
 
   if (is('[type=checkbox]:indeterminate') || aria('checked') === 'mixed' || aria('pressed') === 'mixed') states.push('mixed');
-  else if (is('[type=checkbox], [type=radio]')) states.push(is(':checked') ? 'checked' : 'unchecked');
+  else if (is('[type=checkbox], [type=radio]')) states.push(isChecked(element) ? 'checked' : 'unchecked');
   else if (CHECKABLE.has(role) || aria('checked')) states.push(aria('checked') === 'true' ? 'checked' : 'unchecked');
 
   const expanded = role === 'summary' ? String(element.parentElement?.hasAttribute('open'))
@@ -36,6 +38,18 @@ export function statesOf(element, role, { isDisabled, isFocused }) {
   if (aria('multiline') ? aria('multiline') === 'true' : is('textarea')) states.push('multiline');
   if (isFocused) states.push('focused');
   return states;
+}
+
+/**
+ * The state of a native checkbox or radio button. A page that keeps `aria-checked` up to date may
+ * let the real state fall behind; one that never changes it has only written it once.
+ * @param {Element} input
+ */
+export function isChecked(input) {
+  const said = input.getAttribute('aria-checked');
+  if (said !== 'true' && said !== 'false') return input.matches(':checked');
+  saidStates.set(input, (saidStates.get(input) ?? new Set()).add(said));
+  return saidStates.get(input)?.size === 2 ? said === 'true' : input.matches(':checked');
 }
 
 /** @param {Element} element */

@@ -1,6 +1,6 @@
 // Rows and columns, and the numbers of lists.
 
-import { Item, outermost } from './item.js';
+import { Item, isBlank, outermost, shownText, singleSpaced } from './item.js';
 import { CELLS, TABLES } from './roles.js';
 
 /** No real table is wider, and a span may claim any number. */
@@ -28,8 +28,32 @@ export function finishRow(row) {
  * @returns {Item[]}
  */
 function cellsIn(item) {
-  const isWrapper = !CELLS.has(item.role) && outermost(item.children, inner => CELLS.has(inner.role)).length;
-  return isWrapper ? item.children.flatMap(child => typeof child === 'string' ? [] : cellsIn(child)) : [item];
+  if (CELLS.has(item.role)) return [item];
+  if (!outermost(item.children, inner => CELLS.has(inner.role)).length) return isFiller(item) ? [] : [item];
+  const parts = item.children.flatMap(child => typeof child === 'string' ? [] : cellsIn(child));
+  const [title, ...headers] = parts;
+  // A group of columns may have its title above their headers, in the same row.
+  const isGroup = !CELLS.has(title.role) && headers.length && headers.every(header => header.role === 'columnheader');
+  return isGroup ? headers.map(header => underTitle(header, singleSpaced(shownText([title])))) : parts;
+}
+
+/**
+ * What stands between a grid's cells, to space them or to change their width.
+ * @param {Item} item
+ */
+function isFiller({ element, name, children }) {
+  const isEmpty = !name && isBlank(shownText(children)) && !outermost(children, inner => inner.isControl).length;
+  return isEmpty && (element.matches('[role=none], [role=presentation]') || element.getBoundingClientRect().width <= 10);
+}
+
+/**
+ * A copy, since the header itself may serve a later reading.
+ * @param {Item} header
+ * @param {string} title
+ * @returns {Item}
+ */
+function underTitle(header, title) {
+  return Object.assign(Object.create(header), { children: [`${title} `, ...header.children], content: [`${title} `, ...header.content] });
 }
 
 /**

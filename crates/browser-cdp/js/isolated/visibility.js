@@ -26,6 +26,15 @@ export function isCollapsed(element, style) {
 }
 
 /**
+ * Whether it is cut down to a pixel, so that only a screen reader tells of it.
+ * @param {Element} element
+ */
+export function isClipped(element) {
+  return lineage(element, 4).some(outer => outer instanceof HTMLElement && (outer.offsetWidth <= 1 || outer.offsetHeight <= 1)
+    && getComputedStyle(outer).overflow !== 'visible' && outer !== document.body && outer !== document.documentElement);
+}
+
+/**
  * Whether it escapes from a collapsed element, by being placed relative to something outside it.
  * @param {Element} element
  * @param {CSSStyleDeclaration} style

@@ -175,7 +175,7 @@ function roleOfUnseen(role) {
 function isWithheld(element, isAriaHidden, outer, pass) {
   const { modal } = pass;
   if (modal?.matches(':modal') && !encloses(element, modal) && !encloses(modal, element)) return true;
-  if (!isAriaHidden && !element.hasAttribute('inert')) return false;
+  if (!isAriaHidden && !element.hasAttribute('inert')) return element instanceof HTMLSelectElement && element.tabIndex < 0 && element.clientWidth <= 2;
   // Widgets keep a real field out of everybody's way, only to hold their value.
   if (element.matches(':is(input, select, textarea)[tabindex="-1"]') && !labelsOf(element).some(label => label.contains(element))) {
     return element.clientWidth <= 2 || getComputedStyle(element).opacity === '0';

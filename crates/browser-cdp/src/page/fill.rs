@@ -27,6 +27,10 @@ struct Plan {
     way: Way,
     is_done: bool,
     is_open: bool,
+    /// Whether it is an input with text, which a list may take for its choice.
+    has_text: bool,
+    /// What a list shows as chosen.
+    choice: String,
 }
 
 #[derive(Deserialize)]
@@ -187,7 +191,8 @@ impl Page<'_> {
         if let Some(search) = search.filter(|_| choices.options.is_empty()) {
             self.type_text(search, typing).await?;
             choices = self.await_choices(document, reference).await?;
-            if choices.options.is_empty() {
+            // A list that keeps its choice in the input would lose it.
+            if choices.options.is_empty() && !plan.has_text {
                 self.type_text(search, &Typing::new("")).await?;
             }
         }
@@ -228,13 +233,15 @@ impl Page<'_> {
             self.type_text(Handle::found(reference), typing).await?;
         }
         self.leave_field(scene, reference).await?;
-        if may_keep_text
-            && self.value_of(scene, reference).await?.as_deref() == Some(typing.text.expose())
-        {
+        let now = self.value_of(scene, reference).await?;
+        if may_keep_text && now.as_deref() == Some(typing.text.expose()) {
             self.note("no option has that text, and the field keeps it as typed");
             return Ok(());
         }
-        let shown = quote(typing.text.expose());
+        let mut shown = quote(typing.text.expose());
+        if now.is_some_and(|now| now != plan.choice) && !plan.choice.is_empty() {
+            shown += &format!(", and the search has undone its choice {}", quote(&plan.choice));
+        }
         let others: Vec<_> = others.iter().map(|name| quote(name)).collect();
         let hint =
             (!others.is_empty()).then(|| format!("its options include {}", others.join(", ")));

@@ -307,10 +307,9 @@ impl Page<'_> {
         } else {
             format!(" to {}", quote(&excerpt(content, 200)))
         };
-        if is_reformatted(
-            content,
-            &format!("{}{text}", field.before.as_deref().unwrap_or_default()),
-        ) {
+        let whole = format!("{}{text}", field.before.as_deref().unwrap_or_default());
+        // In an editor, a dash or a space is no separator but a part of the text.
+        if field.kind != Kind::Editor && is_reformatted(content, &whole) {
             self.note(format!("the page changed what was typed{shown}"));
         } else if ending.is_echoed && (content.chars().count() <= 1 || field.kind == Kind::Keys) {
             self.note("the page took the keys as they came, as a terminal does");

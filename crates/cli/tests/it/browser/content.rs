@@ -160,11 +160,13 @@ fn rows_and_columns_that_are_not_rendered_are_not_read_as_absent() {
     };
     let visit = Visit::to(&format!(
         "<table id=sections><tbody><tr><td colspan=2 style='height:0'><tbody>{rows}<tbody><tr><td colspan=2 style='height:9000px'></table>\
-         <div id=list style='height:50px;overflow:auto'><div style='height:0'></div><div><p>a<p>b<p>c</div><div style='height:9000px'></div></div>{}{}",
+         <div id=list style='height:50px;overflow:auto'><div style='height:0'></div><div><p>a<p>b<p>c</div><div style='height:9000px'></div></div>\
+         <div id=padded role=grid><div style='height:50px;overflow:auto'><div role=rowgroup style='display:inline-block;padding-bottom:9000px'>{}</div></div></div>{}{}",
+        "<div role=row><div role=gridcell>1</div></div>".repeat(4),
         grid("wide", 4500),
         grid("switched-off", 300)
     ));
-    for target in ["css=#sections", "css=#list", "css=#wide"] {
+    for target in ["css=#sections", "css=#list", "css=#padded", "css=#wide"] {
         visit.refuses(&["read", target, "--format", "csv"], 1, "only a part");
     }
     visit.says(&["read", "css=#switched-off", "--format", "csv"], "1,2");
@@ -181,4 +183,17 @@ fn a_column_keeps_its_name_however_the_table_is_sorted_or_scrolled() {
         assert_eq!(rows, serde_json::json!([{"id": "1", "name": "a"}]));
         visit.run(&["click", "text=End"]).ok();
     }
+}
+
+#[test]
+fn what_stands_between_or_above_a_grids_cells_is_no_column() {
+    let handle = "<span style='width:6px' onclick=''></span>";
+    let visit = Visit::to(&format!(
+        "<style>[role=row], .group {{ display: flex }} [role=row] > div {{ min-width: 40px }}</style><div role=grid>\
+         <div role=row><div role=columnheader>Id</div>{handle}<div><div>Stock</div><div class=group>\
+         <div role=columnheader>Qty</div>{handle}<div role=columnheader>Ok</div></div></div></div>\
+         <div role=row><div role=none></div><div role=gridcell>1</div>{handle}<div role=gridcell>5</div>{handle}<div role=gridcell aria-checked=true></div></div></div>"
+    ));
+    let rows = visit.run(&["read", "role=grid", "--format", "json"]).json();
+    assert_eq!(rows, serde_json::json!([{"Id": "1", "Stock Qty": "5", "Stock Ok": "true"}]));
 }

@@ -120,10 +120,10 @@ fn a_value_that_is_replaced_once_the_focus_has_stayed_away_is_a_failure() {
 
 #[test]
 fn a_drawn_list_that_takes_several_gains_options_and_loses_none() {
-    for summary in ["chosen.join(', ')", "chosen.length + ' chosen'"] {
+    for (summary, says_so) in [("chosen.join(', ')", true), ("chosen.length + ' chosen'", false)] {
         let visit = Visit::to(&format!(
             "<div id=box role=combobox tabindex=0 aria-label=Teas aria-controls=list></div>\
-             <div id=list role=listbox aria-multiselectable=true hidden></div><script>let chosen = ['Assam', 'Sencha'];\
+             <div id=list role=listbox aria-multiselectable={says_so} hidden></div><script>let chosen = ['Assam', 'Sencha'];\
              function draw() {{ box.textContent = {summary}; box.ariaExpanded = !list.hidden;\
              list.innerHTML = ['Assam', 'Oolong', 'Puerh', 'Sencha'].map(tea => `<div role=option aria-selected=${{chosen.includes(tea)}}>${{tea}}</div>`).join('') }}\
              box.onclick = () => {{ list.hidden = false; draw() }}; onkeydown = e => {{ list.hidden ||= e.key === 'Escape'; draw() }};\
@@ -133,5 +133,44 @@ fn a_drawn_list_that_takes_several_gains_options_and_loses_none() {
         visit.run(&["fill", "label=Teas", "Oolong", "label=Teas", "Assam"]).ok();
         visit.refuses(&["fill", "label=Teas", "Puerh"], 1, "the page left it at");
         assert_eq!(visit.eval("chosen.join()"), "Assam,Sencha,Oolong");
+    }
+}
+
+#[test]
+fn a_choice_that_is_drawn_beside_its_input_is_read_and_not_called_emptied() {
+    let visit = Visit::to(
+        "<label for=a>Tea</label><select tabindex=-1 style='width:1px;border:0'><option>Unseen</select>\
+         <div><span>Assam</span><span>Sencha</span><input id=a role=combobox><button>Clear</button></div>\
+         <label for=b>Size</label><div><span class=placeholder>Pick one</span><input id=b role=combobox></div>",
+    );
+    assert!(!visit.page().contains("Unseen"));
+    assert_eq!(visit.run(&["read", "label=Tea"]).ok(), "Assam, Sencha\n");
+    assert_eq!(visit.run(&["read", "label=Size"]).ok().trim(), "");
+    visit.refuses(&["fill", "label=Tea", ""], 1, "has no empty option");
+    visit.run(&["fill", "label=Size", ""]).ok();
+}
+
+#[test]
+fn a_search_that_finds_nothing_leaves_the_choice() {
+    let visit = Visit::to(
+        "<label for=a>Tea</label><input id=a role=combobox value=Assam><script>let chosen = a.value;\
+         a.oninput = () => { if (!a.value) chosen = '' }; a.onblur = () => { a.value = chosen }</script>",
+    );
+    visit.refuses(&["fill", "label=Tea", "Coffee"], 1, "has no option");
+    assert_eq!(visit.eval("chosen"), "Assam");
+    visit.run(&["fill", "label=Tea", ""]).ok();
+    assert_eq!(visit.eval("chosen.length"), "0");
+}
+
+#[test]
+fn a_switch_goes_by_the_state_that_the_page_keeps_up_to_date() {
+    let visit = Visit::to(
+        "<label>Kept <input id=a type=checkbox role=switch aria-checked=false></label>\
+         <label>Stale <input id=b type=checkbox role=switch aria-checked=false></label>\
+         <script>a.onclick = e => { e.preventDefault(); a.ariaChecked = a.ariaChecked === 'false' }</script>",
+    );
+    for value in ["true", "true", "false"] {
+        visit.run(&["fill", "label=Kept", value, "label=Stale", value]).ok();
+        assert_eq!(visit.eval("a.ariaChecked + b.checked"), value.repeat(2));
     }
 }
