@@ -11,6 +11,7 @@ mod script;
 mod tool;
 
 pub use failure::{Call, Failure};
+pub use hermes_tool_registry::{Attachments, CallContext, Registry};
 pub use limits::Limits;
 pub use link::run_engine;
 pub use script::{Output, Runner, Script};
