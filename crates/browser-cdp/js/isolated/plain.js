@@ -1,7 +1,7 @@
 // What an item shows, as bare text or as a table: without refs, roles or names that nobody sees.
 
-/** @import { Child, Item } from './item.js' */
-import { CODE, isBlank, outermost, singleSpaced } from './item.js';
+/** @import { Child } from './item.js' */
+import { CODE, Item, isBlank, outermost, singleSpaced } from './item.js';
 import { buttonText } from './names.js';
 import { unfit } from './refusal.js';
 import { FROM_ABOVE, FROM_LEFT } from './tables.js';
@@ -84,11 +84,24 @@ function cellText(cell) {
 }
 
 /**
+ * A grid may write a group's heading between its rows, in no row. It counts as one, as it does in a `<table>`.
+ * @param {Item} item
+ */
+function rowsIn(item) {
+  const isRow = (/** @type {Item} */ inner) => inner.role === 'row';
+  const isPart = (/** @type {Item} */ inner) => isRow(inner) || inner.element.matches('[role=rowgroup]');
+  const parts = outermost([item], inner => isRow(inner) || (isPart(inner) && !outermost(inner.children, isPart).length && !isBlank(wordsOf(inner))));
+  // What stands before the first row would push the head into the body.
+  const first = parts.findIndex(isRow);
+  return first < 0 ? [] : parts.slice(first).map(part => isRow(part) ? part : new Item(part.element, 'row', [part]));
+}
+
+/**
  * The rows of the one table in the item, with a name for each column if it has a head.
  * @param {Item} item
  */
 export function tableOf(item) {
-  const rows = outermost([item], inner => inner.role === 'row');
+  const rows = rowsIn(item);
   if (!rows.length) return null;
   const tableAround = (/** @type {Item} */ row) => row.element.closest('table, [role=table], [role=grid], [role=treegrid]');
   const isHeading = (/** @type {Item} */ row) => !row.element.closest('tfoot') && (!!row.element.closest('thead')

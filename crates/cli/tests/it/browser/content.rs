@@ -136,6 +136,27 @@ fn all_the_tools_definitions_stay_small() {
 }
 
 #[test]
+fn a_groups_heading_is_a_row_also_where_the_grid_gives_it_none() {
+    let row =
+        |role, a, b| format!("<div role=row><b role={role}>{a}</b><b role={role}>{b}</b></div>");
+    let (head, fig) = (row("columnheader", "Name", "Price"), row("gridcell", "Fig", "1"));
+    let (fruit, nuts) = ("<div role=rowgroup>Fruit</div>", "<div role=rowgroup>Nuts</div>");
+    let visit = Visit::to(&format!(
+        "<div role=grid id=a><div role=rowgroup>Drop a column here</div>{head}<div role=rowgroup>{fruit}{fig}{nuts}</div></div>\
+         <div role=grid id=closed>{head}<div role=rowgroup>{fruit}{nuts}</div></div>\
+         <table id=b><thead><tr><th>Name<th>Price<tbody><tr><td colspan=2>Fruit<tr><td>Fig<td>1<tr><td colspan=2>Nuts</table>"
+    ));
+    for table in ["css=#a", "css=#b"] {
+        assert_eq!(
+            visit.run(&["read", table, "--format", "csv"]).ok(),
+            "Name,Price\nFruit,\nFig,1\nNuts,\n"
+        );
+    }
+    let closed = visit.run(&["read", "css=#closed", "--format", "csv"]);
+    assert_eq!(closed.ok(), "Name,Price\nFruit,\nNuts,\n");
+}
+
+#[test]
 fn a_row_in_pinned_parts_is_one_row() {
     let row = |row, column, text| {
         let role = if row == 1 { "columnheader" } else { "gridcell" };
